@@ -1,0 +1,1 @@
+//! kubectl's flags for choosing a cluster.

@@ -1,0 +1,14 @@
+//! `celpack apply`.
+
+use celpack::{Error, ErrorKind};
+
+use crate::Status;
+
+#[derive(clap::Args)]
+pub(crate) struct Args {}
+
+impl Args {
+    pub(crate) async fn run(self) -> Result<Status, Error> {
+        Err(Error::new(ErrorKind::Invalid, "`apply` is not built yet"))
+    }
+}

@@ -1,0 +1,1 @@
+//! The CEL compiler, checker and evaluator.

@@ -1,0 +1,1 @@
+//! Verifies that an action held.

@@ -1,0 +1,1 @@
+//! Delivers files into pods.

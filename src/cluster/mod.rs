@@ -1,0 +1,12 @@
+//! Everything that talks to a live cluster or to its Prometheus.
+
+#[cfg(feature = "kube")]
+pub mod api;
+#[cfg(feature = "kube")]
+pub mod delivery;
+#[cfg(feature = "kube")]
+pub mod executor;
+#[cfg(feature = "prometheus")]
+pub mod prometheus;
+#[cfg(feature = "kube")]
+pub mod watch;

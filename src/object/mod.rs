@@ -1,0 +1,1 @@
+//! The compact objects that rules run on.

@@ -1,0 +1,1 @@
+//! The patch steps of an `Action` document.

@@ -1,0 +1,1 @@
+//! Admission policies and roles.

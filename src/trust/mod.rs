@@ -1,0 +1,1 @@
+//! Signatures and the admin's trust policy.

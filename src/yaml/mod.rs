@@ -1,0 +1,1 @@
+//! Strict YAML with source positions.
