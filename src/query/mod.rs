@@ -1,1 +1,5 @@
 //! Read-only queries.
+
+mod reference;
+
+pub use reference::ObjectRef;
