@@ -1,1 +1,26 @@
-//! Strict YAML with source positions.
+//! Strict, bounded YAML with source positions.
+//!
+//! A file becomes a tree of [`Node`]s first, and typed values second, because a document's type
+//! depends on its `kind`, and because errors found long after reading, such as those inside a CEL
+//! expression, must still point into the file.
+
+mod de;
+mod duration;
+mod emit;
+mod encoding;
+mod node;
+mod ordered;
+mod parse;
+mod scalar;
+mod span;
+mod spanned;
+#[cfg(test)]
+mod tests;
+
+pub(crate) use duration::Duration;
+pub(crate) use emit::to_string;
+pub(crate) use encoding::decode;
+pub(crate) use node::Node;
+pub(crate) use ordered::Ordered;
+pub(crate) use parse::{document, documents};
+pub(crate) use spanned::Spanned;

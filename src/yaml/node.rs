@@ -1,0 +1,108 @@
+//! The tree of one document.
+
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+
+use super::scalar::Plain;
+use super::span::Span;
+use crate::{Error, Location};
+
+/// A scalar, list or map, and where it was written. Aliases and merge keys are already expanded.
+#[derive(Clone, Debug)]
+pub(crate) struct Node {
+    pub(super) content: Content,
+    pub(super) span: Span,
+}
+
+#[derive(Clone, Debug)]
+pub(super) enum Content {
+    /// The text is kept beside its meaning, since `5` is a fine string where a string is wanted.
+    Scalar(Box<str>, Plain),
+    List(Vec<Node>),
+    /// Keys are distinct scalars.
+    Map(Vec<(Node, Node)>),
+}
+
+impl Node {
+    /// Reads the node as a `T`. Errors point at the part that is to blame.
+    pub(crate) fn deserialize<T: DeserializeOwned>(&self) -> Result<T, Error> {
+        super::de::from_node(self)
+    }
+
+    /// The value of a map's key.
+    pub(crate) fn get(&self, key: &str) -> Option<&Self> {
+        let mut entries = self.as_map()?.iter();
+        entries.find_map(|(name, value)| (name.key() == key).then_some(value))
+    }
+
+    /// The map without one of its keys, for a reader that has dealt with that key itself.
+    #[must_use]
+    pub(crate) fn without(mut self, key: &str) -> Self {
+        if let Content::Map(entries) = &mut self.content {
+            entries.retain(|(name, _)| name.key() != key);
+        }
+        self
+    }
+
+    /// The text of any scalar but null.
+    pub(crate) fn as_str(&self) -> Option<&str> {
+        match &self.content {
+            Content::Scalar(text, meaning) if *meaning != Plain::Null => Some(text),
+            _ => None,
+        }
+    }
+
+    pub(crate) fn as_list(&self) -> Option<&[Self]> {
+        match &self.content {
+            Content::List(items) => Some(items),
+            _ => None,
+        }
+    }
+
+    /// A map's keys and values, in file order.
+    pub(crate) fn as_map(&self) -> Option<&[(Self, Self)]> {
+        match &self.content {
+            Content::Map(entries) => Some(entries),
+            _ => None,
+        }
+    }
+
+    pub(crate) fn to_json(&self) -> Value {
+        match &self.content {
+            Content::Scalar(text, meaning) => match *meaning {
+                Plain::Null => Value::Null,
+                Plain::Bool(value) => value.into(),
+                Plain::Int(value) => value.into(),
+                Plain::Uint(value) => value.into(),
+                Plain::Float(value) => value.into(),
+                Plain::Text => Value::from(&**text),
+            },
+            Content::List(items) => items.iter().map(Self::to_json).collect(),
+            Content::Map(entries) => entries
+                .iter()
+                .map(|(name, value)| (name.key(), value.to_json()))
+                .collect(),
+        }
+    }
+
+    pub(crate) fn location(&self) -> Location {
+        self.span.location()
+    }
+
+    /// An error that underlines this node.
+    pub(crate) fn error(&self, message: impl Into<String>) -> Error {
+        self.span.error(message)
+    }
+
+    pub(super) fn is_null(&self) -> bool {
+        matches!(self.content, Content::Scalar(_, Plain::Null))
+    }
+
+    /// The text of a map's key, which is a string whatever it looks like.
+    pub(super) fn key(&self) -> &str {
+        match &self.content {
+            Content::Scalar(text, _) => text,
+            _ => "",
+        }
+    }
+}
