@@ -1,1 +1,5 @@
-//! Signatures and the admin's trust policy.
+//! From files that anyone could have written to a pack that the admin trusts.
+
+mod verified;
+
+pub use verified::Verified;

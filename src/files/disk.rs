@@ -1,0 +1,61 @@
+//! Bounded reads and atomic writes of single files.
+
+use std::fs::{self, File};
+use std::io::{self, Read, Write};
+use std::path::Path;
+
+use crate::Error;
+
+/// How the name of anything half-written starts.
+pub(crate) const TEMPORARY: &str = "..celpack-";
+
+/// Reads to the end, unless that takes more than `limit` bytes.
+pub(crate) fn read_at_most(reader: impl Read, limit: u64) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    reader.take(limit + 1).read_to_end(&mut bytes)?;
+    if bytes.len() as u64 > limit {
+        return Err(io::Error::other(too_large(limit)));
+    }
+    Ok(bytes)
+}
+
+pub(crate) fn too_large(limit: u64) -> String {
+    match limit {
+        0 => "it is not empty".to_owned(),
+        _ if limit.is_multiple_of(1 << 20) => {
+            format!("it exceeds the limit of {} MiB", limit >> 20)
+        }
+        _ => format!("it exceeds the limit of {limit} bytes"),
+    }
+}
+
+/// Reads a regular file, since opening a pipe could block for ever.
+pub(crate) fn read(path: &Path, limit: u64) -> Result<Vec<u8>, Error> {
+    let read = || match fs::metadata(path)?.is_file() {
+        true => read_at_most(File::open(path)?, limit),
+        false => Err(io::Error::other("it is not a regular file")),
+    };
+    read().map_err(failed("read", path))
+}
+
+/// Replaces the file at `path` in one step, so that neither a reader nor a crash sees a part of it.
+pub(crate) fn write(path: &Path, bytes: &[u8]) -> Result<(), Error> {
+    let write = || {
+        let directory = path.parent().unwrap_or(path);
+        fs::create_dir_all(directory)?;
+        // Not `tempfile_in`, whose files only their owner can read.
+        let mut file = tempfile::Builder::new()
+            .prefix(TEMPORARY)
+            .make_in(directory, |path| File::create_new(path))?;
+        file.write_all(bytes)?;
+        file.as_file().sync_all()?;
+        file.persist(path)?;
+        Ok(())
+    };
+    write().map_err(failed("write", path))
+}
+
+/// Names the action and the path in an I/O error.
+pub(crate) fn failed(action: &str, path: &Path) -> impl FnOnce(io::Error) -> Error {
+    move |error| Error::invalid(format!("cannot {action} {}: {error}", path.display()))
+}
