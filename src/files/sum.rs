@@ -20,20 +20,25 @@ impl Files {
         Digest::of(self.sum())
     }
 
-    /// The stored `pack.sum`, if it describes exactly these files.
+    /// The `pack.sum` that these files do have.
+    pub(crate) fn stored_sum(&self) -> Result<&[u8], Error> {
+        self.get(SUM).ok_or_else(|| {
+            Error::untrusted(format!("{SUM} is missing, so the files are unsigned"))
+                .with_hint("`celpack build DIR` writes it, and cosign signs it")
+        })
+    }
+
+    /// Checks that the stored `pack.sum` describes exactly these files.
     ///
     /// It must equal [`sum`](Self::sum) byte for byte. Were other spellings admitted, one pack
     /// could have many digests, and revoking one would mean nothing.
-    pub(crate) fn checked_sum(&self) -> Result<&[u8], Error> {
-        let stored = self.get(SUM).ok_or_else(|| {
-            Error::untrusted(format!("{SUM} is missing, so the pack is unsigned"))
-                .with_hint("`celpack build DIR` writes it, and `cosign sign-blob` signs it")
-        })?;
+    pub(crate) fn check_sum(&self) -> Result<(), Error> {
+        let stored = self.stored_sum()?;
         if stored != self.sum().as_bytes() {
             return Err(self.explain_mismatch(stored));
         }
         match self.get(MANIFEST) {
-            Some(_) => Ok(stored),
+            Some(_) => Ok(()),
             None => Err(Error::untrusted(format!("{SUM} does not list {MANIFEST}"))),
         }
     }
@@ -91,7 +96,7 @@ mod tests {
 
     fn check(files: &[(&str, &str)], sum: &str) -> Result<(), String> {
         let files = Files::new("", files.iter().copied().chain([(SUM, sum)])).unwrap();
-        files.checked_sum().map(drop).map_err(|e| e.to_string())
+        files.check_sum().map_err(|e| e.to_string())
     }
 
     fn sum() -> String {
