@@ -1,1 +1,18 @@
 //! The CEL compiler, checker and evaluator.
+
+pub(crate) mod ast;
+mod context;
+pub(crate) mod function;
+mod halt;
+mod issue;
+pub(crate) mod library;
+mod limits;
+mod syntax;
+mod value;
+
+pub(crate) use self::context::{Arena, Context, TextBuilder};
+pub(crate) use self::halt::{Budget, Halt, Outcome};
+pub(crate) use self::issue::Issue;
+pub use self::limits::Limits;
+pub(crate) use self::syntax::parse;
+pub(crate) use self::value::{Constant, List, ListBuilder, Map, Timestamp, Value, type_named};

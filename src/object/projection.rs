@@ -1,0 +1,161 @@
+//! Which fields to keep of each kind of object.
+
+use std::sync::{Arc, LazyLock};
+
+use foldhash::HashMap;
+use serde::Serialize;
+
+use super::builder::Builder;
+use super::{Fields, Object, group_of, is_custom_group};
+use crate::Error;
+
+/// The fields that some rules can read, for each kind of object.
+///
+/// An [`Object`] built through a projection holds only those, so it is quick to build and small
+/// enough to cache. Cloning is cheap.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Projection(Arc<Table>);
+
+#[derive(Debug, PartialEq, Eq)]
+struct Table {
+    /// By kind and then by group, since few groups share a kind's name.
+    kinds: HashMap<String, Vec<(String, Arc<Fields>)>>,
+    other_custom: Arc<Fields>,
+    other_built_in: Arc<Fields>,
+}
+
+impl Projection {
+    /// Keeps every field of every kind.
+    pub fn all() -> Self {
+        static ALL: LazyLock<Projection> =
+            LazyLock::new(|| Projection::with_base([], &Fields::all(), Fields::all()));
+        ALL.clone()
+    }
+
+    /// Keeps the given fields of each group and kind, which may come more than once, and
+    /// `any_custom` of every custom resource. All objects keep their identity.
+    pub(crate) fn new<'a>(
+        kinds: impl IntoIterator<Item = (&'a str, &'a str, &'a Fields)>,
+        any_custom: &Fields,
+    ) -> Self {
+        Self::with_base(kinds, any_custom, Fields::identity())
+    }
+
+    fn with_base<'a>(
+        kinds: impl IntoIterator<Item = (&'a str, &'a str, &'a Fields)>,
+        any_custom: &Fields,
+        base: Fields,
+    ) -> Self {
+        let mut custom = base.clone();
+        custom.merge(any_custom);
+
+        let mut merged = std::collections::BTreeMap::new();
+        for (group, kind, fields) in kinds {
+            let start = || {
+                (if is_custom_group(group) {
+                    &custom
+                } else {
+                    &base
+                })
+                .clone()
+            };
+            merged
+                .entry((group, kind))
+                .or_insert_with(start)
+                .merge(fields);
+        }
+        let mut kinds = HashMap::<_, Vec<_>>::default();
+        for ((group, kind), fields) in merged {
+            let groups = kinds.entry(kind.to_owned()).or_default();
+            groups.push((group.to_owned(), Arc::new(fields)));
+        }
+        Self(Arc::new(Table {
+            kinds,
+            other_custom: Arc::new(custom),
+            other_built_in: Arc::new(base),
+        }))
+    }
+
+    /// Builds an object from JSON. This is the fastest way: what no rule reads is only checked.
+    ///
+    /// # Errors
+    ///
+    /// If the JSON is malformed, is over a [limit](super#limits), or lacks `apiVersion` or `kind`.
+    pub fn object_from_slice(&self, json: &[u8]) -> Result<Object, Error> {
+        self.parse_whole(json)
+            .map_err(|malformed| match malformed.end {
+                Some(_) => malformed.problem.into(),
+                None => Error::invalid(format!(
+                    "{} at byte {}",
+                    malformed.problem, malformed.offset
+                )),
+            })
+    }
+
+    /// Builds an object from parsed JSON.
+    ///
+    /// # Errors
+    ///
+    /// If the value is over a [limit](super#limits), or lacks `apiVersion` or `kind`.
+    pub fn object_from_value(&self, json: &serde_json::Value) -> Result<Object, Error> {
+        let text = |key| {
+            json.get(key)
+                .and_then(|value| value.as_str())
+                .unwrap_or_default()
+        };
+        let fields = self.fields(group_of(text("apiVersion")), text("kind"));
+        let mut builder = Builder::for_object();
+        let root = builder.json(json, fields, 0)?;
+        Ok(Object::new(builder.finish(root)?, fields)?)
+    }
+
+    /// Builds an object from anything that serialises as one, such as a `k8s_openapi` type or a
+    /// `kube` custom resource.
+    ///
+    /// # Errors
+    ///
+    /// As [`Self::object_from_slice`], or if the value cannot be written as JSON.
+    pub fn object_from(&self, value: &impl Serialize) -> Result<Object, Error> {
+        /// Enough for a usual Pod.
+        const INITIAL_BYTES: usize = 8 << 10;
+
+        let mut json = Vec::with_capacity(INITIAL_BYTES);
+        serde_json::to_writer(&mut json, value)
+            .map_err(|error| Error::invalid(format!("cannot write the object as JSON: {error}")))?;
+        self.object_from_slice(&json)
+    }
+
+    /// Whether `object` holds all that this projection keeps of its kind. One that does not was
+    /// built for other rules, and must be built again.
+    pub fn admits(&self, object: &Object) -> bool {
+        object.holds(self.fields(object.group(), object.kind()))
+    }
+
+    /// Whether `other` [admits](Self::admits) every object that this projection builds. If so, a
+    /// cache can outlive a change from these rules to those.
+    pub fn covers(&self, other: &Self) -> bool {
+        let covers_kind =
+            |(group, kind)| self.fields(group, kind).covers(other.fields(group, kind));
+        self.0.other_custom.covers(&other.0.other_custom)
+            && self.0.other_built_in.covers(&other.0.other_built_in)
+            && self.kinds().chain(other.kinds()).all(covers_kind)
+    }
+
+    pub(crate) fn fields(&self, group: &str, kind: &str) -> &Arc<Fields> {
+        let mut groups = self.0.kinds.get(kind).into_iter().flatten();
+        match groups.find(|(name, _)| name == group) {
+            Some((_, fields)) => fields,
+            None if is_custom_group(group) => &self.0.other_custom,
+            None => self.fallback(),
+        }
+    }
+
+    pub(super) fn fallback(&self) -> &Arc<Fields> {
+        &self.0.other_built_in
+    }
+
+    fn kinds(&self) -> impl Iterator<Item = (&str, &str)> {
+        (self.0.kinds.iter())
+            .flat_map(|(kind, groups)| groups.iter().map(move |(group, _)| (&**group, &**kind)))
+    }
+}
