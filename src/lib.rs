@@ -7,6 +7,8 @@ mod quantity;
 
 mod yaml;
 
+pub mod redact;
+
 pub mod object;
 
 pub mod schema;
@@ -20,8 +22,6 @@ pub mod source;
 pub mod pack;
 
 pub mod trust;
-
-pub mod redact;
 
 pub mod query;
 

@@ -1,0 +1,260 @@
+//! PromQL templates, whose holes take data and never syntax.
+//!
+//! The template is lexed once, at load, to learn what stands around each hole. Whatever fills a
+//! hole later becomes exactly one string or number token.
+
+use std::fmt::Write;
+use std::ops::Range;
+
+/// The most bytes in one label value.
+const MAX_VALUE: usize = 4096;
+
+#[derive(Debug)]
+pub(crate) struct Template {
+    /// Each hole, with the text before it.
+    holes: Vec<(String, Hole)>,
+    tail: String,
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Hole {
+    param: usize,
+    role: Role,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Role {
+    /// After `=` or `!=` in a selector.
+    Label,
+    /// After `=~` or `!~`, where the value must match only itself.
+    Pattern,
+    Number,
+}
+
+/// What fills a hole.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Filling<'a> {
+    Text(&'a str),
+    Number(f64),
+}
+
+/// Where a template is wrong, and why.
+pub(crate) type Fault = (Range<usize>, &'static str);
+
+impl Template {
+    pub(crate) fn parse(source: &str, params: &[&str]) -> Result<Self, Fault> {
+        let mut holes = Vec::new();
+        let mut text = String::new();
+        let mut in_selector = false;
+        let mut rest = source;
+
+        while let Some(first) = rest.chars().next() {
+            let start = source.len() - rest.len();
+            let length =
+                token_length(first, rest).ok_or((start..source.len(), "this string has no end"))?;
+            let (token, after) = rest.split_at(length);
+            let span = start..start + length;
+            rest = after;
+
+            let label = in_selector.then(|| label_role(&text)).flatten();
+            let name = match first {
+                '$' => token.strip_prefix('$'),
+                '"' | '\'' | '`' => quoted_hole(token, label.is_some(), params)
+                    .map_err(|why| (span.clone(), why))?,
+                _ => None,
+            };
+            let Some(name) = name else {
+                in_selector = first == '{' || (in_selector && first != '}');
+                // A comment is dropped, so that it cannot pose as the operator before a hole.
+                text.push_str(if first == '#' { " " } else { token });
+                continue;
+            };
+
+            let param = params.iter().position(|param| *param == name);
+            let param = param.ok_or((span.clone(), "this hole is not under `params`"))?;
+            let glued = text.ends_with(is_word) || after.starts_with(|c| is_word(c) || c == '$');
+            let role = match label {
+                Some(_) if names_the_metric(&text) => Err("a hole cannot choose the metric"),
+                _ if glued => Err("a hole cannot be part of a name, a number or a duration"),
+                Some(role) => Ok(role),
+                None if in_selector => Err("in a selector, a hole stands only for a label's value"),
+                None => Ok(Role::Number),
+            };
+            let role = role.map_err(|why| (span, why))?;
+            holes.push((std::mem::take(&mut text), Hole { param, role }));
+        }
+        Ok(Self { holes, tail: text })
+    }
+
+    /// Fills the holes from `values`, which are in the order of the parameters.
+    ///
+    /// On failure, gives the parameter's position and what is wrong with its value.
+    pub(crate) fn fill(&self, values: &[Filling<'_>]) -> Result<String, (usize, &'static str)> {
+        let mut query = String::new();
+        for (text, hole) in &self.holes {
+            query.push_str(text);
+            let filled = match values.get(hole.param) {
+                Some(&value) => hole.role.write(value, &mut query),
+                None => Err("this hole has no value"),
+            };
+            filled.map_err(|why| (hole.param, why))?;
+        }
+        query.push_str(&self.tail);
+        Ok(query)
+    }
+}
+
+impl Role {
+    fn write(self, value: Filling<'_>, query: &mut String) -> Result<(), &'static str> {
+        match (self, value) {
+            (_, Filling::Number(n)) if !n.is_finite() => return Err("a number must be finite"),
+            (_, Filling::Text(text)) if text.len() > MAX_VALUE => {
+                return Err("a label value has at most 4,096 bytes");
+            }
+            (Self::Number, Filling::Text(_)) => {
+                return Err("outside a selector, a hole takes only a number");
+            }
+            // A bare minus is an operator, which binds more loosely than `^`.
+            (Self::Number, Filling::Number(n)) if n.is_sign_negative() => {
+                query.push_str(&format!("({n})"));
+            }
+            (Self::Number, Filling::Number(n)) => query.push_str(&n.to_string()),
+            (_, Filling::Number(n)) => return self.write(Filling::Text(&n.to_string()), query),
+            (Self::Label, Filling::Text(text)) => quote(text, query),
+            (Self::Pattern, Filling::Text(text)) => quote(&regex::escape(text), query),
+        }
+        Ok(())
+    }
+}
+
+fn quote(text: &str, query: &mut String) {
+    query.push('"');
+    for c in text.chars() {
+        match c {
+            '"' | '\\' => query.extend(['\\', c]),
+            ' '..='~' => query.push(c),
+            _ => drop(write!(query, "\\U{:08x}", u32::from(c))),
+        }
+    }
+    query.push('"');
+}
+
+/// The length of the string, comment, hole or other character that starts `text`.
+fn token_length(first: char, text: &str) -> Option<usize> {
+    let body = text.get(first.len_utf8()..)?;
+    let until = |end: fn(char) -> bool| 1 + body.find(end).unwrap_or(body.len());
+    match first {
+        '#' => Some(until(|c| c == '\n' || c == '\r')),
+        '$' => Some(until(|c| !c.is_ascii_alphanumeric() && c != '_')),
+        '"' | '\'' | '`' => {
+            let mut escaped = false;
+            let end = body.find(|c| {
+                let closes = c == first && !escaped;
+                escaped = c == '\\' && !escaped && first != '`';
+                closes
+            });
+            end.map(|end| end + 2)
+        }
+        _ => Some(first.len_utf8()),
+    }
+}
+
+/// The name in `"$name"`. Any other `$` in a string is PromQL's own, as in `label_replace`.
+fn quoted_hole<'a>(
+    string: &'a str,
+    is_label_value: bool,
+    params: &[&str],
+) -> Result<Option<&'a str>, &'static str> {
+    let content = string.get(1..string.len() - 1).unwrap_or_default();
+    let mut names = content.split('$').skip(1).map(|rest| {
+        let mut words = rest
+            .trim_start_matches('{')
+            .split(|c: char| !c.is_ascii_alphanumeric() && c != '_');
+        words.next().unwrap_or_default()
+    });
+    let is_hole = |name: &&str| {
+        params.contains(name) || (is_label_value && name.starts_with(char::is_alphabetic))
+    };
+    match names.find(is_hole) {
+        Some(name) if is_label_value && content.strip_prefix('$') == Some(name) => Ok(Some(name)),
+        Some(_) => Err("a hole stands for a whole label value, and no other part of a string"),
+        None => Ok(None),
+    }
+}
+
+/// The role of a value that follows `text`, if that ends in a label matcher's operator.
+fn label_role(text: &str) -> Option<Role> {
+    let text = text.trim_end();
+    if text.ends_with("=~") || text.ends_with("!~") {
+        return Some(Role::Pattern);
+    }
+    text.ends_with('=').then_some(Role::Label)
+}
+
+fn names_the_metric(text: &str) -> bool {
+    text.trim_end_matches(|c: char| c.is_whitespace() || "=!~\"'`".contains(c))
+        .ends_with("__name__")
+}
+
+fn is_word(c: char) -> bool {
+    c.is_alphanumeric() || "_.".contains(c)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Filling::{Number, Text};
+    use super::*;
+
+    fn fill(source: &str, value: Filling<'_>) -> Result<String, &'static str> {
+        let template = Template::parse(source, &["x"]).map_err(|(_, why)| why)?;
+        template.fill(&[value]).map_err(|(_, why)| why)
+    }
+
+    #[test]
+    fn a_label_value_is_one_string_whatever_it_holds() {
+        let expected = r#"up{pod="a\"} or up{b=\"\\\U0000000a"}"#;
+        for source in ["up{pod=$x}", r#"up{pod="$x"}"#, "up{pod='$x'}"] {
+            assert_eq!(fill(source, Text("a\"} or up{b=\"\\\n")).unwrap(), expected);
+        }
+    }
+
+    #[test]
+    fn a_value_in_a_pattern_matches_only_itself() {
+        assert_eq!(fill("up{a=~$x}", Text(".*")).unwrap(), r#"up{a=~"\\.\\*"}"#);
+    }
+
+    #[test]
+    fn outside_a_selector_only_a_number_fits() {
+        assert_eq!(fill("up == $x", Number(0.5)).unwrap(), "up == 0.5");
+        assert_eq!(fill("$x ^ 2", Number(-1.0)).unwrap(), "(-1) ^ 2");
+        assert!(fill("up == $x", Text("1 or up")).is_err());
+        assert!(fill("up == $x", Number(f64::NAN)).is_err());
+    }
+
+    #[test]
+    fn a_hole_never_stands_for_syntax() {
+        for source in [
+            "up{$x='a'}",
+            "up{a='b', $x}",
+            "up_$x",
+            "up[$x$x]",
+            "up > 1.$x",
+            r#"up{a=~"$x-.*"}"#,
+            r#"up{a="${x}"}"#,
+            r#"up{a="$undeclared"}"#,
+            "up{a=$undeclared}",
+            "{__name__=$x}",
+            "up{ # a=\n $x}",
+            r#"label_replace(up, "$x", "", "", "")"#,
+            "up{a='b}",
+        ] {
+            assert!(Template::parse(source, &["x"]).is_err(), "{source}");
+        }
+    }
+
+    #[test]
+    fn promql_keeps_its_own_dollars() {
+        let source = r#"label_replace(up{a=~"b$"}, "c", "$1", "d", "(.*)\"}")"#;
+        assert_eq!(fill(source, Number(1.0)).unwrap(), source);
+    }
+}
