@@ -64,6 +64,12 @@ impl<'a> Context<'a> {
         self.cost_limit - self.cost_left.get()
     }
 
+    /// The limits for carrying on with what is left.
+    pub(super) fn remaining(&self) -> Limits {
+        let limits = Limits::default().with_cost(self.cost_left.get());
+        limits.with_memory(self.memory_left.get())
+    }
+
     /// Pays for work before it is done. A unit should take at most 10 ns.
     #[inline]
     pub(crate) fn charge(&self, cost: u64) -> Result<(), Halt<'a>> {

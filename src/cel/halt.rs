@@ -57,7 +57,7 @@ pub(super) enum Cause<'a> {
 
 /// A `Range` that is `Copy`.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Span {
+pub(crate) struct Span {
     start: usize,
     end: usize,
 }
@@ -134,6 +134,13 @@ impl<'a> Context<'a> {
 
     fn raise(&self, fault: Fault<'a>) -> Halt<'a> {
         self.alloc(fault).map_or_else(|halt| halt, Halt::Error)
+    }
+}
+
+impl Fault<'_> {
+    /// What went wrong, without where.
+    pub(crate) fn cause(&self) -> String {
+        self.cause.to_string()
     }
 }
 

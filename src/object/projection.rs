@@ -27,8 +27,7 @@ struct Table {
 impl Projection {
     /// Keeps every field of every kind.
     pub fn all() -> Self {
-        static ALL: LazyLock<Projection> =
-            LazyLock::new(|| Projection::with_base([], &Fields::all(), Fields::all()));
+        static ALL: LazyLock<Projection> = LazyLock::new(|| Projection::uniform(Fields::all()));
         ALL.clone()
     }
 
@@ -39,6 +38,11 @@ impl Projection {
         any_custom: &Fields,
     ) -> Self {
         Self::with_base(kinds, any_custom, Fields::identity())
+    }
+
+    /// Keeps the same fields of every kind.
+    pub(crate) fn uniform(fields: Fields) -> Self {
+        Self::with_base([], &Fields::default(), fields)
     }
 
     fn with_base<'a>(
