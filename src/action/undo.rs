@@ -1,0 +1,93 @@
+//! Holds a plan up against its target as it is later.
+
+use serde_json::Value;
+
+#[cfg(feature = "kube")]
+use super::bounds::same_amount;
+use super::patch::Draft;
+#[cfg(feature = "kube")]
+use super::patch::Operation;
+#[cfg(feature = "kube")]
+use super::{Action, Change, Reason, Violation};
+use super::{Plan, Refusal};
+
+impl Plan {
+    /// Makes the change in a copy of the target, as the API server would.
+    pub(crate) fn apply_to(&self, object: &mut Value) -> Result<(), Refusal> {
+        let mut draft = Draft::new(object);
+        for change in self.changes() {
+            let set = draft.set(&change.path, change.new.clone());
+            set.map_err(|why| Refusal::new(self.action(), why.reason, why.message))?;
+        }
+        *object = draft.into_object();
+        Ok(())
+    }
+}
+
+#[cfg(feature = "kube")]
+impl Plan {
+    /// Whether every field holds its new value.
+    pub(crate) fn is_applied_in(&self, object: &Value) -> bool {
+        self.changes()
+            .iter()
+            .all(|change| change.finds(Some(&change.new), object))
+    }
+
+    /// Whether every field holds its old value.
+    pub(crate) fn is_undone_in(&self, object: &Value) -> bool {
+        self.changes()
+            .iter()
+            .all(|change| change.finds(change.restored(), object))
+    }
+}
+
+#[cfg(feature = "kube")]
+impl Change {
+    fn finds(&self, wanted: Option<&Value>, object: &Value) -> bool {
+        self.path.locate(object).is_ok_and(|place| {
+            match (place.value.or(self.default.as_ref()), wanted) {
+                (Some(found), Some(wanted)) => found == wanted || same_amount(found, wanted),
+                (found, wanted) => found == wanted,
+            }
+        })
+    }
+}
+
+#[cfg(feature = "kube")]
+impl Action {
+    /// The patch that takes `plan` out of `object`, if the values are still the plan's.
+    ///
+    /// The plan may have been stored for long, so its undo is held to the bounds of today.
+    pub(crate) fn undo(&self, plan: &Plan, object: &Value) -> Result<Vec<Operation>, Refusal> {
+        let patch = self
+            .check_undo(plan)
+            .and_then(|()| match plan.is_applied_in(object) {
+                true => super::plan::undo(Draft::new(object), plan.changes()),
+                false => Err(Violation::new(
+                    Reason::Stale,
+                    "somebody else has changed the value since",
+                )),
+            });
+        patch.map_err(|why| self.refusal(why))
+    }
+
+    fn check_undo(&self, plan: &Plan) -> Result<(), Violation> {
+        self.check_target(plan.target())?;
+        let params = self.params.validate(plan.params())?;
+        let can_restore = |change: &Change| {
+            self.steps.iter().any(|step| {
+                step.path
+                    .bind(params)
+                    .is_ok_and(|path| path.as_ref() == Some(&change.path))
+                    && step.bounds.can_restore(change.restored(), &change.new)
+            })
+        };
+        match !self.irreversible && plan.changes().iter().all(can_restore) {
+            true => Ok(()),
+            false => Err(Violation::new(
+                Reason::Irreversible,
+                "the grant does not admit the way back",
+            )),
+        }
+    }
+}
