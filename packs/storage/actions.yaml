@@ -1,0 +1,73 @@
+kind: Query
+name: class-of-claim
+get: {apiVersion: storage.k8s.io/v1, kind: StorageClass, name: object.spec.?storageClassName}
+---
+kind: Action
+name: grow-claim
+description: Grows a PersistentVolumeClaim. A volume cannot shrink again.
+resource: {apiVersion: v1, kind: PersistentVolumeClaim}
+params:
+  type: object
+  required: [size]
+  additionalProperties: false
+  properties:
+    size: {type: string}
+with: {class: class-of-claim}
+let:
+  capacity: quantity(string(object.?status.?capacity.?storage.orValue('0')))
+  resizing: >-
+    capacity.isLessThan(quantity(string(object.spec.resources.requests.storage))) ||
+    ['Resizing', 'FileSystemResizePending'].exists(c, object.condition(c).?status.orValue('') == 'True')
+when: >-
+  object.?status.?phase.orValue('') == 'Bound' && !resizing && class.?allowVolumeExpansion.orValue(false)
+patch:
+  - setQuantity:
+      path: spec.resources.requests.storage
+      value: $size
+      min: 1Mi
+      max: 1Ti
+      maxFactor: 2
+      direction: increase
+irreversible: true
+check: grown
+cooldown: 6h # providers limit how often a volume may be modified
+---
+kind: Check
+name: grown
+# FileSystemResizePending neither passes nor fails: the node has yet to do its part.
+succeeds: >-
+  !quantity(string(object.?status.?capacity.?storage.orValue('0'))).isLessThan(quantity(params.size))
+fails: >-
+  object.?status.?allocatedResourceStatuses.?storage.orValue('') in
+    ['ControllerResizeInfeasible', 'NodeResizeInfeasible']
+timeout: 1h
+---
+kind: Test
+name: a-claim-has-grown-once-its-capacity-has
+files: [fixtures/actions.yaml]
+steps:
+  - apply: {action: grow-claim, params: {size: 15Gi}}
+    after: 5m
+    merge:
+      - kind: PersistentVolumeClaim
+        metadata: {name: data}
+        status: {conditions: [{type: FileSystemResizePending, status: 'True'}]}
+    expect: {check: pending}
+  - merge: [{kind: PersistentVolumeClaim, metadata: {name: data}, status: {capacity: {storage: 15Gi}, conditions: []}}]
+    expect: {check: passed}
+---
+kind: Test
+name: a-resize-under-way-is-left-to-finish
+files: [fixtures/actions.yaml]
+steps:
+  - merge: [{kind: PersistentVolumeClaim, metadata: {name: data}, spec: {resources: {requests: {storage: 12Gi}}}}]
+  - apply: {action: grow-claim, params: {size: 15Gi}}
+    expect: {refused: [{action: grow-claim, reason: precondition}]}
+---
+kind: Test
+name: the-class-must-allow-expansion
+files: [fixtures/actions.yaml]
+steps:
+  - merge: [{kind: StorageClass, metadata: {name: fast}, allowVolumeExpansion: false}]
+  - apply: {action: grow-claim, params: {size: 15Gi}}
+    expect: {refused: [{action: grow-claim, reason: precondition}]}
