@@ -1,6 +1,6 @@
 //! One expression, outside any pack.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use std::time::SystemTime;
 
 use super::{Arena, Context, Halt, Limits, Origin, Outcome, Program, Reads, Variables, parse};
@@ -29,7 +29,9 @@ const OBJECT: usize = 0;
 #[derive(Debug)]
 pub struct Expression {
     program: Program,
-    reads: Arc<Fields>,
+    reads: Fields,
+    /// A projection's fields that are known to cover `reads`, so that most objects need no check.
+    admitted: OnceLock<Arc<Fields>>,
     limits: Limits,
 }
 
@@ -62,7 +64,8 @@ impl Expression {
         reads.consume(&result);
         Ok(Self {
             program,
-            reads: Arc::new(reads.fields(OBJECT)),
+            reads: reads.fields(OBJECT),
+            admitted: OnceLock::new(),
             limits,
         })
     }
@@ -80,8 +83,7 @@ impl Expression {
     /// # Errors
     ///
     /// If the evaluation fails or passes a limit, or if `object` is needed and is `None` or was
-    /// built without fields that the expression reads. The error, like the result, may quote the
-    /// object and has not been through a `Redactor`.
+    /// built without fields that the expression reads. The error is redacted; the result is not.
     pub fn evaluate(
         &self,
         object: Option<&Object>,
@@ -111,12 +113,23 @@ impl Expression {
 
     #[inline]
     fn admit(&self, object: Option<&Object>) -> Result<(), Error> {
-        match object.is_none_or(|object| object.holds(&self.reads)) {
-            true => Ok(()),
-            false => Err(Error::invalid(
-                "the object was built without fields that the expression reads",
-            )),
+        let Some(kept) = object.map(Object::fields) else {
+            return Ok(());
+        };
+        if self
+            .admitted
+            .get()
+            .is_some_and(|known| Arc::ptr_eq(known, kept))
+        {
+            return Ok(());
         }
+        if !kept.covers(&self.reads) {
+            return Err(Error::invalid(
+                "the object was built without fields that the expression reads",
+            ));
+        }
+        self.admitted.get_or_init(|| Arc::clone(kept));
+        Ok(())
     }
 }
 

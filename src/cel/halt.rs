@@ -8,6 +8,7 @@ use std::ops::Range;
 
 use super::{Context, Issue, Value};
 use crate::Error;
+use crate::redact::Redactor;
 
 pub(crate) type Outcome<'a> = Result<Value<'a>, Halt<'a>>;
 
@@ -145,8 +146,12 @@ impl Fault<'_> {
 }
 
 impl Halt<'_> {
-    /// An error that underlines the part of the expression that failed.
-    pub(crate) fn to_error(self) -> Error {
+    /// A redacted error that underlines the part of the expression that failed.
+    #[cold]
+    pub(super) fn to_error(self) -> Error {
+        const MESSAGE_BYTES: usize = 1024;
+
+        let redacted = |message: String| Redactor::base().redact_within(&message, MESSAGE_BYTES);
         match self {
             Self::Error(&Fault {
                 cause,
@@ -154,10 +159,10 @@ impl Halt<'_> {
             }) => {
                 let hint = matches!(cause, Cause::NoSuchKey(_))
                     .then(|| "for a field that may be absent, use `has(a.b)` or `a.?b`".to_owned());
-                let issue = Issue::new(span.start..span.end, cause.to_string());
+                let issue = Issue::new(span.start..span.end, redacted(cause.to_string()));
                 issue.with_hint(hint).into_error(source)
             }
-            _ => Error::invalid(self.to_string()),
+            _ => Error::invalid(redacted(self.to_string())),
         }
     }
 }

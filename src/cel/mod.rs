@@ -13,6 +13,8 @@ mod ops;
 mod program;
 mod reads;
 mod syntax;
+#[cfg(test)]
+mod tests;
 mod value;
 
 pub(crate) use self::context::{Arena, Context, TextBuilder};

@@ -4,9 +4,7 @@
 
 use super::key::Key;
 use super::tape::{Node, Tag};
-
-/// What stands in for a hidden value.
-pub(crate) const MASK: &str = "[REDACTED]";
+use crate::redact::{self, MASK};
 
 const ANNOTATIONS: &Key = &Key::fixed("annotations");
 const DATA: &Key = &Key::fixed("data");
@@ -74,54 +72,13 @@ fn is_scalar(node: Node) -> bool {
 
 /// Annotations in which a tool keeps the whole manifest, secrets and all.
 fn holds_applied_copy(annotation: &[u8]) -> bool {
-    contains(annotation, "last-applied")
+    memchr::memmem::find(annotation, b"last-applied").is_some()
         || matches!(
             annotation,
             b"kapp.k14s.io/original" | b"objectset.rio.cattle.io/applied"
         )
 }
 
-/// Whether a variable's name suggests that its value is a credential.
 fn is_secret_name(name: &[u8]) -> bool {
-    /// Telling even inside a word, as in `PGPASSWORD`.
-    #[rustfmt::skip]
-    const STEMS: [&str; 13] = [
-        "accesskey", "apikey", "authorization", "connectionstring", "connection_string",
-        "credential", "masterkey", "passphrase", "passwd", "password", "privatekey", "secret",
-        "token",
-    ];
-    /// Telling only as a word: `BYPASS` and `KEYSPACE` are harmless.
-    #[rustfmt::skip]
-    const WORDS: [&str; 12] = [
-        "auth", "cookie", "creds", "dsn", "jwt", "key", "keys", "pass", "pat", "pw", "pwd", "salt",
-    ];
-    /// A last word which says that the value is about a secret, and is not one.
-    const ABOUT: [&str; 8] = [
-        "dir",
-        "enabled",
-        "file",
-        "name",
-        "namespace",
-        "path",
-        "timeout",
-        "ttl",
-    ];
-
-    let is_among = |word: &[u8], among: &[&str]| {
-        (among.iter()).any(|other| word.eq_ignore_ascii_case(other.as_bytes()))
-    };
-    let mut words = name.chunk_by(|a, b| {
-        let is_camel_hump = a.is_ascii_lowercase() && b.is_ascii_uppercase();
-        a.is_ascii_alphabetic() && b.is_ascii_alphabetic() && !is_camel_hump
-    });
-    !words
-        .clone()
-        .next_back()
-        .is_some_and(|last| is_among(last, &ABOUT))
-        && (words.any(|word| is_among(word, &WORDS))
-            || STEMS.iter().any(|stem| contains(name, stem)))
-}
-
-fn contains(text: &[u8], part: &str) -> bool {
-    (text.windows(part.len())).any(|window| window.eq_ignore_ascii_case(part.as_bytes()))
+    str::from_utf8(name).is_ok_and(redact::is_secret_name)
 }

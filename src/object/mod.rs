@@ -10,6 +10,7 @@
 
 mod builder;
 mod fields;
+mod file;
 mod key;
 mod mask;
 mod parse;
@@ -27,7 +28,6 @@ use serde::{Serialize, Serializer};
 
 pub(crate) use self::fields::{Fields, Step};
 pub(crate) use self::key::Key;
-pub(crate) use self::mask::MASK;
 pub(crate) use self::parse::{Front, Implied, Malformed};
 pub(crate) use self::problem::Problem;
 pub use self::projection::Projection;
@@ -160,6 +160,11 @@ impl Object {
     #[inline]
     pub(crate) fn root(&self) -> Item<'_> {
         self.0.tape.root()
+    }
+
+    /// What the object was built to keep.
+    pub(crate) fn fields(&self) -> &Arc<Fields> {
+        &self.0.fields
     }
 
     /// Whether the object was built to keep all of `fields`.

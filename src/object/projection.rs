@@ -1,5 +1,6 @@
 //! Which fields to keep of each kind of object.
 
+use std::collections::BTreeMap;
 use std::sync::{Arc, LazyLock};
 
 use foldhash::HashMap;
@@ -37,23 +38,11 @@ impl Projection {
         kinds: impl IntoIterator<Item = (&'a str, &'a str, &'a Fields)>,
         any_custom: &Fields,
     ) -> Self {
-        Self::with_base(kinds, any_custom, Fields::identity())
-    }
-
-    /// Keeps the same fields of every kind.
-    pub(crate) fn uniform(fields: Fields) -> Self {
-        Self::with_base([], &Fields::default(), fields)
-    }
-
-    fn with_base<'a>(
-        kinds: impl IntoIterator<Item = (&'a str, &'a str, &'a Fields)>,
-        any_custom: &Fields,
-        base: Fields,
-    ) -> Self {
+        let base = Fields::identity();
         let mut custom = base.clone();
         custom.merge(any_custom);
 
-        let mut merged = std::collections::BTreeMap::new();
+        let mut merged = BTreeMap::new();
         for (group, kind, fields) in kinds {
             let start = || {
                 (if is_custom_group(group) {
@@ -77,6 +66,16 @@ impl Projection {
             kinds,
             other_custom: Arc::new(custom),
             other_built_in: Arc::new(base),
+        }))
+    }
+
+    /// Keeps the same fields of every kind.
+    pub(crate) fn uniform(fields: Fields) -> Self {
+        let fields = Arc::new(fields);
+        Self(Arc::new(Table {
+            kinds: HashMap::default(),
+            other_custom: Arc::clone(&fields),
+            other_built_in: fields,
         }))
     }
 

@@ -1,14 +1,41 @@
 //! `celpack eval`.
 
-use celpack::{Error, ErrorKind};
+use std::path::PathBuf;
+use std::time::SystemTime;
 
-use crate::Status;
+use celpack::Error;
+use celpack::cel::Expression;
+use celpack::object::Object;
+
+use crate::{Status, args, output};
 
 #[derive(clap::Args)]
-pub(crate) struct Args {}
+pub(crate) struct Args {
+    /// A YAML or JSON file with one Kubernetes object, to be the variable `object`
+    #[arg(long, value_name = "FILE")]
+    object: Option<PathBuf>,
+
+    /// The variable `now`, as in 2026-01-01T00:00:00Z [default: the present]
+    #[arg(long, value_name = "TIME", value_parser = args::time::parse)]
+    now: Option<SystemTime>,
+
+    /// The CEL expression
+    #[arg(value_name = "EXPR", allow_hyphen_values = true)]
+    expression: String,
+}
 
 impl Args {
     pub(crate) fn run(self) -> Result<Status, Error> {
-        Err(Error::new(ErrorKind::Invalid, "`eval` is not built yet"))
+        let object = self.object.map(Object::from_path).transpose()?;
+        let now = self.now.unwrap_or_else(SystemTime::now);
+        let result = Expression::compile(&self.expression)
+            .and_then(|expression| expression.evaluate(object.as_ref(), now));
+        match result {
+            Ok(value) => output::json(&value).map(|()| Status::Clean),
+            Err(error) => {
+                output::error(&error);
+                Ok(Status::Failed)
+            }
+        }
     }
 }
