@@ -55,6 +55,18 @@ pub(crate) fn write(path: &Path, bytes: &[u8]) -> Result<(), Error> {
     write().map_err(failed("write", path))
 }
 
+/// Clears away what a killed writer left in `directory` at least `age` ago, as far as it can.
+#[cfg(feature = "oci")]
+pub(crate) fn remove_temporaries(directory: &Path, age: std::time::Duration) {
+    for entry in fs::read_dir(directory).into_iter().flatten().flatten() {
+        let modified = || entry.metadata().ok()?.modified().ok()?.elapsed().ok();
+        let is_temporary = entry.file_name().to_string_lossy().starts_with(TEMPORARY);
+        if is_temporary && modified().unwrap_or_default() >= age {
+            let _ = fs::remove_file(entry.path()).or_else(|_| fs::remove_dir_all(entry.path()));
+        }
+    }
+}
+
 /// Names the action and the path in an I/O error.
 pub(crate) fn failed(action: &str, path: &Path) -> impl FnOnce(io::Error) -> Error {
     move |error| Error::invalid(format!("cannot {action} {}: {error}", path.display()))

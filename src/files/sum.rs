@@ -43,6 +43,18 @@ impl Files {
         }
     }
 
+    /// The files that the stored `pack.sum` does not explain, and so may be somebody's only copy.
+    #[cfg(feature = "oci")]
+    pub(crate) fn unaccounted(&self) -> impl Iterator<Item = (&str, &[u8])> {
+        let stored = self.get(SUM).map(String::from_utf8_lossy);
+        self.iter().filter(move |&(path, bytes)| {
+            let line = format!("{}  {path}", Digest::of(bytes).hex());
+            stored.as_ref().is_none_or(|stored| {
+                path != SUM && !is_signature(path) && !stored.lines().any(|other| other == line)
+            })
+        })
+    }
+
     fn digests(&self) -> impl Iterator<Item = (&str, Digest)> {
         self.iter()
             .filter(|(path, _)| *path != SUM && !is_signature(path))

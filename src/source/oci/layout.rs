@@ -1,0 +1,167 @@
+//! An OCI image layout: a directory that carries an image and its signatures across an air gap.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use futures_util::FutureExt;
+use serde_json::{Value, json};
+
+use super::manifest::{self, Descriptor, MAX_MANIFEST_BYTES, Manifest, SIMPLE_SIGNING};
+use super::{Blob, Candidate, Image, Listing, Store, Tags};
+use crate::Error;
+use crate::files::{Digest, disk};
+
+pub(crate) const INDEX_FILE: &str = "index.json";
+pub(crate) const MARKER_FILE: &str = "oci-layout";
+pub(crate) const BLOBS: &str = "blobs";
+const NAME: &str = "org.opencontainers.image.ref.name";
+/// How `cosign save` marks attestations, under the annotation `kind`.
+const SAVED_ATTESTATIONS: &str = "dev.cosignproject.cosign/atts";
+
+/// Reads the image with this digest, and the signatures that the layout has for it.
+pub(crate) fn read(root: &Path, digest: Digest) -> Result<Image, Error> {
+    let index = disk::read(&root.join(INDEX_FILE), MAX_MANIFEST_BYTES)?;
+    let entries = Manifest::parse(&index).map_err(|e| e.context(INDEX_FILE))?;
+    let layout = Layout {
+        root,
+        entries: entries.manifests,
+    };
+    // A layout never waits, so it needs no runtime.
+    let image = Image::fetch(&layout, digest).now_or_never();
+    image.unwrap_or_else(|| Err(Error::retry("the layout could not be read at once")))
+}
+
+/// Adds an image, as `name`, and its signatures to the layout at `root`, which it starts if need be.
+///
+/// Each file appears in one step and the index comes last, so no reader sees a part of the image.
+pub(crate) fn write(root: &Path, image: &Image, name: &str) -> Result<(), Error> {
+    let attachments = image.attachments.iter();
+    let artifacts = attachments.map(|attachment| (&attachment.artifact, attachment.tag.as_deref()));
+    let mut added = Vec::new();
+    for (artifact, name) in [(&image.pack, Some(name))].into_iter().chain(artifacts) {
+        for blob in artifact.blobs.iter().chain([&artifact.manifest]) {
+            write_if_changed(&blob_path(root, blob.digest), &blob.bytes)?;
+        }
+        let mut entry = artifact.descriptor.clone();
+        entry.annotations = name
+            .map(|name| (NAME.into(), name.into()))
+            .into_iter()
+            .collect();
+        added.push(entry);
+    }
+
+    // Entries of other tools are kept as they are, with the fields that we do not know.
+    let index = disk::read(&root.join(INDEX_FILE), MAX_MANIFEST_BYTES).unwrap_or_default();
+    let index: Value = serde_json::from_slice(&index).unwrap_or_default();
+    let is_kept = |old: &&Value| {
+        let old: Option<Descriptor> = serde::Deserialize::deserialize(*old).ok();
+        old.is_some_and(|old| !added.iter().any(|new| replaces(new, &old)))
+    };
+    let old = index.get("manifests").and_then(Value::as_array);
+    let kept = old.into_iter().flatten().filter(is_kept).cloned();
+    let entries = Vec::from_iter(kept.chain(added.iter().map(|entry| json!(entry))));
+    let index = json!({"schemaVersion": 2, "mediaType": manifest::INDEX, "manifests": entries});
+    write_if_changed(
+        &root.join(MARKER_FILE),
+        br#"{"imageLayoutVersion":"1.0.0"}"#,
+    )?;
+    write_if_changed(&root.join(INDEX_FILE), index.to_string().as_bytes())
+}
+
+fn replaces(new: &Descriptor, old: &Descriptor) -> bool {
+    let name = new.annotation(NAME);
+    name == old.annotation(NAME) && (name.is_some() || new.digest == old.digest)
+}
+
+fn write_if_changed(path: &Path, bytes: &[u8]) -> Result<(), Error> {
+    match disk::read(path, bytes.len() as u64) {
+        Ok(stored) if stored == bytes => Ok(()),
+        _ => disk::write(path, bytes),
+    }
+}
+
+/// The directories of a layout that hold files.
+pub(crate) fn directories(root: &Path) -> [PathBuf; 2] {
+    [root.to_owned(), root.join(BLOBS).join("sha256")]
+}
+
+fn blob_path(root: &Path, digest: Digest) -> PathBuf {
+    let [_, blobs] = directories(root);
+    blobs.join(digest.hex())
+}
+
+struct Layout<'a> {
+    root: &'a Path,
+    entries: Vec<Descriptor>,
+}
+
+impl Layout<'_> {
+    /// Tools name their entries differently or not at all, so each is judged by its manifest.
+    fn candidates_in(
+        &self,
+        entry: &Descriptor,
+        image: Digest,
+        tags: &Tags,
+    ) -> Option<Vec<Candidate>> {
+        let bytes = disk::read(&blob_path(self.root, entry.digest()?), MAX_MANIFEST_BYTES).ok()?;
+        let parsed = Manifest::parse(&bytes).ok()?;
+        let is_named = |tag: &str| entry.annotation(NAME).map(|name| name.ends_with(tag));
+        let is_simple = |layer: &Descriptor| layer.media_type == SIMPLE_SIGNING;
+
+        if let Some(subject) = &parsed.subject {
+            (subject.digest() == Some(image)).then(|| vec![Candidate::Referrer(entry.clone())])
+        } else if is_named(&tags.referrers) == Some(true) {
+            Some(Vec::from_iter(
+                parsed.manifests.into_iter().map(Candidate::Referrer),
+            ))
+        } else {
+            (is_named(&tags.signatures) != Some(false) && parsed.layers.iter().any(is_simple))
+                .then(|| vec![Candidate::Tagged(Blob::new(bytes))])
+        }
+    }
+}
+
+impl Store for Layout<'_> {
+    fn name(&self) -> String {
+        self.root.display().to_string()
+    }
+
+    async fn manifest(&self, digest: Digest) -> Result<Vec<u8>, Error> {
+        let path = blob_path(self.root, digest);
+        if !path.exists() {
+            return Err(Error::invalid(format!(
+                "the layout has no manifest {digest}"
+            )));
+        }
+        disk::read(&path, MAX_MANIFEST_BYTES)
+    }
+
+    async fn blob(&self, digest: Digest, size: u64) -> Result<Vec<u8>, Error> {
+        let path = blob_path(self.root, digest);
+        if fs::metadata(&path).is_ok_and(|file| file.len() > size) {
+            return Err(Error::untrusted(format!(
+                "digest mismatch: {digest} is longer than its manifest says"
+            )));
+        }
+        disk::read(&path, size)
+    }
+
+    async fn attachments(&self, image: Digest) -> Listing {
+        let tags = Tags::of(image);
+        let attests = |entry: &Descriptor| {
+            let name = entry.annotation(NAME).unwrap_or_default();
+            name.ends_with(&tags.attestations)
+                || entry.annotation("kind") == Some(SAVED_ATTESTATIONS)
+        };
+        let mut listing = Listing {
+            attested: self.entries.iter().any(attests),
+            ..Listing::default()
+        };
+        let entries = self.entries.iter();
+        let found = entries.filter_map(|entry| self.candidates_in(entry, image, &tags));
+        // One more than the limit, so that the caller sees it exceeded.
+        let found = found.flatten().take(super::MAX_ATTACHMENTS + 1).collect();
+        listing.record(&self.root.join(INDEX_FILE).display().to_string(), Ok(found));
+        listing
+    }
+}
