@@ -85,7 +85,9 @@ impl Assignment<'_> {
         if self.is_harmless(value, word, is_spaced) {
             return None;
         }
-        let length = if scheme == 0 && self.is_header() {
+        let length = if scheme > 0 {
+            word
+        } else if self.is_header() {
             line_length(value)
         } else if self.before.ends_with(b";") {
             // A connection string, whose values may hold spaces.
