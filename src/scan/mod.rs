@@ -1,1 +1,5 @@
 //! Scans objects.
+
+mod input;
+
+pub use input::Input;

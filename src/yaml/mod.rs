@@ -4,6 +4,7 @@
 //! depends on its `kind`, and because errors found long after reading, such as those inside a CEL
 //! expression, must still point into the file.
 
+mod convert;
 mod de;
 mod duration;
 mod emit;
@@ -17,9 +18,10 @@ mod spanned;
 #[cfg(test)]
 mod tests;
 
+pub(crate) use convert::to_json_text;
 pub(crate) use duration::Duration;
 pub(crate) use emit::to_string;
-pub(crate) use encoding::decode;
+pub(crate) use encoding::{Encoding, decode};
 pub(crate) use node::Node;
 pub(crate) use ordered::Ordered;
 pub(crate) use parse::{document, documents};

@@ -18,10 +18,23 @@ const MAX_NODES: usize = 1_000_000;
 /// Lists and maps inside one another. Everything that walks a tree recurses this deep.
 const MAX_DEPTH: usize = 100;
 
-const QUOTE_IT: &str = "if this is text or a CEL expression, put it in quotes, or under `>-`";
+const QUOTE_IT: &str = "if this is one text or expression, put it in quotes, or under `>-`";
+
+/// Whose YAML is being read.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Dialect {
+    /// A pack's or a config's.
+    Authored,
+    /// An object's, which is read as kubectl reads it, and may hold secrets.
+    Cluster,
+}
 
 /// Every document of a file but the empty ones.
 pub(crate) fn documents(file: &str, bytes: &[u8]) -> Result<Vec<Node>, Error> {
+    documents_in(Dialect::Authored, file, bytes)
+}
+
+pub(super) fn documents_in(dialect: Dialect, file: &str, bytes: &[u8]) -> Result<Vec<Node>, Error> {
     if bytes.len() > MAX_BYTES {
         let message = format!("the file is larger than {} MiB", MAX_BYTES >> 20);
         return Err(Error::invalid(message).at(Location::unquoted(file, 1, 1)));
@@ -30,7 +43,7 @@ pub(crate) fn documents(file: &str, bytes: &[u8]) -> Result<Vec<Node>, Error> {
         file: file.to_owned(),
         text: decode(file, bytes)?.into_owned(),
     });
-    Builder::new(&source).documents()
+    Builder::new(&source, dialect).documents()
 }
 
 /// The document of a file that must hold exactly one.
@@ -46,13 +59,14 @@ pub(crate) fn document(file: &str, bytes: &[u8]) -> Result<Node, Error> {
 struct Builder<'a> {
     parser: Parser<'a, StrInput<'a>>,
     source: &'a Arc<Source>,
+    dialect: Dialect,
     anchors: HashMap<usize, Node>,
     nodes: usize,
     copied_bytes: usize,
 }
 
 impl<'a> Builder<'a> {
-    fn new(source: &'a Arc<Source>) -> Self {
+    fn new(source: &'a Arc<Source>, dialect: Dialect) -> Self {
         let options = granit_parser::options! {
             emit_comments: false,
             block_scalar_eof_without_line_feed: true,
@@ -60,6 +74,7 @@ impl<'a> Builder<'a> {
         Self {
             parser: Parser::new_from_str_with_options(&source.text, options),
             source,
+            dialect,
             anchors: HashMap::default(),
             nodes: 0,
             copied_bytes: 0,
@@ -100,7 +115,11 @@ impl<'a> Builder<'a> {
                     ScalarStyle::DoubleQuoted { .. } => Style::DoubleQuoted,
                     _ => Style::Bare,
                 };
-                let meaning = meaning(&value, style, tag.as_deref());
+                let meaning = match (is_typed(style, tag.as_deref()), self.dialect) {
+                    (false, _) => Plain::Text,
+                    (true, Dialect::Authored) => Plain::resolve(&value),
+                    (true, Dialect::Cluster) => Plain::resolve_as_kubectl(&value),
+                };
                 Content::Scalar(value.into(), meaning)
             }
             Event::SequenceStart { .. } => {
@@ -154,7 +173,9 @@ impl<'a> Builder<'a> {
             }
             entries.push((key, value));
         }
-        reject_duplicates(&entries)?;
+        if let Some((first, second)) = duplicate_key(&entries) {
+            return Err(self.duplicate_error(first, second));
+        }
 
         let is_merge = |key: &Node| key.key() == "<<" && key.span.style == Style::Bare;
         if let Some(at) = entries.iter().position(|(key, _)| is_merge(key)) {
@@ -203,6 +224,16 @@ impl<'a> Builder<'a> {
         Ok(())
     }
 
+    fn duplicate_error(&self, first: &Node, second: &Node) -> Error {
+        let error = match self.dialect {
+            Dialect::Cluster => second.error("duplicate key"),
+            Dialect::Authored => second
+                .error(format!("duplicate key `{}`", second.key()))
+                .with_note(format!("the first is on line {}", first.location().line())),
+        };
+        error.with_hint("remove one of the two, or start a new document with `---`")
+    }
+
     fn syntax_error(&self, error: &ScanError) -> Error {
         let at = error.marker().byte_offset().unwrap_or_default();
         let span = self.span(at..at + 1);
@@ -244,14 +275,11 @@ fn is_standard(tag: &Tag) -> bool {
     tag.is_yaml_core_schema() || matches!(name.as_deref(), Some("binary" | "timestamp" | "merge"))
 }
 
-fn meaning(text: &str, style: ScalarStyle, tag: Option<&Tag>) -> Plain {
-    let is_typed = match tag {
+/// Whether a scalar may be something other than text.
+fn is_typed(style: ScalarStyle, tag: Option<&Tag>) -> bool {
+    match tag {
         Some(tag) => matches!(tag.core_suffix(), Some("null" | "bool" | "int" | "float")),
         None => matches!(style, ScalarStyle::Plain { .. }),
-    };
-    match is_typed {
-        true => Plain::resolve(text),
-        false => Plain::Text,
     }
 }
 
@@ -268,25 +296,19 @@ fn with_first_child(mut span: Span, content: &Content) -> Span {
     span
 }
 
-fn reject_duplicates(entries: &[(Node, Node)]) -> Result<(), Error> {
+fn duplicate_key(entries: &[(Node, Node)]) -> Option<(&Node, &Node)> {
     /// Up to here, comparing every pair is quicker than hashing.
     const FEW: usize = 16;
 
     let keys = || entries.iter().map(|(key, _)| key);
     let mut seen = HashSet::default();
-    for (index, key) in keys().enumerate() {
+    keys().enumerate().find_map(|(index, key)| {
         if entries.len() > FEW && seen.insert(key.key()) {
-            continue;
+            return None;
         }
-        if let Some(first) = keys().take(index).find(|other| other.key() == key.key()) {
-            let error = key.error(format!("duplicate key `{}`", key.key()));
-            return Err(error.with_hint(format!(
-                "remove one of the two, or start a new document with `---`; the first is on line {}",
-                first.location().line()
-            )));
-        }
-    }
-    Ok(())
+        let first = keys().take(index).find(|other| other.key() == key.key())?;
+        Some((first, key))
+    })
 }
 
 /// Adds the keys of `<<`'s maps. A key written out wins, and then the earliest map.

@@ -24,6 +24,15 @@ impl Plain {
         }
     }
 
+    /// Also knows YAML 1.1's words for booleans. A lone `y` or `n` is far likelier to be a name.
+    pub(crate) fn resolve_as_kubectl(text: &str) -> Self {
+        match text {
+            "yes" | "Yes" | "YES" | "on" | "On" | "ON" => Self::Bool(true),
+            "no" | "No" | "NO" | "off" | "Off" | "OFF" => Self::Bool(false),
+            _ => Self::resolve(text),
+        }
+    }
+
     fn number(text: &str) -> Option<Self> {
         let unsigned = text.strip_prefix(['-', '+']).unwrap_or(text);
         let (radix, prefix) = match unsigned.as_bytes() {

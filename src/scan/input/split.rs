@@ -1,0 +1,185 @@
+//! Cuts a stream into documents, each of which may be JSON or YAML.
+
+use std::io;
+use std::sync::Arc;
+
+use memchr::memmem;
+
+use super::document::{Document, Part, Sink, Syntax, Type};
+use super::window::{LINE_START_BYTES, Window};
+use crate::Error;
+
+/// The text of one object, white space included.
+pub(super) const MAX_DOCUMENT_BYTES: usize = 16 << 20;
+/// A list up to this size is looked at as a whole. A larger one is streamed.
+pub(super) const SMALL_BYTES: usize = 4 << 20;
+/// How much of a stream must show that it holds objects.
+const SAMPLE_BYTES: usize = 64 << 10;
+
+const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
+/// `kubectl cluster-info dump` prints each container's log between two such lines.
+const LOGS_START: &[u8] = b"==== START logs for ";
+const LOGS_END: &[u8] = b"==== END logs for ";
+
+pub(super) struct Splitter<'s> {
+    pub(super) window: Window,
+    pub(super) sink: Sink<'s>,
+}
+
+impl<'s> Splitter<'s> {
+    pub(super) fn new(window: Window, sink: Sink<'s>) -> Self {
+        Self { window, sink }
+    }
+
+    /// Refuses a stream that is plainly not objects, where an error for each line would not help.
+    pub(super) fn check_content(&mut self) -> Result<(), Error> {
+        self.skip_between_documents();
+        let sample = self.window.peek(SAMPLE_BYTES);
+        let holds = |word: &str| memmem::find(sample, word.as_bytes()).is_some();
+        let hint = match sample.trim_ascii_start() {
+            [] | [b'{' | b'[', ..] => return Ok(()),
+            [0x1f, 0x8b, ..] | [0x28, 0xb5, 0x2f, 0xfd, ..] | [b'P', b'K', 3, 4, ..] => {
+                "it is compressed: unpack it first"
+            }
+            text if first_line(text).contains(&0) => {
+                "it is not text: if it is an archive, unpack it first"
+            }
+            _ if holds("apiVersion") || holds("kind:") || holds("items:") => return Ok(()),
+            _ => "give it what `kubectl get -o yaml` or `-o json` prints",
+        };
+        Err(Error::invalid("this does not hold Kubernetes objects").with_hint(hint))
+    }
+
+    pub(super) fn stream(&mut self) {
+        loop {
+            self.skip_between_documents();
+            match self.window.peek(LINE_START_BYTES) {
+                [] => return,
+                text if is_json(text) => self.json_document(),
+                _ => self.yaml_document(),
+            }
+        }
+    }
+
+    pub(super) fn finish(self) -> io::Result<()> {
+        self.window.finish()
+    }
+
+    /// Passes on the next `length` bytes as a document.
+    pub(super) fn emit(&mut self, length: usize, syntax: Syntax, implied: Option<&Arc<Type>>) {
+        let document = Document {
+            place: self.window.place().clone(),
+            syntax,
+            implied: implied.cloned(),
+        };
+        (self.sink)(Part::Document(document, self.window.peek(length)));
+        self.window.consume(length);
+    }
+
+    pub(super) fn report(&mut self, error: Error) {
+        (self.sink)(Part::Unreadable(error));
+    }
+
+    /// The length of the text before the next line that `starts` accepts. Text that is over the
+    /// limit is reported and passed over.
+    pub(super) fn length_to_line(&mut self, starts: impl Fn(&[u8]) -> bool) -> Option<usize> {
+        let length = self.window.next_line(MAX_DOCUMENT_BYTES, &starts).ok();
+        if length.is_none() {
+            let start = self.window.place().clone();
+            self.window.skip_to_line(&starts);
+            let limit = MAX_DOCUMENT_BYTES >> 20;
+            let error = start.error(format!("the document does not end within {limit} MiB"));
+            let line = self.window.place().line;
+            self.report(error.with_note(format!("the text up to line {line} was not read")));
+        }
+        length
+    }
+
+    /// Stops at the start of a line if it can, since YAML's first line may be indented.
+    fn skip_between_documents(&mut self) {
+        loop {
+            let text = self.window.peek(LINE_START_BYTES);
+            if is_marker(text) || text.starts_with(BYTE_ORDER_MARK) {
+                self.window.consume(3);
+            } else if text.starts_with(LOGS_START) {
+                self.skip_logs();
+            } else if text.len() == LINE_START_BYTES && text.iter().all(|&byte| byte == b' ') {
+                self.window.consume(LINE_START_BYTES);
+            } else if !text.is_empty() && (is_blank(text) || is_directive(text)) {
+                self.window.skip_to_line(|_| true);
+            } else {
+                return;
+            }
+        }
+    }
+
+    fn skip_logs(&mut self) {
+        let start = self.window.place().clone();
+        let title = first_line(self.window.peek(LINE_START_BYTES)).trim_ascii_end();
+        let end = [LOGS_END, title.strip_prefix(LOGS_START).unwrap_or_default()].concat();
+        let finder = memmem::Finder::new(&end);
+        loop {
+            // A log's last line may lack its line break, so the end can stand anywhere.
+            let text = self.window.peek(SAMPLE_BYTES);
+            let (found, length) = (finder.find(text), text.len());
+            match found {
+                Some(at) => return self.window.consume(at + end.len()),
+                None if length == SAMPLE_BYTES => self.window.consume(length - end.len()),
+                None => {
+                    self.window.consume(length);
+                    return self.report(start.error("the dump is cut short inside this log"));
+                }
+            }
+        }
+    }
+}
+
+/// Whether a line can only be the start of another document, whatever came before it.
+pub(super) fn starts_document(line: &[u8]) -> bool {
+    match line.first() {
+        Some(b'{') => true,
+        Some(b'-' | b'.') => is_marker(line),
+        Some(b'=') => line.starts_with(LOGS_START),
+        Some(0xef) => line.starts_with(BYTE_ORDER_MARK),
+        _ => false,
+    }
+}
+
+/// Whether a line holds nothing but white space or a comment.
+pub(super) fn is_blank(line: &[u8]) -> bool {
+    let first = line
+        .iter()
+        .find(|byte| !matches!(byte, b' ' | b'\t' | b'\r'));
+    matches!(first, None | Some(b'\n' | b'#'))
+}
+
+pub(super) fn indentation(line: &[u8]) -> usize {
+    line.iter()
+        .take_while(|byte| matches!(byte, b' ' | b'\t'))
+        .count()
+}
+
+fn is_marker(line: &[u8]) -> bool {
+    let rest = line.strip_prefix(b"---").or(line.strip_prefix(b"..."));
+    rest.is_some_and(|rest| rest.first().is_none_or(u8::is_ascii_whitespace))
+}
+
+fn is_directive(line: &[u8]) -> bool {
+    line.starts_with(b"%YAML ") || line.starts_with(b"%TAG ")
+}
+
+/// Tells JSON from YAML's flow style, which `kubectl -o kyaml` prints, by the first key's quotes.
+fn is_json(text: &[u8]) -> bool {
+    let mut marks = text.iter().filter(|byte| !byte.is_ascii_whitespace());
+    let is_array = marks.clone().next() == Some(&b'[');
+    match marks.find(|&&byte| byte != b'[') {
+        Some(b'{') => matches!(marks.next(), None | Some(b'"' | b'}')),
+        None | Some(b']') => is_array,
+        Some(b'"' | b'n' | b'0'..=b'9') => is_array,
+        _ => false,
+    }
+}
+
+fn first_line(text: &[u8]) -> &[u8] {
+    text.split(|&byte| byte == b'\n').next().unwrap_or(text)
+}

@@ -1,0 +1,69 @@
+//! From the YAML of cluster objects to JSON text.
+
+use super::node::{Content, Node};
+use super::parse::{self, Dialect};
+use super::scalar::Plain;
+use crate::Error;
+
+/// The documents of `yaml` as JSON, in which each map starts on the same line as in the YAML, so
+/// that later errors name the right one. Messages quote none of the text.
+pub(crate) fn to_json_text(yaml: &[u8]) -> Result<Vec<u8>, Error> {
+    let mut writer = Writer {
+        json: Vec::with_capacity(yaml.len()),
+        lines_up_to: 0,
+    };
+    for document in parse::documents_in(Dialect::Cluster, "", yaml)? {
+        writer.node(&document);
+        writer.json.push(b' ');
+    }
+    Ok(writer.json)
+}
+
+struct Writer {
+    json: Vec<u8>,
+    /// The line breaks before this offset in the YAML have been written.
+    lines_up_to: usize,
+}
+
+impl Writer {
+    fn node(&mut self, node: &Node) {
+        let passed = self.lines_up_to..node.span.range.start;
+        if let Some(text) = node.span.source.text.as_bytes().get(passed) {
+            self.json
+                .extend(memchr::memchr_iter(b'\n', text).map(|_| b'\n'));
+            self.lines_up_to = node.span.range.start;
+        }
+        match &node.content {
+            Content::Scalar(text, meaning) => write_scalar(&mut self.json, text, *meaning),
+            Content::List(items) => self.joined(*b"[]", items, Self::node),
+            Content::Map(entries) => self.joined(*b"{}", entries, |writer, (key, value)| {
+                write_scalar(&mut writer.json, key.key(), Plain::Text);
+                writer.json.push(b':');
+                writer.node(value);
+            }),
+        }
+    }
+
+    fn joined<T>(&mut self, [open, close]: [u8; 2], items: &[T], write: fn(&mut Self, &T)) {
+        self.json.push(open);
+        for (index, item) in items.iter().enumerate() {
+            if index > 0 {
+                self.json.push(b',');
+            }
+            write(self, item);
+        }
+        self.json.push(close);
+    }
+}
+
+pub(super) fn write_scalar(json: &mut Vec<u8>, text: &str, meaning: Plain) {
+    // Writing to memory cannot fail.
+    let _ = match meaning {
+        Plain::Null => serde_json::to_writer(json, &()),
+        Plain::Bool(value) => serde_json::to_writer(json, &value),
+        Plain::Int(value) => serde_json::to_writer(json, &value),
+        Plain::Uint(value) => serde_json::to_writer(json, &value),
+        Plain::Float(value) => serde_json::to_writer(json, &value),
+        Plain::Text => serde_json::to_writer(json, text),
+    };
+}
