@@ -221,7 +221,6 @@ impl<'w> Walk<'w> {
     }
 
     fn binary(&mut self, operator: Operator, left: &'w Expr, right: &'w Expr) -> Origin {
-        let is_scalar = |expr: &Expr| matches!(expr.kind, Kind::Literal(_));
         let has_scalar = is_scalar(left) || is_scalar(right);
         match operator {
             Operator::In if matches!(left.kind, Kind::Literal(Literal::String(_))) => {
@@ -307,4 +306,21 @@ fn apply(reads: &mut Reads, reading: Reading, args: Vec<Origin>) -> Origin {
         Reading::Elements => return reads.element(&any).in_list(),
     }
     Origin::default()
+}
+
+/// Whether the result, if there is one, is certainly no list or map.
+fn is_scalar(expr: &Expr) -> bool {
+    match &expr.kind {
+        Kind::Binary {
+            operator: Operator::Add,
+            left,
+            right,
+        } => is_scalar(left) || is_scalar(right),
+        Kind::Literal(_)
+        | Kind::Binary { .. }
+        | Kind::Has { .. }
+        | Kind::Not(_)
+        | Kind::Negate(_) => true,
+        _ => false,
+    }
 }

@@ -28,8 +28,7 @@ use serde::{Serialize, Serializer};
 
 pub(crate) use self::fields::{Fields, Step};
 pub(crate) use self::key::Key;
-pub(crate) use self::parse::{Front, Implied, Malformed};
-pub(crate) use self::problem::Problem;
+use self::problem::Problem;
 pub use self::projection::Projection;
 pub(crate) use self::tape::{Children, Item, Tape};
 use crate::Error;

@@ -5,163 +5,74 @@ use std::sync::Arc;
 use super::builder::Builder;
 use super::fields::Fields;
 use super::scanner::Scanner;
-use super::tape::{Node, Tag, Tape};
-use super::{API_VERSION, KIND, MAX_BYTES, Object, Problem, Projection};
+use super::tape::{Node, Tape};
+use super::{MAX_BYTES, Object, Problem, Projection, group_of};
+use crate::Error;
 
-/// What lies at the front of some JSON.
-#[derive(Debug)]
-pub(crate) enum Front {
-    /// An object, and the offset just past it.
-    Object(Object, usize),
-    /// A map with an array of `items`, and with no `kind` before that but one that ends in `List`.
-    List,
-}
-
-/// Why some JSON is not an object. [`Problem::Incomplete`] asks for more input.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Malformed {
-    pub(crate) problem: Problem,
-    /// The byte to blame.
-    pub(crate) offset: usize,
-    /// The offset just past the JSON value, if that is sound and only the object is not.
-    pub(crate) end: Option<usize>,
-}
-
-/// The `apiVersion` and `kind` of a typed list's items, which do not state their own.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Implied<'a> {
-    pub(crate) api_version: &'a str,
-    pub(crate) kind: &'a str,
-}
-
-impl Projection {
-    /// Reads one object from the front of `json`, after any white space.
-    pub(crate) fn parse_front(
-        &self,
-        json: &[u8],
-        implied: Option<Implied<'_>>,
-    ) -> Result<Front, Malformed> {
+pub(super) fn object(projection: &Projection, json: &[u8]) -> Result<Object, Error> {
+    if json.len() > MAX_BYTES {
+        return Err(Problem::TooLarge.into());
+    }
+    let build = |fields: &Arc<Fields>| -> Result<Object, Error> {
         let mut parser = Parser::new(json);
-        let fields = match parser.guess_fields(self, implied) {
-            Ok(Some(fields)) => fields,
-            Ok(None) => return Ok(Front::List),
-            Err(problem) => return Err(parser.blame(problem)),
-        };
-        let (object, end) = self.parse_object(json, fields, implied)?;
-        Ok(Front::Object(object, end))
-    }
+        let tape = parser.document(fields).map_err(|problem| {
+            Error::invalid(format!("{problem} at byte {}", parser.scanner.at))
+        })?;
+        Ok(Object::new(tape, fields)?)
+    };
 
-    /// As [`Self::parse_front`], but the JSON is all one object, whatever fields it has.
-    pub(super) fn parse_whole(&self, json: &[u8]) -> Result<Object, Malformed> {
-        let guess = Parser::new(json).guess_fields(self, None).ok().flatten();
-        let (object, end) = self.parse_object(json, guess.unwrap_or(self.fallback()), None)?;
-        let mut rest = Scanner::new(json);
-        rest.at = end;
-        match rest.peek() {
-            Err(_) => Ok(object),
-            Ok(_) => Err(Malformed {
-                problem: Problem::TrailingText,
-                offset: rest.at,
-                end: None,
-            }),
-        }
-    }
-
-    fn parse_object(
-        &self,
-        json: &[u8],
-        guess: &Arc<Fields>,
-        implied: Option<Implied<'_>>,
-    ) -> Result<(Object, usize), Malformed> {
-        let build = |fields: &Arc<Fields>| {
-            let mut parser = Parser::new(json);
-            let tape = (parser.tape(fields, implied)).map_err(|problem| parser.blame(problem))?;
-            let end = parser.scanner.at;
-            let object = Object::new(tape, fields).map_err(|problem| Malformed {
-                problem,
-                offset: json.len() - json.trim_ascii_start().len(),
-                end: Some(end),
-            })?;
-            Ok((object, end))
-        };
-        let (object, end) = build(guess)?;
-        // The guess is wrong if `kind` comes twice, or late in an item of a typed list.
-        let fields = self.fields(object.group(), object.kind());
-        match Arc::ptr_eq(fields, guess) {
-            true => Ok((object, end)),
-            false => build(fields),
-        }
+    // If this fails, so will building, with a better account of why.
+    let guess =
+        (Parser::new(json).guess_fields(projection)).unwrap_or_else(|_| projection.fields("", ""));
+    let object = build(guess)?;
+    // The guess is wrong only if `apiVersion` or `kind` comes twice.
+    match projection.fields(object.group(), object.kind()) {
+        fields if Arc::ptr_eq(fields, guess) => Ok(object),
+        fields => build(fields),
     }
 }
 
 struct Parser<'j> {
     scanner: Scanner<'j>,
     scratch: Vec<u8>,
-    is_cut_short: bool,
 }
 
 impl<'j> Parser<'j> {
     fn new(json: &'j [u8]) -> Self {
         Self {
-            scanner: Scanner::new(json.get(..MAX_BYTES).unwrap_or(json)),
+            scanner: Scanner::new(json),
             scratch: Vec::new(),
-            is_cut_short: json.len() > MAX_BYTES,
         }
     }
 
-    /// Reads just far enough to learn the kind, which is usually two keys. `None` is a list.
-    fn guess_fields<'p>(
-        &mut self,
-        projection: &'p Projection,
-        implied: Option<Implied<'_>>,
-    ) -> Result<Option<&'p Arc<Fields>>, Problem> {
-        let Self {
-            scanner, scratch, ..
-        } = self;
-        let (mut api_version_scratch, mut kind_scratch) = (Vec::new(), Vec::new());
-        let (mut api_version, mut kind): (Option<&[u8]>, Option<&[u8]>) = (None, None);
-        let may_be_list = |kind: Option<&[u8]>| kind.is_none_or(|kind| kind.ends_with(b"List"));
-
+    /// Reads just far enough to learn the kind, which is usually two keys.
+    fn guess_fields<'p>(&mut self, projection: &'p Projection) -> Result<&'p Arc<Fields>, Problem> {
+        let Self { scanner, scratch } = self;
+        let (mut api_version, mut api_version_scratch) = (None, Vec::new());
+        let (mut kind, mut kind_scratch) = (None, Vec::new());
         let mut has_more = scanner.peek()? == b'{' && scanner.enter(b'}')?;
-        while has_more && (api_version.is_none() || may_be_list(kind)) {
+        while has_more && (api_version.is_none() || kind.is_none()) {
             match (scanner.key(scratch)?, scanner.peek()?) {
                 (b"apiVersion", b'"') => {
                     api_version = Some(scanner.string(&mut api_version_scratch)?)
                 }
                 (b"kind", b'"') => kind = Some(scanner.string(&mut kind_scratch)?),
-                _ if implied.is_some() => break,
-                (b"items", b'[') if may_be_list(kind) => return Ok(None),
                 _ => scanner.skip(1, scratch)?,
             }
             has_more = scanner.has_more(b'}')?;
         }
-
-        let text = |bytes| str::from_utf8(bytes).ok();
-        let api_version = (api_version.and_then(text)).or(implied.map(|it| it.api_version));
-        let kind = kind.and_then(text).or(implied.map(|it| it.kind));
-        let group = super::group_of(api_version.unwrap_or_default());
-        Ok(Some(projection.fields(group, kind.unwrap_or_default())))
+        let [api_version, kind] = [api_version, kind]
+            .map(|text| str::from_utf8(text.unwrap_or_default()).unwrap_or_default());
+        Ok(projection.fields(group_of(api_version), kind))
     }
 
-    fn tape(&mut self, fields: &Fields, implied: Option<Implied<'_>>) -> Result<Tape, Problem> {
+    fn document(&mut self, fields: &Fields) -> Result<Tape, Problem> {
         let mut builder = Builder::for_object();
-        if self.scanner.peek()? != b'{' {
-            self.scanner.skip(0, &mut self.scratch)?;
-            return builder.finish(Node::scalar(Tag::Null, 0));
+        let root = self.value(&mut builder, fields, 0)?;
+        match self.scanner.peek() {
+            Ok(_) => Err(Problem::TrailingText),
+            Err(_) => builder.finish(root),
         }
-
-        let first = builder.open(0)?;
-        // These come first, so that the object's own take their place.
-        if let Some(Implied { api_version, kind }) = implied {
-            for (key, text) in [(API_VERSION, api_version), (KIND, kind)] {
-                let node = builder.string(text.as_bytes());
-                let label = builder.label_for(key);
-                builder.push(node.labelled(label))?;
-            }
-        }
-        self.entries(&mut builder, fields, 1)?;
-        let root = builder.close_map(first);
-        builder.finish(root)
     }
 
     /// Reads the next value, which lies within `depth` containers.
@@ -187,28 +98,18 @@ impl<'j> Parser<'j> {
         depth: usize,
     ) -> Result<Node, Problem> {
         let first = builder.open(depth)?;
-        self.entries(builder, fields, depth + 1)?;
-        Ok(builder.close_map(first))
-    }
-
-    fn entries(
-        &mut self,
-        builder: &mut Builder,
-        fields: &Fields,
-        depth: usize,
-    ) -> Result<(), Problem> {
         let mut has_more = self.scanner.enter(b'}')?;
         while has_more {
             match builder.admit(self.scanner.key(&mut self.scratch)?, fields) {
                 Some((label, fields)) => {
-                    let node = self.value(builder, fields, depth)?;
+                    let node = self.value(builder, fields, depth + 1)?;
                     builder.push(node.labelled(label))?;
                 }
-                None => self.scanner.skip(depth, &mut self.scratch)?,
+                None => self.scanner.skip(depth + 1, &mut self.scratch)?,
             }
             has_more = self.scanner.has_more(b'}')?;
         }
-        Ok(())
+        Ok(builder.close_map(first))
     }
 
     fn list(
@@ -229,16 +130,5 @@ impl<'j> Parser<'j> {
             has_more = self.scanner.has_more(b']')?;
         }
         Ok(builder.close_list(first))
-    }
-
-    fn blame(&self, problem: Problem) -> Malformed {
-        Malformed {
-            problem: match problem {
-                Problem::Incomplete if self.is_cut_short => Problem::TooLarge,
-                _ => problem,
-            },
-            offset: self.scanner.at,
-            end: None,
-        }
     }
 }

@@ -6,7 +6,7 @@ use super::{MAX_BYTES, MAX_DEPTH, MAX_VALUES};
 use crate::Error;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Problem {
+pub(super) enum Problem {
     /// The input ended within a value.
     Incomplete,
     ExpectedValue,

@@ -7,7 +7,7 @@ use foldhash::HashMap;
 use serde::Serialize;
 
 use super::builder::Builder;
-use super::{Fields, Object, group_of, is_custom_group};
+use super::{Fields, Object, group_of, is_custom_group, parse};
 use crate::Error;
 
 /// The fields that some rules can read, for each kind of object.
@@ -85,14 +85,7 @@ impl Projection {
     ///
     /// If the JSON is malformed, is over a [limit](super#limits), or lacks `apiVersion` or `kind`.
     pub fn object_from_slice(&self, json: &[u8]) -> Result<Object, Error> {
-        self.parse_whole(json)
-            .map_err(|malformed| match malformed.end {
-                Some(_) => malformed.problem.into(),
-                None => Error::invalid(format!(
-                    "{} at byte {}",
-                    malformed.problem, malformed.offset
-                )),
-            })
+        parse::object(self, json)
     }
 
     /// Builds an object from parsed JSON.
@@ -149,12 +142,8 @@ impl Projection {
         match groups.find(|(name, _)| name == group) {
             Some((_, fields)) => fields,
             None if is_custom_group(group) => &self.0.other_custom,
-            None => self.fallback(),
+            None => &self.0.other_built_in,
         }
-    }
-
-    pub(super) fn fallback(&self) -> &Arc<Fields> {
-        &self.0.other_built_in
     }
 
     fn kinds(&self) -> impl Iterator<Item = (&str, &str)> {
