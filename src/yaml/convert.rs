@@ -1,13 +1,19 @@
 //! From the YAML of cluster objects to JSON text.
 
+use super::block;
 use super::node::{Content, Node};
 use super::parse::{self, Dialect};
-use super::scalar::Plain;
+use super::scalar::{write_scalar, write_text};
 use crate::Error;
 
 /// The documents of `yaml` as JSON, in which each map starts on the same line as in the YAML, so
 /// that later errors name the right one. Messages quote none of the text.
 pub(crate) fn to_json_text(yaml: &[u8]) -> Result<Vec<u8>, Error> {
+    let quick = str::from_utf8(yaml).ok().and_then(block::to_json_text);
+    quick.map_or_else(|| through_tree(yaml), Ok)
+}
+
+pub(super) fn through_tree(yaml: &[u8]) -> Result<Vec<u8>, Error> {
     let mut writer = Writer {
         json: Vec::with_capacity(yaml.len()),
         lines_up_to: 0,
@@ -37,7 +43,7 @@ impl Writer {
             Content::Scalar(text, meaning) => write_scalar(&mut self.json, text, *meaning),
             Content::List(items) => self.joined(*b"[]", items, Self::node),
             Content::Map(entries) => self.joined(*b"{}", entries, |writer, (key, value)| {
-                write_scalar(&mut writer.json, key.key(), Plain::Text);
+                write_text(&mut writer.json, key.key());
                 writer.json.push(b':');
                 writer.node(value);
             }),
@@ -54,16 +60,4 @@ impl Writer {
         }
         self.json.push(close);
     }
-}
-
-pub(super) fn write_scalar(json: &mut Vec<u8>, text: &str, meaning: Plain) {
-    // Writing to memory cannot fail.
-    let _ = match meaning {
-        Plain::Null => serde_json::to_writer(json, &()),
-        Plain::Bool(value) => serde_json::to_writer(json, &value),
-        Plain::Int(value) => serde_json::to_writer(json, &value),
-        Plain::Uint(value) => serde_json::to_writer(json, &value),
-        Plain::Float(value) => serde_json::to_writer(json, &value),
-        Plain::Text => serde_json::to_writer(json, text),
-    };
 }

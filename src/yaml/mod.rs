@@ -4,6 +4,7 @@
 //! depends on its `kind`, and because errors found long after reading, such as those inside a CEL
 //! expression, must still point into the file.
 
+mod block;
 mod convert;
 mod de;
 mod duration;

@@ -69,14 +69,7 @@ impl Node {
 
     pub(crate) fn to_json(&self) -> Value {
         match &self.content {
-            Content::Scalar(text, meaning) => match *meaning {
-                Plain::Null => Value::Null,
-                Plain::Bool(value) => value.into(),
-                Plain::Int(value) => value.into(),
-                Plain::Uint(value) => value.into(),
-                Plain::Float(value) => value.into(),
-                Plain::Text => Value::from(&**text),
-            },
+            Content::Scalar(text, meaning) => meaning.to_json(text),
             Content::List(items) => items.iter().map(Self::to_json).collect(),
             Content::Map(entries) => entries
                 .iter()

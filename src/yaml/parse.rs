@@ -16,7 +16,7 @@ const MAX_BYTES: usize = 16 << 20;
 /// Scalars, lists and maps in a file, copies included.
 const MAX_NODES: usize = 1_000_000;
 /// Lists and maps inside one another. Everything that walks a tree recurses this deep.
-const MAX_DEPTH: usize = 100;
+pub(super) const MAX_DEPTH: usize = 100;
 
 const QUOTE_IT: &str = "if this is one text or expression, put it in quotes, or under `>-`";
 

@@ -1,5 +1,8 @@
 //! What an unquoted scalar means.
 
+use serde::Serialize;
+use serde_json::Value;
+
 /// The type and value of an unquoted scalar.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Plain {
@@ -33,6 +36,17 @@ impl Plain {
         }
     }
 
+    pub(super) fn to_json(self, text: &str) -> Value {
+        match self {
+            Self::Null => Value::Null,
+            Self::Bool(value) => value.into(),
+            Self::Int(value) => value.into(),
+            Self::Uint(value) => value.into(),
+            Self::Float(value) => value.into(),
+            Self::Text => text.into(),
+        }
+    }
+
     fn number(text: &str) -> Option<Self> {
         let unsigned = text.strip_prefix(['-', '+']).unwrap_or(text);
         let (radix, prefix) = match unsigned.as_bytes() {
@@ -56,4 +70,21 @@ impl Plain {
         let value: f64 = text.parse().ok()?;
         value.is_finite().then_some(Self::Float(value))
     }
+}
+
+/// Appends a scalar as JSON.
+pub(super) fn write_scalar(json: &mut Vec<u8>, text: &str, meaning: Plain) {
+    match meaning {
+        Plain::Text => write_text(json, text),
+        _ => write(json, &meaning.to_json(text)),
+    }
+}
+
+pub(super) fn write_text(json: &mut Vec<u8>, text: &str) {
+    write(json, text);
+}
+
+fn write(json: &mut Vec<u8>, value: &(impl Serialize + ?Sized)) {
+    // Writing a scalar to memory cannot fail.
+    let _ = serde_json::to_writer(json, value);
 }

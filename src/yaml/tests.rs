@@ -206,3 +206,134 @@ fn durations_are_read_and_printed() {
         assert!(text.parse::<Duration>().is_err(), "{text}");
     }
 }
+
+/// What kubectl prints, with each of its ways to write a scalar.
+const PRINTED: &str = r#"# a comment
+kind: Pod
+metadata:
+  annotations:
+    "8080": é
+    last: |
+      {"a":1}
+
+        # indented
+    note: |-
+      one
+  fields:
+    .: {}
+    k:{"name":"a"}: []
+
+  labels:
+spec:
+  containers:
+  - args:
+    - --port=80
+    - - 0644
+      - -1.5
+    - 'it''s: a
+      b'
+    image: a:1#2
+    tty: yes
+  - message: back-off, and a line
+      that was folded
+    name: "a\n\"b\" \
+      \ c
+      d"
+"#;
+
+#[test]
+fn the_short_cut_agrees_with_the_parser_on_all_that_it_accepts() {
+    let agrees = |yaml: &str| {
+        let quick = block::to_json_text(yaml)?;
+        let general =
+            convert::through_tree(yaml.as_bytes()).unwrap_or_else(|e| panic!("{e}: {yaml}"));
+        let [quick, general] =
+            [quick, general].map(|json| serde_json::from_slice::<Value>(&json).unwrap());
+        assert_eq!(quick, general, "{yaml}");
+        Some(())
+    };
+    assert!(agrees(PRINTED).is_some());
+
+    let noise: Vec<&str> = "~ ~  ~\n~\n ~\n  ~\n      ~- ~-~:~: ~ #~#~'~\"~\\~|~>~&a ~*a~!~? ~[~{~,~<<: ~---~...~%~\t~\r~\u{85}~\u{2028}~\u{feff}~kind: 1\n".split('~').collect();
+    let mut random = fastrand::Rng::with_seed(5);
+    let mutants = (0..10_000).map(|_| {
+        let mut yaml = PRINTED.to_owned();
+        for _ in 0..random.usize(1..4) {
+            let at = yaml.floor_char_boundary(random.usize(..=yaml.len()));
+            let end = yaml.floor_char_boundary(at + random.choice([0, 0, 1, 2, 9, 60]).unwrap());
+            yaml.replace_range(at..end, random.choice(&noise).unwrap());
+        }
+        yaml
+    });
+    assert!(mutants.filter_map(|yaml| agrees(&yaml)).count() > 1000);
+}
+
+/// An object whose keys and values could each be taken for something other than text.
+fn hostile_object() -> Value {
+    let words = "n y Y on OFF yes No null Null ~ true 0777 0o7 0x1f 0b1 1_000 1e3 1E+3 .5 5. -0 +1 1:30 190:20:30.15 \
+                 .inf -.INF .nan 2026-01-01 2026-01-01T00:00:00Z 2026-1-1 << = --- ... - ? : # &a *a !a | > % @ ` , [ ] { } ' \" \\ a é 😀";
+    let marks = [
+        "", " ", "  ", "\n", "\n\n", "\r", "\t", "\0", "\x1b", "\x7f", "\u{85}", "\u{a0}",
+        "\u{2028}", "\u{202e}", "\u{feff}", "\u{ffff}",
+    ];
+    let pieces: Vec<&str> = words.split(' ').chain(marks).chain(marks).collect();
+    let mut random = fastrand::Rng::with_seed(6);
+    let mixed = (0..3000).map(|n| {
+        let length = if n % 100 == 0 {
+            700
+        } else {
+            random.usize(2..6)
+        };
+        (0..length)
+            .map(|_| *random.choice(&pieces).unwrap())
+            .collect::<String>()
+    });
+    let texts: Vec<String> = pieces
+        .iter()
+        .map(|&piece| piece.to_owned())
+        .chain(mixed)
+        .collect();
+    let keyed: Value = texts
+        .iter()
+        .map(|text| (text.clone(), text.clone()))
+        .collect();
+    let others =
+        json!([1, -1.5, 1e300, 2.0e-9, true, null, {}, [], [[1, [2]], {"a": [{"b": {}}]}]]);
+    json!({"apiVersion": "a.io/v1", "kind": "A", "metadata": {"name": "a"}, "spec": [texts, keyed, others]})
+}
+
+#[test]
+fn written_text_stays_text() {
+    let value = hostile_object();
+    let yaml = to_string(&value).unwrap();
+    assert!(!yaml.contains(|c: char| c.is_control() && !matches!(c, '\n' | '\t')));
+    assert!(json(&yaml) == value);
+    let converted = to_json_text(yaml.as_bytes()).unwrap();
+    assert!(serde_json::from_slice::<Value>(&converted).unwrap() == value);
+}
+
+#[test]
+#[ignore = "needs kubectl"]
+fn written_text_stays_text_for_kubectl() {
+    let value = hostile_object();
+    let file = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&file, to_string(&value).unwrap()).unwrap();
+    let output = std::process::Command::new("kubectl")
+        .args([
+            "patch",
+            "--local",
+            "--type=merge",
+            "--patch={}",
+            "--output=json",
+            "-f",
+        ])
+        .arg(file.path())
+        .output()
+        .unwrap();
+    assert!(
+        output.status.success(),
+        "{}",
+        String::from_utf8_lossy(&output.stderr)
+    );
+    assert!(serde_json::from_slice::<Value>(&output.stdout).unwrap() == value);
+}
