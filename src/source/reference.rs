@@ -21,6 +21,11 @@ pub struct Reference {
 }
 
 impl Reference {
+    /// The registry's host, with its port if it has one.
+    pub fn host(&self) -> &str {
+        &self.host
+    }
+
     /// The digest of the manifest, if the reference is pinned.
     pub fn digest(&self) -> Option<Digest> {
         self.digest
@@ -109,6 +114,7 @@ pub(crate) fn is_host(text: &str) -> bool {
         Some(address) => address.parse::<std::net::Ipv6Addr>().is_ok(),
         None => name.split('.').all(|label| {
             !label.is_empty()
+                && label.trim_matches('-') == label
                 && label
                     .bytes()
                     .all(|b| b.is_ascii_alphanumeric() || b == b'-')
@@ -161,6 +167,7 @@ mod tests {
             "a.io/b?c",
             "a.io#/b",
             "a.io/B",
+            "-a.io/b",
             "a.io/b:",
             "a.io/b:c/d",
             "a.io:99999/b",

@@ -2,6 +2,7 @@
 #![allow(dead_code, reason = "each test binary uses only some of this")]
 
 pub(crate) mod control_plane;
+pub(crate) mod registry;
 
 use std::io::Write;
 use std::net::TcpListener;
