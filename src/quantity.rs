@@ -298,7 +298,8 @@ impl<'a> Literal<'a> {
     }
 }
 
-fn split_digits(text: &str) -> (&str, &str) {
+/// Splits after the leading ASCII digits.
+pub(crate) fn split_digits(text: &str) -> (&str, &str) {
     text.split_at(text.bytes().take_while(u8::is_ascii_digit).count())
 }
 

@@ -1,16 +1,54 @@
-//! The named functions.
+//! The named functions: CEL's own, those of Kubernetes and cel-go, and three for objects.
+//!
+//! Each module is a table of functions, followed by their code. Where the specification and the
+//! API server disagree, the server wins.
 
+mod conversions;
+mod encoding;
+mod extension;
+mod formats;
+mod go;
+mod lists;
+mod math;
+mod net;
+mod objects;
 mod optionals;
+mod patterns;
+mod printf;
+mod quantities;
+mod re2;
+mod strings;
+mod time;
+mod urls;
+mod versions;
 
 use std::sync::LazyLock;
 
 use foldhash::HashMap;
 
+pub(crate) use self::conversions::to_text;
+pub(crate) use self::extension::Extension;
 use super::function::{Function, Style};
-use super::{Context, Halt, Value};
-use crate::quantity::Quantity;
+use super::{Context, Halt, Outcome, Value};
 
-static TABLES: &[&[Function]] = &[optionals::FUNCTIONS];
+static TABLES: &[&[Function]] = &[
+    conversions::FUNCTIONS,
+    encoding::FUNCTIONS,
+    extension::FUNCTIONS,
+    formats::FUNCTIONS,
+    lists::FUNCTIONS,
+    math::FUNCTIONS,
+    net::FUNCTIONS,
+    objects::FUNCTIONS,
+    optionals::FUNCTIONS,
+    patterns::FUNCTIONS,
+    printf::FUNCTIONS,
+    quantities::FUNCTIONS,
+    strings::FUNCTIONS,
+    time::FUNCTIONS,
+    urls::FUNCTIONS,
+    versions::FUNCTIONS,
+];
 
 pub(crate) fn functions() -> impl Iterator<Item = &'static Function> {
     TABLES.iter().copied().flatten()
@@ -25,47 +63,62 @@ pub(crate) fn find(name: &str, style: Style) -> Option<&'static Function> {
     INDEX.get(&(name, style)).copied()
 }
 
-/// The text of a bool, an integer, a timestamp, a duration or an extension.
-pub(crate) fn to_text<'a>(cx: &Context<'a>, value: Value<'a>) -> Result<&'a str, Halt<'a>> {
-    match value {
-        Value::Bool(bool) => cx.format(format_args!("{bool}")),
-        Value::Int(int) => cx.format(format_args!("{int}")),
-        Value::Uint(uint) => cx.format(format_args!("{uint}")),
+/// What the functions share.
+impl<'a> Context<'a> {
+    /// Pays for a simple loop over some bytes, such as a search for a substring.
+    #[inline]
+    fn charge_scan(&self, bytes: usize) -> Result<(), Halt<'a>> {
+        self.charge(1 + bytes as u64 / 4)
+    }
+
+    /// Pays for `per_byte` units of work on each byte of `text`, and a little to begin.
+    #[inline]
+    fn charge_parse(&self, text: &str, per_byte: u64) -> Result<(), Halt<'a>> {
+        self.charge(per_byte * (text.len() as u64 + 4))
+    }
+
+    /// The argument of a function that takes one string, paid for as by [`Self::charge_parse`].
+    #[inline]
+    fn text_to_parse(&self, args: &[Value<'a>], per_byte: u64) -> Result<&'a str, Halt<'a>> {
+        let [Value::String(text)] = *args else {
+            return Err(self.no_overload());
+        };
+        self.charge_parse(text, per_byte).map(|()| text)
+    }
+
+    /// A copy of `text` in the arena.
+    fn string(&self, text: &str) -> Outcome<'a> {
+        self.concat(&[text]).map(Value::String)
+    }
+
+    fn extension(&self, extension: Extension<'a>) -> Outcome<'a> {
+        self.alloc(extension).map(Value::Extension)
+    }
+
+    /// The error for text that does not parse as `what`, such as "an int".
+    ///
+    /// The text is quoted whole and unescaped, so that redaction can recognise a secret in it.
+    #[cold]
+    fn invalid(&self, text: &str, what: &str) -> Halt<'a> {
+        self.fail(format_args!("'{text}' is not {what}"))
+    }
+
+    #[cold]
+    fn overflow(&self) -> Halt<'a> {
+        self.error("overflow: the result is out of range")
+    }
+}
+
+/// A count or an index as a value.
+fn int(count: usize) -> Value<'static> {
+    Value::Int(count as i64)
+}
+
+/// The optional last argument of `split`, `replace` and `findAll`. A negative one is no limit.
+fn limit<'a>(cx: &Context<'a>, args: &[Value<'a>]) -> Result<usize, Halt<'a>> {
+    match *args {
+        [] => Ok(usize::MAX),
+        [Value::Int(limit)] => Ok(limit.try_into().unwrap_or(usize::MAX)),
         _ => Err(cx.no_overload()),
-    }
-}
-
-/// A value of one of the libraries' own types.
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Extension<'a> {
-    Quantity(Quantity),
-    Url(&'a str),
-}
-
-impl Extension<'_> {
-    /// The types that an expression can name.
-    pub(crate) const TYPE_NAMES: &'static [&'static str] = &[];
-
-    pub(crate) fn type_name(&self) -> &'static str {
-        match self {
-            Self::Quantity(_) => "kubernetes.Quantity",
-            Self::Url(_) => "kubernetes.URL",
-        }
-    }
-
-    /// The bytes of text that it borrows, which `==` may compare.
-    pub(crate) fn text_len(&self) -> usize {
-        match self {
-            Self::Quantity(_) => 0,
-            Self::Url(text) => text.len(),
-        }
-    }
-
-    /// The same value, if it borrows nothing, so that a program can keep it as a constant.
-    pub(crate) fn detach(&self) -> Option<Extension<'static>> {
-        match *self {
-            Self::Quantity(quantity) => Some(Extension::Quantity(quantity)),
-            Self::Url(_) => None,
-        }
     }
 }

@@ -1,10 +1,11 @@
 //! Making and unwrapping optionals.
 
-use crate::cel::function::Type::{A, Bool, Optional};
+use crate::cel::function::Type::{A, Bool, List, Optional};
 use crate::cel::function::{Body, Function, Reading, Signature, Style, signature};
-use crate::cel::{Context, Outcome, Value};
+use crate::cel::{Context, ListBuilder, Outcome, Value};
 
 const WRAPS: &[Signature] = &[signature(&[A], Optional(&A))];
+const UNWRAPS: &[Signature] = &[signature(&[List(&Optional(&A))], List(&A))];
 
 pub(super) const FUNCTIONS: &[Function] = &[
     Function::global("optional.none", &[signature(&[], Optional(&A))], none),
@@ -27,6 +28,8 @@ pub(super) const FUNCTIONS: &[Function] = &[
         &[signature(&[Optional(&A), A], A)],
         Body::OrValue,
     ),
+    Function::global("optional.unwrap", UNWRAPS, unwrap).reading(Reading::Elements),
+    Function::receiver("unwrapOpt", UNWRAPS, unwrap).reading(Reading::Elements),
 ];
 
 const fn method(name: &'static str, signatures: &'static [Signature], body: Body) -> Function {
@@ -53,4 +56,19 @@ fn of_non_zero<'a>(cx: &Context<'a>, args: &[Value<'a>]) -> Outcome<'a> {
         _ => false,
     };
     cx.optional(args.first().copied().filter(|value| !is_zero(value)))
+}
+
+fn unwrap<'a>(cx: &Context<'a>, args: &[Value<'a>]) -> Outcome<'a> {
+    let [Value::List(optionals)] = *args else {
+        return Err(cx.no_overload());
+    };
+    let mut values = ListBuilder::with_capacity(cx, optionals.len())?;
+    for element in optionals.iter() {
+        match element {
+            Value::Optional(Some(value)) => values.push(*value)?,
+            Value::Optional(None) => {}
+            _ => return Err(cx.expected("an optional", element)),
+        }
+    }
+    values.finish()
 }

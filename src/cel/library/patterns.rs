@@ -1,0 +1,119 @@
+//! `matches`, `find` and `findAll`.
+
+use super::limit;
+use super::re2::{Invalid, Regex};
+use super::strings::{SPLITS, TESTS};
+use crate::cel::function::Type::String;
+use crate::cel::function::{Function, Prepared, signature};
+use crate::cel::{Context, Halt, ListBuilder, Outcome, Value};
+
+#[rustfmt::skip]
+pub(super) const FUNCTIONS: &[Function] = &[
+    Function::global("matches", TESTS, run::<Matches>).prepared_by(prepare::<Matches>),
+    Function::receiver("matches", TESTS, run::<Matches>).prepared_by(prepare::<Matches>),
+    Function::receiver("find", &[signature(&[String, String], String)], run::<Find>).prepared_by(prepare::<Find>),
+    Function::receiver("findAll", SPLITS, run::<FindAll>).prepared_by(prepare::<FindAll>),
+];
+
+/// What a literal pattern pays at load for the DFA that its first search builds.
+const DFA_COST: u64 = 200_000;
+/// Once loading an expression has cost this much, its further patterns do without a DFA.
+const DFA_BUDGET: u64 = 5_000_000;
+
+trait Search {
+    /// `rest` is the arguments after the pattern.
+    fn search<'a>(
+        cx: &Context<'a>,
+        regex: &Regex,
+        text: &'a str,
+        rest: &[Value<'a>],
+    ) -> Outcome<'a>;
+}
+
+struct Matches;
+
+impl Search for Matches {
+    #[inline]
+    fn search<'a>(cx: &Context<'a>, regex: &Regex, text: &'a str, _: &[Value<'a>]) -> Outcome<'a> {
+        regex
+            .is_match(text, |cost| cx.charge(cost as u64))
+            .map(Value::Bool)
+    }
+}
+
+struct Find;
+
+impl Search for Find {
+    fn search<'a>(cx: &Context<'a>, regex: &Regex, text: &'a str, _: &[Value<'a>]) -> Outcome<'a> {
+        let found = regex.find(text, 0, |cost| cx.charge(cost as u64))?;
+        Ok(Value::String(
+            found.and_then(|found| text.get(found)).unwrap_or_default(),
+        ))
+    }
+}
+
+struct FindAll;
+
+impl Search for FindAll {
+    fn search<'a>(
+        cx: &Context<'a>,
+        regex: &Regex,
+        text: &'a str,
+        rest: &[Value<'a>],
+    ) -> Outcome<'a> {
+        let mut wanted = limit(cx, rest)?;
+        let mut matches = ListBuilder::new(cx);
+        let (mut from, mut last_end) = (0, None);
+        while wanted > 0
+            && from <= text.len()
+            && let Some(found) = regex.find(text, from, |cost| cx.charge(cost as u64))?
+        {
+            // An empty match that touches the one before it does not count.
+            if last_end != Some(found.end) {
+                matches.push(Value::String(text.get(found.clone()).unwrap_or_default()))?;
+                wanted -= 1;
+            }
+            last_end = Some(found.end);
+            from = match found.is_empty() {
+                true => text.ceil_char_boundary(found.end + 1).max(found.end + 1),
+                false => found.end,
+            };
+        }
+        matches.finish()
+    }
+}
+
+/// Searches with a pattern that was not known at load.
+fn run<'a, S: Search>(cx: &Context<'a>, args: &[Value<'a>]) -> Outcome<'a> {
+    let [Value::String(text), Value::String(pattern), rest @ ..] = args else {
+        return Err(cx.no_overload());
+    };
+    S::search(cx, &compile(cx, pattern)?.without_dfa(), text, rest)
+}
+
+fn prepare<'a, S: Search>(
+    cx: &Context<'a>,
+    args: &[Option<Value<'a>>],
+) -> Result<Option<Prepared>, Halt<'a>> {
+    let [_, Some(Value::String(pattern)), ..] = *args else {
+        return Ok(None);
+    };
+    let mut regex = compile(cx, pattern)?;
+    cx.reserve(regex.bytes())?;
+    match cx.cost_used() < DFA_BUDGET {
+        true => cx.charge(DFA_COST)?,
+        false => regex = regex.without_dfa(),
+    }
+    Ok(Some(Box::new(move |cx, args| match args {
+        [Value::String(text), _, rest @ ..] => S::search(cx, &regex, text, rest),
+        _ => Err(cx.no_overload()),
+    })))
+}
+
+fn compile<'a>(cx: &Context<'a>, pattern: &str) -> Result<Regex, Halt<'a>> {
+    // The work is known only afterwards, but the limits on a pattern keep it to milliseconds.
+    let mut cost = 0;
+    let regex = Regex::new(pattern, &mut cost);
+    cx.charge(cost as u64)?;
+    regex.map_err(|why: Invalid| cx.fail(format_args!("invalid regex: {why}")))
+}

@@ -1,0 +1,263 @@
+//! Regular expressions with RE2's syntax and meaning, whose worst case is paid for in advance.
+//!
+//! A search takes up to the pattern's width times the text's length, and the `regex` crate does
+//! not tell which searches will. So its engines are used directly: a DFA, where a small one
+//! exists, costs only the length, and the PikeVM costs the product.
+
+mod class;
+mod parse;
+
+use std::ops::Range;
+use std::sync::OnceLock;
+
+use regex_automata::dfa::{Automaton, StartKind, dense};
+use regex_automata::nfa::thompson::{self, pikevm::PikeVM};
+use regex_automata::{Anchored, Input};
+use regex_syntax::hir::{Capture, Dot, Hir, Look, Repetition};
+
+pub(super) use class::unicode_class;
+
+const MAX_PATTERN_BYTES: usize = 16 << 10;
+/// For groups and repetitions. Compiling recurses on both.
+const MAX_NESTING: usize = 32;
+const MAX_NFA_BYTES: usize = 1 << 20;
+const MAX_DFA_BYTES: usize = 64 << 10;
+
+/// Why a pattern is refused.
+pub(crate) type Invalid = &'static str;
+const TOO_LARGE: Invalid = "it is too large";
+
+/// A compiled pattern.
+#[derive(Debug)]
+pub(crate) struct Regex {
+    vm: PikeVM,
+    /// Built at the first search, since most rules never get that far on most objects.
+    dfa: OnceLock<Option<dense::DFA<Vec<u32>>>>,
+    width: usize,
+}
+
+impl Regex {
+    /// Compiles `pattern`, and adds the work that it took to `cost`, even if it fails.
+    pub(crate) fn new(pattern: &str, cost: &mut usize) -> Result<Self, Invalid> {
+        if pattern.len() > MAX_PATTERN_BYTES {
+            return Err(TOO_LARGE);
+        }
+        let mut classes = class::Classes::default();
+        let parsed = parse::parse(pattern, &mut classes);
+        *cost += 32 * pattern.len() + classes.work;
+        let parse::Node { hir, width, .. } = parsed?;
+
+        let config = thompson::Config::new()
+            .utf8(false)
+            .nfa_size_limit(Some(MAX_NFA_BYTES));
+        let nfa = thompson::Compiler::new()
+            .configure(config)
+            .build_from_hir(&anchored(hir))
+            .ok();
+        *cost += 2000 + nfa.as_ref().map_or(MAX_NFA_BYTES, |nfa| nfa.memory_usage());
+        Ok(Self {
+            vm: nfa
+                .and_then(|nfa| PikeVM::new_from_nfa(nfa).ok())
+                .ok_or(TOO_LARGE)?,
+            dfa: OnceLock::new(),
+            width: width + 2,
+        })
+    }
+
+    /// The memory that it takes before its first search.
+    pub(crate) fn bytes(&self) -> usize {
+        self.vm.get_nfa().memory_usage()
+    }
+
+    /// For a pattern that is used once, and would not repay a DFA.
+    pub(crate) fn without_dfa(self) -> Self {
+        let dfa = OnceLock::from(None);
+        Self { dfa, ..self }
+    }
+
+    #[inline]
+    pub(crate) fn is_match<E>(
+        &self,
+        text: &str,
+        mut charge: impl FnMut(usize) -> Result<(), E>,
+    ) -> Result<bool, E> {
+        let input = Input::new(text).anchored(Anchored::Yes).earliest(true);
+        if let Some(dfa) = self.dfa() {
+            charge(dfa_cost(text.len()))?;
+            return Ok(matches!(dfa.try_search_fwd(&input), Ok(Some(_))));
+        }
+        charge(self.vm_cost(text.len()))?;
+        Ok(self.vm.is_match(&mut self.vm.create_cache(), input))
+    }
+
+    /// The first match that starts at or after `from`.
+    pub(crate) fn find<E>(
+        &self,
+        text: &str,
+        from: usize,
+        mut charge: impl FnMut(usize) -> Result<(), E>,
+    ) -> Result<Option<Range<usize>>, E> {
+        let mut input = Input::new(text).range(from..).anchored(Anchored::Yes);
+        if let Some(dfa) = self.dfa() {
+            let (end, scanned) = scan(dfa, &input).unwrap_or_default();
+            charge(dfa_cost(scanned))?;
+            match end {
+                Some(end) => input.set_end(end),
+                None => return Ok(None),
+            }
+        }
+        charge(self.vm_cost(input.get_span().len()))?;
+        let mut slots = [None; 4];
+        self.vm
+            .search_slots(&mut self.vm.create_cache(), &input, &mut slots);
+        let [_, _, start, end] = slots;
+        Ok(start.zip(end).map(|(start, end)| start.get()..end.get()))
+    }
+
+    #[inline]
+    fn dfa(&self) -> Option<&dense::DFA<Vec<u32>>> {
+        let build = || {
+            let config = dense::Config::new()
+                .start_kind(StartKind::Anchored)
+                .dfa_size_limit(Some(MAX_DFA_BYTES))
+                .determinize_size_limit(Some(MAX_DFA_BYTES));
+            dense::Builder::new()
+                .configure(config)
+                .build_from_nfa(self.vm.get_nfa())
+                .ok()
+        };
+        self.dfa.get_or_init(build).as_ref()
+    }
+
+    fn vm_cost(&self, bytes: usize) -> usize {
+        let setup = 32 + self.vm.get_nfa().states().len();
+        self.width.saturating_mul(bytes + 1).saturating_add(setup)
+    }
+}
+
+fn dfa_cost(bytes: usize) -> usize {
+    1 + bytes / 4
+}
+
+/// Gives where the first match ends, and how many bytes it took to be sure.
+///
+/// The second may be far more than the first, which makes finding all matches quadratic.
+fn scan(dfa: &dense::DFA<Vec<u32>>, input: &Input<'_>) -> Option<(Option<usize>, usize)> {
+    let mut state = dfa.start_state_forward(input).ok()?;
+    let mut end = None;
+    let rest = input.haystack().get(input.start()..)?;
+    for (scanned, &byte) in rest.iter().enumerate() {
+        state = dfa.next_state(state, byte);
+        if dfa.is_match_state(state) {
+            end = Some(input.start() + scanned);
+        } else if dfa.is_dead_state(state) {
+            return Some((end, scanned));
+        }
+    }
+    let at_end = dfa.is_match_state(dfa.next_eoi_state(state));
+    Some((at_end.then_some(input.end()).or(end), rest.len()))
+}
+
+/// Rewrites a pattern as `.*?(pattern)`, to be run anchored.
+///
+/// The engines' own prefix skips bytes, and `\B` would then match inside a character.
+fn anchored(pattern: Hir) -> Hir {
+    let properties = pattern.properties();
+    let skip = if properties.look_set_prefix().contains(Look::Start) {
+        Hir::empty()
+    } else if properties.look_set().contains(Look::WordAsciiNegate) {
+        Hir::dot(Dot::AnyChar)
+    } else {
+        Hir::dot(Dot::AnyByte)
+    };
+    let (skip, sub) = (Box::new(skip), Box::new(pattern));
+    Hir::concat(vec![
+        Hir::repetition(Repetition {
+            min: 0,
+            max: None,
+            greedy: false,
+            sub: skip,
+        }),
+        Hir::capture(Capture {
+            index: 1,
+            name: None,
+            sub,
+        }),
+    ])
+}
+
+/// What remains of a pattern.
+#[derive(Clone, Copy)]
+struct Cursor<'a>(&'a str);
+
+impl<'a> Cursor<'a> {
+    fn next(&mut self) -> Option<char> {
+        let next = self.0.chars().next()?;
+        self.take(next.len_utf8()).map(|_| next)
+    }
+
+    fn eat(&mut self, prefix: &str) -> bool {
+        self.0.starts_with(prefix) && self.take(prefix.len()).is_some()
+    }
+
+    fn take(&mut self, bytes: usize) -> Option<&'a str> {
+        let taken;
+        (taken, self.0) = self.0.split_at_checked(bytes)?;
+        Some(taken)
+    }
+
+    /// Takes the text before `end`, and `end` itself.
+    fn until(&mut self, end: &str) -> Option<&'a str> {
+        let taken;
+        (taken, self.0) = self.0.split_once(end)?;
+        Some(taken)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// On ASCII text and this much syntax, RE2 and the `regex` crate mean the same.
+    #[test]
+    fn both_engines_agree_with_the_regex_crate() {
+        let parts: Vec<_> =
+            r"a b . \w \d [^a] ^ $ \b \B ( ( ) ) | a* b+ .*? a? )* ){1,2} (?i)A (?m)"
+                .split(' ')
+                .collect();
+        let mut random = fastrand::Rng::with_seed(1);
+        let free = |_| Ok::<_, ()>(());
+        let mut compared = 0;
+        for _ in 0..2000 {
+            let length = random.usize(1..7);
+            let pattern: String = (0..length)
+                .map(|_| parts[random.usize(..parts.len())])
+                .collect();
+            let Ok(oracle) = regex::bytes::RegexBuilder::new(&pattern)
+                .unicode(false)
+                .build()
+            else {
+                continue;
+            };
+            let compile = || Regex::new(&pattern, &mut 0).unwrap();
+            let text: String = (0..6)
+                .filter_map(|_| random.choice(['a', 'b', '1', ' ', '\n']))
+                .collect();
+            let from = random.usize(..=text.len());
+            for regex in [compile(), compile().without_dfa()] {
+                let expected = oracle.find_at(text.as_bytes(), from).map(|m| m.range());
+                assert_eq!(
+                    regex.find(&text, from, free),
+                    Ok(expected),
+                    "{pattern} {text:?} {from}"
+                );
+                assert_eq!(
+                    regex.is_match(&text, free),
+                    Ok(oracle.is_match(text.as_bytes()))
+                );
+            }
+            compared += 1;
+        }
+        assert!(compared > 500, "{compared}");
+    }
+}
