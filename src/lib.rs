@@ -5,6 +5,8 @@ mod error;
 
 mod quantity;
 
+mod time;
+
 mod yaml;
 
 pub mod redact;

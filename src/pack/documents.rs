@@ -13,6 +13,7 @@ use super::test::TestDocument;
 use crate::Error;
 use crate::error::did_you_mean;
 use crate::files::{Files, MANIFEST};
+use crate::schema::Schemas;
 use crate::yaml::{self, Node};
 
 /// The most documents in one pack.
@@ -122,9 +123,26 @@ impl Documents {
     }
 }
 
-fn holds_documents(path: &str) -> bool {
+/// The definitions under `crds/`, which are not parsed until they are used.
+pub(crate) fn schemas(files: &Files) -> Schemas {
+    let mut schemas = Schemas::new();
+    for (path, bytes) in files.iter() {
+        if path.starts_with("crds/") && has_extension(path, &["yaml", "yml", "json"]) {
+            schemas.add_crd_file(files.label(path), bytes);
+        }
+    }
+    schemas
+}
+
+fn has_extension(path: &str, extensions: &[&str]) -> bool {
     let extension = path.rsplit('.').next().unwrap_or_default();
-    (extension.eq_ignore_ascii_case("yaml") || extension.eq_ignore_ascii_case("yml"))
+    extensions
+        .iter()
+        .any(|known| known.eq_ignore_ascii_case(extension))
+}
+
+fn holds_documents(path: &str) -> bool {
+    has_extension(path, &["yaml", "yml"])
         && path != MANIFEST
         && !path.starts_with("crds/")
         && !path.starts_with("fixtures/")

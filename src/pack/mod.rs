@@ -10,9 +10,11 @@ pub(crate) mod query;
 pub(crate) mod redaction;
 pub(crate) mod resource;
 pub(crate) mod test;
+mod validator;
 
-pub(crate) use documents::Documents;
+pub(crate) use documents::{Documents, schemas};
 pub use manifest::Manifest;
+pub(crate) use validator::validator;
 
 use crate::yaml::Spanned;
 

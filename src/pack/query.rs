@@ -36,6 +36,30 @@ pub(crate) enum Form<'a> {
     Promql(&'a Promql),
 }
 
+impl<'a> Form<'a> {
+    pub(crate) fn expressions(self) -> Vec<&'a Cel> {
+        let given = |texts: &[&'a Option<Cel>]| texts.iter().copied().flatten().collect();
+        match self {
+            Self::Get(get) => get.namespace.iter().chain([&get.name]).collect(),
+            Self::List(it) => given(&[
+                &it.namespace,
+                &it.labels,
+                &it.selector,
+                &it.owned_by,
+                &it.filter,
+            ]),
+            Self::Owner(Owner { of, .. }) | Self::Events(Events { of }) => given(&[of]),
+            Self::Logs(logs) => given(&[&logs.of, &logs.container]),
+            Self::Promql(it) => it
+                .params
+                .iter()
+                .chain(&it.matching)
+                .map(|(_, text)| text)
+                .collect(),
+        }
+    }
+}
+
 impl QueryDocument {
     pub(crate) fn form(&self) -> Result<Form<'_>, Error> {
         let forms = [

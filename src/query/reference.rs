@@ -5,6 +5,7 @@ use std::fmt;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::object::Object;
 use crate::printable;
 
 /// Names one object, in a report or a plan.
@@ -23,16 +24,41 @@ pub struct ObjectRef {
 }
 
 impl ObjectRef {
+    /// Cuts each part to size, since a file may hold names that no cluster would accept.
+    pub(crate) fn new(
+        api_version: &str,
+        kind: &str,
+        namespace: Option<&str>,
+        name: &str,
+        uid: Option<&str>,
+    ) -> Self {
+        const MAX_BYTES: usize = 512;
+
+        let cut = |text: &str| {
+            text.split_at(text.floor_char_boundary(MAX_BYTES))
+                .0
+                .to_owned()
+        };
+        let given = |text: Option<&str>| text.filter(|text| !text.is_empty()).map(cut);
+        Self {
+            api_version: cut(api_version),
+            kind: cut(kind),
+            namespace: given(namespace),
+            name: cut(name),
+            uid: given(uid),
+        }
+    }
+
     /// Reads the identity of a manifest. What it lacks is left empty.
     pub(crate) fn from_json(object: &serde_json::Value) -> Self {
-        let text = |pointer| Some(object.pointer(pointer)?.as_str()?.to_owned());
-        Self {
-            api_version: text("/apiVersion").unwrap_or_default(),
-            kind: text("/kind").unwrap_or_default(),
-            namespace: text("/metadata/namespace").filter(|text| !text.is_empty()),
-            name: text("/metadata/name").unwrap_or_default(),
-            uid: text("/metadata/uid").filter(|text| !text.is_empty()),
-        }
+        let text = |pointer| object.pointer(pointer).and_then(|value| value.as_str());
+        Self::new(
+            text("/apiVersion").unwrap_or_default(),
+            text("/kind").unwrap_or_default(),
+            text("/metadata/namespace"),
+            text("/metadata/name").unwrap_or_default(),
+            text("/metadata/uid"),
+        )
     }
 
     /// Such as `apps/v1`.
@@ -58,6 +84,19 @@ impl ObjectRef {
     /// `None` for a manifest that has never been in a cluster.
     pub fn uid(&self) -> Option<&str> {
         self.uid.as_deref()
+    }
+}
+
+impl From<&Object> for ObjectRef {
+    fn from(object: &Object) -> Self {
+        let (namespace, name) = (object.namespace(), object.name());
+        Self::new(
+            object.api_version(),
+            object.kind(),
+            namespace,
+            name,
+            object.uid(),
+        )
     }
 }
 

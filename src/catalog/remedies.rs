@@ -1,0 +1,225 @@
+//! Plans actions, and checks how they went.
+
+use std::time::SystemTime;
+
+use serde_json::Value;
+
+use super::Catalog;
+use super::examine::{MAX_ROUNDS, TOO_FEW_FIELDS, TOO_MANY_ROUNDS};
+use crate::action::{Action, Plan, Reason, Refusal};
+use crate::check::{Sighting, State, Status};
+use crate::error::did_you_mean;
+use crate::object::Object;
+use crate::query::{Clearance, Facts, Reader, Stop, World};
+use crate::rule::{MAX_MESSAGE_BYTES, Remedy};
+
+impl Catalog {
+    /// The granted actions, as the admin has narrowed them.
+    pub fn actions(&self) -> impl Iterator<Item = &Action> {
+        self.remedies()
+            .filter(|remedy| remedy.granted)
+            .map(|remedy| &remedy.action)
+    }
+
+    /// The actions that packs declare and the admin has not granted.
+    pub fn ungranted_actions(&self) -> impl Iterator<Item = &Action> {
+        self.remedies()
+            .filter(|remedy| !remedy.granted)
+            .map(|remedy| &remedy.action)
+    }
+
+    /// Plans `action`, which is `pack/name`, on `target`. `reader` answers the precondition's
+    /// queries.
+    ///
+    /// # Errors
+    ///
+    /// A [`Refusal`] that names the broken rule.
+    pub async fn plan(
+        &self,
+        action: &str,
+        target: &Object,
+        params: &Value,
+        reader: &impl Reader,
+        now: SystemTime,
+    ) -> Result<Plan, Refusal> {
+        self.plan_with(action, target, params, &mut Facts::default(), reader, now)
+            .await
+    }
+
+    pub(crate) async fn plan_with(
+        &self,
+        action: &str,
+        target: &Object,
+        params: &Value,
+        facts: &mut Facts,
+        reader: &impl Reader,
+        now: SystemTime,
+    ) -> Result<Plan, Refusal> {
+        let (remedy, clearance) = self.remedy(action)?;
+        let plan = |world: &World<'_>| remedy.plan(target.into(), params, world, clearance);
+        let planned = self.settle_one(target, facts, reader, now, plan).await;
+        let planned = planned
+            .unwrap_or_else(|stop| Err(remedy.refuse(Reason::Unevaluated, stop.to_string())));
+        planned.map_err(|refusal| Remedy::redacted(refusal, clearance))
+    }
+
+    /// Starts the check of a plan that is about to be applied to `before`, if its action has one.
+    ///
+    /// # Errors
+    ///
+    /// A [`Refusal`] if the action is no longer granted, or a `capture` cannot be evaluated. The
+    /// plan should then not be applied, since nothing could tell whether it worked.
+    pub async fn start_check(
+        &self,
+        plan: &Plan,
+        before: &Object,
+        reader: &impl Reader,
+        now: SystemTime,
+    ) -> Result<Option<State>, Refusal> {
+        self.start_check_with(plan, before, &mut Facts::default(), reader, now)
+            .await
+    }
+
+    pub(crate) async fn start_check_with(
+        &self,
+        plan: &Plan,
+        before: &Object,
+        facts: &mut Facts,
+        reader: &impl Reader,
+        now: SystemTime,
+    ) -> Result<Option<State>, Refusal> {
+        let (remedy, clearance) = self.remedy(plan.action())?;
+        let Some(check) = &remedy.check else {
+            return Ok(None);
+        };
+        let start = |world: &World<'_>| {
+            check.start(
+                plan.action(),
+                remedy.typed(plan.params()),
+                before,
+                world,
+                clearance,
+            )
+        };
+        let started = self.settle_one(before, facts, reader, now, start).await;
+        let refuse = |stop: Stop| {
+            remedy.refuse(
+                Reason::Unevaluated,
+                format!("the check cannot start: {stop}"),
+            )
+        };
+        started
+            .map(Some)
+            .map_err(|stop| Remedy::redacted(refuse(stop), clearance))
+    }
+
+    /// Advances a check with a fresh copy of its target.
+    ///
+    /// A look that cannot be evaluated proves nothing: the check stays pending, with the reason as
+    /// its [detail](State::detail), and `stableFor` starts again.
+    pub async fn check(
+        &self,
+        state: &mut State,
+        target: &Object,
+        reader: &impl Reader,
+        now: SystemTime,
+    ) -> Status {
+        self.check_with(state, target, &mut Facts::default(), reader, now)
+            .await
+    }
+
+    pub(crate) async fn check_with(
+        &self,
+        state: &mut State,
+        target: &Object,
+        facts: &mut Facts,
+        reader: &impl Reader,
+        now: SystemTime,
+    ) -> Status {
+        if state.status() != Status::Pending {
+            return state.status();
+        }
+        let found = self
+            .remedy(state.action())
+            .ok()
+            .and_then(|(remedy, clearance)| {
+                Some((
+                    remedy
+                        .check
+                        .as_ref()
+                        .filter(|check| check.id == state.check())?,
+                    clearance,
+                ))
+            });
+        let Some((check, clearance)) = found else {
+            let why = "the catalog no longer has this check, or no longer grants its action";
+            state.advance(Sighting::Undecided(why.to_owned()), Default::default(), now);
+            return state.status();
+        };
+
+        let look = |world: &World<'_>| check.look(state, target, world, clearance);
+        let sighting = self
+            .settle_one(target, facts, reader, now, look)
+            .await
+            .unwrap_or_else(|stop| {
+                Sighting::Undecided(
+                    clearance
+                        .redactor
+                        .redact_within(&stop.to_string(), MAX_MESSAGE_BYTES),
+                )
+            });
+        state.advance(sighting, check.stable_for, now);
+        state.status()
+    }
+
+    fn remedies(&self) -> impl Iterator<Item = &Remedy> {
+        self.linked.remedies.iter().map(|(remedy, _)| &**remedy)
+    }
+
+    /// The granted action with this id.
+    fn remedy(&self, id: &str) -> Result<(&Remedy, &Clearance), Refusal> {
+        let found = self
+            .linked
+            .remedies
+            .iter()
+            .find(|(remedy, _)| remedy.action.id() == id);
+        let (remedy, clearance) = found.ok_or_else(|| {
+            let hint = did_you_mean(id, self.remedies().map(|remedy| remedy.action.id()));
+            let hint = hint.map(|hint| format!("; {hint}")).unwrap_or_default();
+            Refusal::new(
+                id,
+                Reason::NotGranted,
+                format!("the catalog has no such action{hint}"),
+            )
+        })?;
+        remedy.grant()?;
+        Ok((remedy, clearance))
+    }
+
+    /// Repeats one evaluation on `object` until it needs nothing more.
+    async fn settle_one<T>(
+        &self,
+        object: &Object,
+        facts: &mut Facts,
+        reader: &impl Reader,
+        now: SystemTime,
+        evaluate: impl Fn(&World<'_>) -> Result<T, Stop>,
+    ) -> Result<T, Stop> {
+        if !self.projection().admits(object) {
+            return Err(Stop::Fault(TOO_FEW_FIELDS.to_owned()));
+        }
+        for _ in 0..MAX_ROUNDS {
+            let needs = {
+                let world = World::new(Some(facts), now);
+                match evaluate(&world) {
+                    Err(Stop::Waiting) => world.finish().needs,
+                    result => return result,
+                }
+            };
+            facts
+                .fetch(needs.into_iter().collect(), reader, self.projection(), now)
+                .await;
+        }
+        Err(Stop::Fault(TOO_MANY_ROUNDS.to_owned()))
+    }
+}

@@ -1,0 +1,138 @@
+//! Where a query looks, and whether the pack may.
+
+use crate::cel::{Halt, Value};
+use crate::object::Object;
+use crate::query::topic::Key;
+use crate::query::{Access, Expr, Frame, Resource, Survey, Table};
+
+/// The cost of looking at one object that an index offers.
+pub(super) const CANDIDATE_COST: u64 = 12;
+
+/// The identity of an object that a rule names, as in `of` or `ownedBy`.
+#[derive(Clone, Copy)]
+pub(super) struct Target<'a> {
+    pub(super) value: Value<'a>,
+    pub(super) kind: &'a str,
+    pub(super) namespace: Option<&'a str>,
+    pub(super) name: &'a str,
+    pub(super) uid: Option<&'a str>,
+}
+
+impl<'a> Target<'a> {
+    /// Evaluates `of`, which defaults to the object. An empty optional gives `None`.
+    pub(super) fn of(frame: &Frame<'a>, of: Option<&'a Expr>) -> Result<Option<Self>, Halt<'a>> {
+        let Some(value) = of.map_or(Ok(Some(frame.object)), |of| frame.argument(of))? else {
+            return Ok(None);
+        };
+        let kind = text(value, "kind").ok_or_else(|| frame.cx.expected("an object", value))?;
+        Ok(Some(Self {
+            value,
+            kind,
+            namespace: metadata(value, "namespace"),
+            name: metadata(value, "name").unwrap_or_default(),
+            uid: metadata(value, "uid"),
+        }))
+    }
+
+    /// Every object keeps its identity, so there is nothing to note but the expression itself.
+    pub(super) fn survey(of: Option<&Expr>, survey: &mut Survey<'_>) {
+        of.into_iter().for_each(|of| drop(survey.follow(of)));
+    }
+
+    /// Refuses a target in a namespace that the pack may not read.
+    pub(super) fn permitted(self, frame: &Frame<'a>) -> Result<Self, Halt<'a>> {
+        match self.namespace {
+            Some(_) => permit(frame, self.namespace).map(|_| self),
+            None => Ok(self),
+        }
+    }
+}
+
+/// Whether two uids can be those of one object. A hand-written manifest has none.
+pub(super) fn same_uid(one: Option<&str>, other: Option<&str>) -> bool {
+    one.zip(other).is_none_or(|(one, other)| one == other)
+}
+
+pub(super) fn own_namespace<'a>(frame: &Frame<'a>) -> Option<&'a str> {
+    metadata(frame.object, "namespace")
+}
+
+/// Lets the pack read `namespace`, or all of them, if that is its object's or it has the grant.
+pub(super) fn permit<'a, 'n>(
+    frame: &Frame<'a>,
+    namespace: Option<&'n str>,
+) -> Result<Option<&'n str>, Halt<'a>> {
+    let own = own_namespace(frame);
+    if own.is_some() && own != namespace {
+        require(frame, Access::OtherNamespaces)?;
+    }
+    Ok(namespace)
+}
+
+pub(super) fn require<'a>(frame: &Frame<'a>, access: Access) -> Result<(), Halt<'a>> {
+    frame
+        .clearance
+        .require(access)
+        .map_err(|stop| frame.halt(stop))
+}
+
+/// The objects of one kind. It is `None` in a namespace whose name no cluster could have, so
+/// that such text never reaches a URL.
+pub(super) fn table<'a, 'k>(
+    frame: &Frame<'a>,
+    resource: &Resource,
+    namespace: Option<&str>,
+    keys: impl IntoIterator<Item = Key<'k>>,
+) -> Result<Option<&'a Table>, Halt<'a>> {
+    if resource.is_secret() {
+        require(frame, Access::SecretMetadata)?;
+    }
+    if !namespace.is_none_or(is_dns_name) {
+        return Ok(None);
+    }
+    frame.cx.charge(CANDIDATE_COST)?;
+    let table = frame.world.table(resource, namespace, keys);
+    table.map(Some).map_err(|stop| frame.halt(stop))
+}
+
+/// The object of this name in `namespace`, or else the cluster-scoped one.
+pub(super) fn find<'a>(
+    frame: &Frame<'a>,
+    resource: &Resource,
+    namespace: Option<&str>,
+    name: &str,
+) -> Result<Option<&'a Object>, Halt<'a>> {
+    // A cluster-scoped object is in the listing for any namespace, which needs fewer rights.
+    let listing = namespace.or_else(|| own_namespace(frame));
+    let table = table(frame, resource, listing, [Key::Name(name)])?;
+    Ok(table.and_then(|table| table.get(namespace, name)))
+}
+
+pub(super) fn is_dns_name(name: &str) -> bool {
+    name.len() <= 253
+        && name.starts_with(|c: char| c.is_ascii_alphanumeric())
+        && name
+            .chars()
+            .all(|c| c.is_ascii_alphanumeric() || c == '-' || c == '.')
+}
+
+/// A field that is text, and is not empty.
+pub(super) fn text<'a>(map: Value<'a>, field: &str) -> Option<&'a str> {
+    map.field(field)?.as_str().filter(|text| !text.is_empty())
+}
+
+pub(super) fn metadata<'a>(object: Value<'a>, field: &str) -> Option<&'a str> {
+    text(object.field("metadata")?, field)
+}
+
+/// The `ownerReferences` of an object.
+pub(super) fn references<'a>(object: Value<'a>) -> impl Iterator<Item = Value<'a>> {
+    let list = match object
+        .field("metadata")
+        .and_then(|m| m.field("ownerReferences"))
+    {
+        Some(Value::List(list)) => Some(list),
+        _ => None,
+    };
+    list.into_iter().flat_map(|list| list.iter())
+}

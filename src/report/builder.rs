@@ -1,0 +1,129 @@
+//! Folds the outcomes for single objects into one report.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, HashMap, HashSet};
+
+use super::{Explanation, Failure, Finding, Inactive, Problem, Proposal, Report, Skipped};
+use crate::action::{Reason, Refusal};
+
+/// What the rules say of one object.
+#[derive(Debug, Default)]
+pub(crate) struct Outcome {
+    /// Pending ones too.
+    pub(crate) findings: Vec<Finding>,
+    pub(crate) skipped: Vec<Skipped>,
+    pub(crate) errors: Vec<Failure>,
+    pub(crate) explanations: Vec<Explanation>,
+}
+
+impl Outcome {
+    pub(crate) fn is_empty(&self) -> bool {
+        self.findings.is_empty()
+            && self.skipped.is_empty()
+            && self.errors.is_empty()
+            && self.explanations.is_empty()
+    }
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Builder {
+    report: Report,
+    /// The first reason for each rule.
+    skipped: BTreeMap<String, String>,
+    /// Where in the errors each failed source is named.
+    sources: HashMap<String, usize>,
+}
+
+impl Builder {
+    pub(crate) fn count(&mut self, objects: usize) {
+        self.report.objects += objects;
+    }
+
+    pub(crate) fn add(&mut self, outcome: Outcome) {
+        for finding in outcome.findings {
+            match finding.due_at {
+                Some(_) => self.report.pending.push(finding),
+                None => self.report.findings.push(finding),
+            }
+        }
+        self.report.explanations.extend(outcome.explanations);
+        outcome.skipped.into_iter().for_each(|skip| self.skip(skip));
+        outcome
+            .errors
+            .into_iter()
+            .for_each(|error| self.fail(error));
+    }
+
+    pub(crate) fn skip(&mut self, skipped: Skipped) {
+        self.skipped.entry(skipped.rule).or_insert(skipped.why);
+    }
+
+    pub(crate) fn deactivate(&mut self, inactive: Inactive) {
+        self.report.inactive.push(inactive);
+    }
+
+    pub(crate) fn fail(&mut self, failure: Failure) {
+        let errors = &mut self.report.errors;
+        let position = match failure.of_source {
+            true => *self
+                .sources
+                .entry(failure.message.clone())
+                .or_insert(errors.len()),
+            false => errors.len(),
+        };
+        let Some(first) = errors.get_mut(position) else {
+            return errors.push(failure);
+        };
+        for rule in failure.rules() {
+            if first.rule.is_none() {
+                first.rule = Some(rule.to_owned());
+            } else if first.rules().all(|known| known != rule) {
+                first.other_rules.push(rule.to_owned());
+            }
+        }
+    }
+
+    pub(crate) fn finish(self) -> Report {
+        let mut report = self.report;
+        for findings in [&mut report.findings, &mut report.pending] {
+            findings.sort_by(|a, b| order(a).cmp(&order(b)));
+        }
+        withhold_repeated_plans(&mut report.findings);
+
+        let skipped = self.skipped.into_iter();
+        report.skipped = skipped.map(|(rule, why)| Skipped { rule, why }).collect();
+        report.problems = Problem::group(&report.findings);
+        report.look_again_at = report.pending.iter().filter_map(|f| f.due_at).min();
+        report
+    }
+}
+
+fn order(finding: &Finding) -> impl Ord {
+    let object = &finding.object;
+    let place = (object.namespace(), object.kind(), object.name());
+    (
+        Reverse(finding.severity),
+        place,
+        &finding.rule,
+        &finding.key,
+    )
+}
+
+/// Twenty pods of one Deployment propose the same change, which must be made once.
+fn withhold_repeated_plans(findings: &mut [Finding]) {
+    let mut planned = HashSet::new();
+    for diagnosis in findings.iter_mut().flat_map(|f| &mut f.diagnoses) {
+        let Some(plan) = diagnosis.plan() else {
+            continue;
+        };
+        let fields = plan.fields().map(|field| (plan.target().clone(), field));
+        let fields: Vec<_> = fields.collect();
+        if fields.iter().any(|field| planned.contains(field)) {
+            let why = "another finding in this report has the plan for this field";
+            let refusal = Refusal::new(plan.action(), Reason::Duplicate, why);
+            diagnosis.proposal = Some(Proposal::Refused(refusal));
+        } else {
+            planned.extend(fields);
+        }
+    }
+}
