@@ -1,6 +1,7 @@
 //! The CEL compiler, checker and evaluator.
 
 pub(crate) mod ast;
+pub(crate) mod check;
 mod compile;
 mod context;
 mod expression;
