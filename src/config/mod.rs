@@ -1,1 +1,294 @@
-//! The admin's config.
+//! The admin's config, and the catalog that it describes: loaded once, or kept up to date.
+
+mod assemble;
+mod document;
+mod entry;
+mod loader;
+pub(crate) mod plugins;
+mod prometheus;
+#[cfg(feature = "oci")]
+mod pull;
+#[cfg(feature = "oci")]
+mod pulls;
+mod reload;
+mod signers;
+mod snapshot;
+mod watch;
+
+use std::borrow::Cow;
+use std::fs::File;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use schemars::{JsonSchema, Schema, SchemaGenerator};
+use serde::Serialize;
+use serde_json::Value;
+
+use document::{Document, PackEntry};
+pub use plugins::{Phase, Plugins};
+pub use prometheus::Prometheus;
+#[cfg(feature = "oci")]
+pub use pull::Pulled;
+pub use reload::{Handle, Reloader};
+pub use snapshot::{PackStatus, Snapshot};
+
+use crate::action::Execution;
+use crate::catalog::{Catalog, Pack};
+use crate::files::{Digest, disk};
+use crate::source::Builtins;
+use crate::{Error, Location, yaml};
+
+const MAX_CONFIG_BYTES: u64 = 1 << 20;
+
+/// Which packs to load, whose signatures to trust, and what each pack may do. Cloning is cheap.
+///
+/// Reading one checks only its shape. Keys and packs are read by [`load`](Self::load).
+///
+/// ```
+/// # fn main() -> Result<(), celpack::Error> {
+/// let config = celpack::config::Config::from_yaml(
+///     "{apiVersion: celpack.dev/v1, kind: Config, packs: [builtin: workloads]}",
+/// )?;
+/// let catalog = config.load_blocking()?;
+/// assert_eq!(catalog.packs().len(), 1);
+/// # Ok(()) }
+/// ```
+#[derive(Clone, Debug)]
+pub struct Config {
+    document: Arc<Document>,
+    builtins: Builtins,
+    compiled: Vec<Pack>,
+    /// The file that a reload reads again, and the digest that it had.
+    file: Option<(PathBuf, Digest)>,
+    /// Whether the text may hold a credential, so that errors must not quote it.
+    is_sensitive: bool,
+}
+
+impl Config {
+    /// Reads a config file. Paths in it are relative to its directory.
+    ///
+    /// # Errors
+    ///
+    /// If the file cannot be read, or is not a config.
+    pub fn from_path(path: impl AsRef<Path>) -> Result<Self, Error> {
+        let path = path.as_ref();
+        // Not `disk::read`, since this may well be a pipe.
+        let bytes = File::open(path).and_then(|file| disk::read_at_most(file, MAX_CONFIG_BYTES));
+        Self::from_file(path, &bytes.map_err(disk::failed("read", path))?)
+    }
+
+    /// Reads a config from YAML or JSON. Paths in it are relative to the working directory.
+    ///
+    /// # Errors
+    ///
+    /// If the text is not a config.
+    pub fn from_yaml(text: &str) -> Result<Self, Error> {
+        Self::parse("config", text.as_bytes(), Path::new(""))
+    }
+
+    /// Makes a config from a value of the file's shape, such as part of a custom resource.
+    ///
+    /// `apiVersion` and `kind` may be left out, and a null counts as absent.
+    ///
+    /// # Errors
+    ///
+    /// If the value is not a config.
+    pub fn from_value(value: &impl Serialize) -> Result<Self, Error> {
+        let mut value = serde_json::to_value(value).map_err(|e| Error::invalid(e.to_string()))?;
+        drop_nulls(&mut value);
+        if let Some(map) = value.as_object_mut() {
+            map.entry("apiVersion").or_insert("celpack.dev/v1".into());
+            map.entry("kind").or_insert("Config".into());
+        }
+        Self::from_yaml(&format!("{value:#}"))
+    }
+
+    /// The packs that ship with celpack, with **every grant and action**.
+    pub fn builtin() -> Self {
+        Self::with_every_grant(Builtins::standard().names().map(|name| PackEntry {
+            builtin: Some(name.to_owned()),
+            ..PackEntry::default()
+        }))
+    }
+
+    /// An author's own directories, with **no signature check, and every grant and action**.
+    pub fn dangerously_unsigned(directories: impl IntoIterator<Item = impl Into<PathBuf>>) -> Self {
+        Self::with_every_grant(directories.into_iter().map(|directory| PackEntry {
+            unsigned: Some(directory.into()),
+            ..PackEntry::default()
+        }))
+    }
+
+    /// Lets `builtin:` name the application's own packs too, as [`include_packs!`] gives them.
+    ///
+    /// [`include_packs!`]: crate::include_packs
+    #[must_use]
+    pub fn with_builtins(mut self, builtins: Builtins) -> Self {
+        self.builtins = self.builtins.and(builtins);
+        self
+    }
+
+    /// Adds a ready-made pack, such as one of the application's Rust rules, to every catalog.
+    #[must_use]
+    pub fn with_pack(mut self, pack: Pack) -> Self {
+        self.compiled.push(pack);
+        self
+    }
+
+    /// Fetches, verifies and compiles every pack, pulling images in parallel.
+    ///
+    /// The work is done on another thread, so this needs no particular runtime and blocks none.
+    ///
+    /// # Errors
+    ///
+    /// If any key or pack fails: see [`Snapshot::check`].
+    pub async fn load(&self) -> Result<Catalog, Error> {
+        self.load_each().await?.into_complete()
+    }
+
+    /// [`load`](Self::load), on the calling thread.
+    ///
+    /// # Errors
+    ///
+    /// If any key or pack fails: see [`Snapshot::check`].
+    pub fn load_blocking(&self) -> Result<Catalog, Error> {
+        loader::load_once(self.clone())?.into_complete()
+    }
+
+    /// Loads the packs that can be loaded, and says of each of the others why not.
+    ///
+    /// # Errors
+    ///
+    /// Only if no catalog at all can be made.
+    pub async fn load_each(&self) -> Result<Snapshot, Error> {
+        let config = self.clone();
+        watch::on_thread(move || loader::load_once(config)).await?
+    }
+
+    /// The server that answers `promql` queries, if there is one.
+    pub fn prometheus(&self) -> Option<&Prometheus> {
+        self.document.prometheus.as_ref()
+    }
+
+    /// The terms for changing a cluster.
+    pub fn execution(&self) -> &Execution {
+        &self.document.execution
+    }
+
+    /// The gRPC plugins to use.
+    pub fn plugins(&self) -> &Plugins {
+        &self.document.plugins
+    }
+
+    fn from_file(path: &Path, bytes: &[u8]) -> Result<Self, Error> {
+        let base = path.parent().unwrap_or(path);
+        Ok(Self {
+            file: Some((path.to_owned(), Digest::of(bytes))),
+            ..Self::parse(&path.display().to_string(), bytes, base)?
+        })
+    }
+
+    /// The config that the file now holds, if it has changed.
+    fn reread(&self) -> Result<Option<Self>, Error> {
+        let Some((path, digest)) = &self.file else {
+            return Ok(None);
+        };
+        let bytes = disk::read(path, MAX_CONFIG_BYTES)?;
+        if Digest::of(&bytes) == *digest {
+            return Ok(None);
+        }
+        let config = Self {
+            builtins: self.builtins.clone(),
+            compiled: self.compiled.clone(),
+            ..Self::from_file(path, &bytes)?
+        };
+        config.catalog([]).map(|_| Some(config))
+    }
+
+    fn parse(name: &str, bytes: &[u8], base: &Path) -> Result<Self, Error> {
+        let text = yaml::decode(name, bytes)?;
+        let mut config = Self {
+            is_sensitive: may_hold_credentials(&text),
+            ..Self::default()
+        };
+        let document = yaml::document(name, bytes).and_then(|node| node.deserialize());
+        let mut document: Document = document.map_err(|error| config.discreet(error))?;
+        document.resolve_paths(base);
+        config.document = Arc::new(document);
+        Ok(config)
+    }
+
+    fn with_every_grant(entries: impl Iterator<Item = PackEntry>) -> Self {
+        let mut config = Self::default();
+        Arc::make_mut(&mut config.document).packs = Vec::from_iter(entries.map(|mut entry| {
+            entry.has_every_grant = true;
+            entry.into()
+        }));
+        config
+    }
+
+    /// Points an error at an entry of the file.
+    fn blame<T>(&self, entry: &yaml::Spanned<T>, error: Error) -> Error {
+        self.discreet(entry.location().into_iter().fold(error, Error::at))
+    }
+
+    /// Keeps an error's place, but not the text there if that could be a credential.
+    fn discreet(&self, error: Error) -> Error {
+        match error.location().filter(|_| self.is_sensitive).cloned() {
+            Some(at) => error.at(Location::unquoted(at.file(), at.line(), at.column())),
+            None => error,
+        }
+    }
+}
+
+/// No packs, and nobody trusted.
+impl Default for Config {
+    fn default() -> Self {
+        Self {
+            document: Arc::default(),
+            builtins: Builtins::standard(),
+            compiled: Vec::new(),
+            file: None,
+            is_sensitive: false,
+        }
+    }
+}
+
+impl JsonSchema for Config {
+    fn schema_name() -> Cow<'static, str> {
+        Document::schema_name()
+    }
+
+    fn json_schema(generator: &mut SchemaGenerator) -> Schema {
+        Document::json_schema(generator)
+    }
+}
+
+fn may_hold_credentials(text: &str) -> bool {
+    let text = text.to_lowercase().replace("@sha256:", "");
+    let has_login = |word: &str| {
+        word.split_once('@')
+            .is_some_and(|(user, _)| user.contains(':'))
+    };
+    let marks = [
+        "private key",
+        "ls0tls1",
+        "header",
+        "passw",
+        "token:",
+        "token\"",
+        "token=",
+    ];
+    marks.iter().any(|mark| text.contains(mark)) || text.split_whitespace().any(has_login)
+}
+
+fn drop_nulls(value: &mut Value) {
+    match value {
+        Value::Object(map) => {
+            map.retain(|_, value| !value.is_null());
+            map.values_mut().for_each(drop_nulls);
+        }
+        Value::Array(items) => items.iter_mut().for_each(drop_nulls),
+        _ => {}
+    }
+}

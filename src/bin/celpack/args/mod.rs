@@ -2,4 +2,5 @@
 
 pub(crate) mod catalog;
 pub(crate) mod cluster;
+pub(crate) mod registry;
 pub(crate) mod time;

@@ -1,14 +1,29 @@
 //! `celpack build`.
 
-use celpack::{Error, ErrorKind};
+use std::path::PathBuf;
+
+use celpack::{Error, author, printable};
 
 use crate::Status;
+use crate::output::{self, YELLOW};
 
 #[derive(clap::Args)]
-pub(crate) struct Args {}
+pub(crate) struct Args {
+    /// The pack's directory
+    #[arg(value_name = "DIR")]
+    directory: PathBuf,
+}
 
 impl Args {
     pub(crate) fn run(self) -> Result<Status, Error> {
-        Err(Error::new(ErrorKind::Invalid, "`build` is not built yet"))
+        let built = author::build(&self.directory)?;
+        for signature in built.stale_signatures() {
+            output::remark(format_args!(
+                "{YELLOW}warning:{YELLOW:#} pack.sum has changed, so {} no longer signs it",
+                printable(signature)
+            ));
+        }
+        output::line(built.digest())?;
+        Ok(Status::Clean)
     }
 }

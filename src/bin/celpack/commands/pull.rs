@@ -1,14 +1,109 @@
 //! `celpack pull`.
 
-use celpack::{Error, ErrorKind};
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
 
+use celpack::config::Config;
+use celpack::source::Reference;
+use celpack::{Error, ErrorKind};
+use clap::ArgGroup;
+use serde_json::json;
+
+use super::verify::write_pack;
 use crate::Status;
+use crate::args::registry::RegistryArgs;
+use crate::output::{self, YELLOW};
 
 #[derive(clap::Args)]
-pub(crate) struct Args {}
+#[command(group(ArgGroup::new("subjects").requires("issuer")))]
+pub(crate) struct Args {
+    /// HOST/REPOSITORY@sha256:…
+    #[arg(value_name = "REF")]
+    reference: String,
+    /// Where to write: a new or empty directory, or that of an earlier pull
+    #[arg(value_name = "DIR")]
+    directory: PathBuf,
+    /// Write an OCI layout, which keeps the registry's signatures, in place of plain files
+    #[arg(long)]
+    layout: bool,
+
+    /// A trusted public key, as a path or as PEM text; repeatable
+    #[arg(
+        long = "key",
+        value_name = "KEY",
+        allow_hyphen_values = true,
+        help_heading = "Trust"
+    )]
+    keys: Vec<String>,
+    /// The OIDC issuer of a trusted keyless signer
+    #[arg(
+        long,
+        value_name = "URL",
+        requires = "subjects",
+        help_heading = "Trust"
+    )]
+    issuer: Option<String>,
+    /// That signer's exact subject
+    #[arg(long, group = "subjects", help_heading = "Trust")]
+    subject: Option<String>,
+    /// A regular expression that matches that signer's whole subject
+    #[arg(long, value_name = "REGEX", group = "subjects", help_heading = "Trust")]
+    subject_pattern: Option<String>,
+    /// A Sigstore trusted_root.json, in place of the public instance's
+    #[arg(long, value_name = "FILE", requires = "issuer", help_heading = "Trust")]
+    trusted_root: Option<String>,
+    /// How many distinct signers must vouch for the pack
+    #[arg(long, value_name = "N", help_heading = "Trust")]
+    threshold: Option<NonZeroUsize>,
+    /// The name that the pack must have
+    #[arg(long, value_name = "PACK", help_heading = "Trust")]
+    name: Option<String>,
+
+    #[command(flatten)]
+    registry: RegistryArgs,
+}
 
 impl Args {
     pub(crate) async fn run(self) -> Result<Status, Error> {
-        Err(Error::new(ErrorKind::Invalid, "`pull` is not built yet"))
+        let reference: Reference = self.reference.parse()?;
+        if self.keys.is_empty() && self.issuer.is_none() && !self.registry.has_config() {
+            return Err(
+                Error::new(ErrorKind::Invalid, "nobody is trusted to sign the pack")
+                    .with_hint("give --key, --issuer and --subject, or --config"),
+            );
+        }
+        let config = self.registry.config(&reference)?.extended(&self.trust()?);
+        let pulled = config.pull(&reference).await?;
+
+        match self.layout {
+            true => pulled.write_layout(&self.directory)?,
+            false => pulled.write_files(&self.directory)?,
+        }
+        if !self.layout && !pulled.verifies_as_files() {
+            output::remark(format_args!(
+                "{YELLOW}warning:{YELLOW:#} the files lack the registry's signature, so they will \
+                 not load as a volume; --layout keeps it"
+            ));
+        }
+        output::write(|out| write_pack(out, &format!("image {reference}"), pulled.pack()))?;
+        Ok(Status::Clean)
+    }
+
+    /// The flags, as the config that says the same.
+    fn trust(&self) -> Result<Config, Error> {
+        let keys = (1..).zip(&self.keys);
+        let keys = keys.map(|(n, key)| json!({"name": format!("--key {n}"), "key": key}));
+        let identity = self.issuer.as_ref().map(|issuer| {
+            json!({"name": "--issuer", "keyless": {
+                "issuer": issuer,
+                "subject": self.subject,
+                "subjectPattern": self.subject_pattern,
+                "trustedRoot": self.trusted_root,
+            }})
+        });
+        Config::from_value(&json!({
+            "trust": Vec::from_iter(keys.chain(identity)),
+            "packs": [{"image": self.reference, "name": self.name, "threshold": self.threshold}],
+        }))
     }
 }

@@ -1,14 +1,77 @@
 //! `celpack verify`.
 
-use celpack::{Error, ErrorKind};
+use std::io::{self, Write};
+
+use celpack::config::{PackStatus, Snapshot};
+use celpack::trust::Verified;
+use celpack::{Error, printable};
+use serde_json::json;
 
 use crate::Status;
+use crate::args::catalog::CatalogArgs;
+use crate::output::{self, BOLD, DIM, GREEN, YELLOW};
 
 #[derive(clap::Args)]
-pub(crate) struct Args {}
+pub(crate) struct Args {
+    /// How to print the outcome
+    #[arg(short, long, value_name = "FORMAT", default_value = "text")]
+    output: Format,
+    #[command(flatten)]
+    catalog: CatalogArgs,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Format {
+    Text,
+    Json,
+}
 
 impl Args {
     pub(crate) async fn run(self) -> Result<Status, Error> {
-        Err(Error::new(ErrorKind::Invalid, "`verify` is not built yet"))
+        let snapshot = self.catalog.config()?.load_each().await?;
+        match self.output {
+            Format::Text => output::write(|out| write_packs(out, &snapshot))?,
+            Format::Json => output::json(&json!({
+                "packs": snapshot.packs(),
+                "errors": Vec::from_iter(snapshot.config_errors().iter().map(Error::to_string)),
+            }))?,
+        }
+        let of_packs = snapshot.packs().iter().filter_map(PackStatus::error);
+        snapshot
+            .config_errors()
+            .iter()
+            .chain(of_packs)
+            .for_each(output::error);
+        Ok(snapshot
+            .check()
+            .map_or_else(|error| Status::from(&error), |()| Status::Clean))
     }
+}
+
+fn write_packs(out: &mut dyn Write, snapshot: &Snapshot) -> io::Result<()> {
+    if snapshot.packs().is_empty() {
+        writeln!(out, "The config lists no packs.")?;
+    }
+    for status in snapshot.packs() {
+        if let Some(pack) = status.active() {
+            write_pack(out, status.source(), pack)?;
+        }
+    }
+    Ok(())
+}
+
+pub(super) fn write_pack(out: &mut dyn Write, source: &str, pack: &Verified) -> io::Result<()> {
+    let (name, version) = (pack.manifest().name(), pack.manifest().version());
+    writeln!(out, "{BOLD}{name} {version}{BOLD:#}")?;
+    writeln!(out, "  {DIM}source{DIM:#}     {}", printable(source))?;
+    writeln!(out, "  {DIM}content{DIM:#}    {}", pack.digest())?;
+    let (style, signers) = match pack.signers() {
+        [] => (YELLOW, "nobody: this source needs no signature".to_owned()),
+        names => (GREEN, names.join(", ")),
+    };
+    writeln!(
+        out,
+        "  {DIM}signed by{DIM:#}  {style}{}{style:#}",
+        printable(&signers)
+    )
 }

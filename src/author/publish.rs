@@ -1,0 +1,127 @@
+//! Writes a pack's `pack.sum`, and pushes the pack to a registry.
+
+use std::path::Path;
+
+use crate::Error;
+use crate::files::{Digest, Files, SUM, disk};
+use crate::source::read_directory;
+use crate::trust::Verified;
+
+/// What [`build`] did.
+#[derive(Clone, Debug)]
+pub struct Built {
+    digest: Digest,
+    stale_signatures: Vec<String>,
+}
+
+impl Built {
+    /// The pack's content digest.
+    pub fn digest(&self) -> Digest {
+        self.digest
+    }
+
+    /// The in-band signatures that were made for an earlier `pack.sum`.
+    pub fn stale_signatures(&self) -> &[String] {
+        &self.stale_signatures
+    }
+}
+
+/// Writes the `pack.sum` of the pack in `directory`.
+///
+/// # Errors
+///
+/// If the directory is not a pack, holds a private key, or cannot be written.
+pub fn build(directory: impl AsRef<Path>) -> Result<Built, Error> {
+    let pack = publishable(directory.as_ref())?;
+    let (files, sum) = (pack.files(), pack.files().sum());
+    let mut stale_signatures = Vec::new();
+    if files.get(SUM) != Some(sum.as_bytes()) {
+        disk::write(&directory.as_ref().join(SUM), sum.as_bytes())?;
+        stale_signatures.extend(files.signatures().map(|(path, _)| path.to_owned()));
+    }
+    Ok(Built {
+        digest: pack.digest(),
+        stale_signatures,
+    })
+}
+
+/// Pushes the pack in `directory`, and gives its pinned reference. It needs a Tokio runtime.
+///
+/// Without a tag in `reference`, the pack's version is the tag. `config` tells how to reach the
+/// registry. The same files always give the same digest.
+///
+/// # Errors
+///
+/// If `pack.sum` is out of date, the pack fails its lint or its tests, or the registry refuses.
+#[cfg(feature = "oci")]
+pub async fn push(
+    directory: impl AsRef<Path>,
+    reference: &crate::source::Reference,
+    config: &crate::config::Config,
+) -> Result<crate::source::Reference, Error> {
+    use crate::source::oci::Artifact;
+    use crate::source::registry::Access;
+
+    let pack = publishable(directory.as_ref())?;
+    pack.files().check_sum().map_err(|error| {
+        Error::invalid(error.message())
+            .context(format_args!("{SUM} is out of date"))
+            .with_hint("run `celpack build`, and sign the new pack.sum if the old one was signed")
+    })?;
+
+    let (name, version) = (pack.manifest().name(), pack.manifest().version());
+    let image = Artifact::build(pack.files(), name, version)?;
+    let mut pinned = reference.clone();
+    if let Some(asked) = pinned
+        .digest
+        .replace(image.digest())
+        .filter(|d| *d != image.digest())
+    {
+        let digest = image.digest();
+        return Err(Error::invalid(format!(
+            "the image is {digest}, and not {asked}"
+        )));
+    }
+    // A tag cannot hold a plus, and Helm writes one so too.
+    let tag = pinned
+        .tag
+        .take()
+        .unwrap_or_else(|| version.replace('+', "_"));
+    let pushed = async {
+        config
+            .session(reference, Access::Push)?
+            .push(&image, &tag)
+            .await
+    };
+    match pushed.await {
+        Ok(()) => Ok(pinned),
+        Err(error) => Err(error.context(format_args!("cannot push {reference}"))),
+    }
+}
+
+fn publishable(directory: &Path) -> Result<Verified, Error> {
+    let pack = Verified::dangerously_unsigned(read_directory(directory)?)?;
+    match private_key_in(pack.files()) {
+        Some(path) => Err(Error::invalid(format!(
+            "{} is a private key, and every file of a pack is published",
+            pack.files().label(path)
+        ))
+        .with_hint("move it out of the pack's directory")),
+        None => Ok(pack),
+    }
+}
+
+/// `cosign generate-key-pair` writes to the working directory, which is often the pack's.
+fn private_key_in(files: &Files) -> Option<&str> {
+    let is_key = |bytes: &[u8]| {
+        let first_line = bytes
+            .split(|&byte| byte == b'\n')
+            .next()
+            .unwrap_or_default();
+        first_line.starts_with(b"-----BEGIN ")
+            && first_line.trim_ascii_end().ends_with(b"PRIVATE KEY-----")
+    };
+    files
+        .iter()
+        .find_map(|(path, bytes)| is_key(bytes).then_some(path))
+}
