@@ -112,9 +112,7 @@ def main(directory: Path) -> None:
 
 
 def kubectl(*args: str, stdin: str = "") -> Json:
-    answer: Json = json.loads(
-        subprocess.check_output(["kubectl", *args], input=stdin, text=True)
-    )
+    answer: Json = json.loads(subprocess.check_output(["kubectl", *args], input=stdin, text=True))
     return answer
 
 
@@ -158,9 +156,7 @@ def fields_of(name: str, schema: Json) -> dict[str, Field]:
     if name.endswith(("Reference", "Selector", "Source", "Projection")):
         # `LocalObjectReference.name` declares a default, yet is left out when empty.
         present -= {"name"} - set(schema.get("required", []))
-    return {
-        field: Field(value, field in present) for field, value in properties.items()
-    }
+    return {field: Field(value, field in present) for field, value in properties.items()}
 
 
 def kinds_of(api_version: str, components: dict[str, Json]) -> Iterator[Kind]:
@@ -184,11 +180,7 @@ def kinds_of(api_version: str, components: dict[str, Json]) -> Iterator[Kind]:
 
 
 def metadata_name(namespaced: bool, generation: bool) -> str:
-    return (
-        "meta.v1.ObjectMeta+stored"
-        + "+namespace" * namespaced
-        + "+generation" * generation
-    )
+    return "meta.v1.ObjectMeta+stored" + "+namespace" * namespaced + "+generation" * generation
 
 
 def add_metadata(types: Types, namespaced: bool, generation: bool) -> None:
@@ -204,9 +196,7 @@ def add_metadata(types: Types, namespaced: bool, generation: bool) -> None:
 def make_root(types: Types, kind: Kind) -> None:
     fields = types[kind.type_name]
     generation = kind.api_version.split("/")[0] in GROUPS_WITH_GENERATION
-    fields["metadata"] = Field(
-        {"$ref": metadata_name(kind.namespaced, generation)}, True
-    )
+    fields["metadata"] = Field({"$ref": metadata_name(kind.namespaced, generation)}, True)
     for name in ("apiVersion", "kind"):
         fields[name] = Field(fields[name].schema, True)
     # A manifest has no status, and `celpack test` tries every rule without one.
@@ -233,9 +223,7 @@ def missing(types: Types, schema: Json, value: object, path: str) -> Iterator[st
         for name, field in types.get(target(schema) or "", {}).items():
             if value.get(name) is not None:
                 yield from missing(types, field.schema, value[name], f"{path}.{name}")
-            elif (
-                field.always_present and name != "resourceVersion"
-            ):  # A dry run stores nothing.
+            elif field.always_present and name != "resourceVersion":  # A dry run stores nothing.
                 yield f"{path}.{name}"
 
 

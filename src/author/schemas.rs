@@ -1,1 +1,64 @@
-//! JSON Schemas for editors.
+//! JSON Schemas for celpack's own formats, made from the types that read and write them.
+
+use schemars::generate::SchemaSettings;
+use schemars::{JsonSchema, Schema};
+
+use crate::pack::action::ActionDocument;
+use crate::pack::check::CheckDocument;
+use crate::pack::detection::DetectionDocument;
+use crate::pack::diagnosis::DiagnosisDocument;
+use crate::pack::manifest::Manifest;
+use crate::pack::query::QueryDocument;
+use crate::pack::redaction::RedactionDocument;
+use crate::pack::test::TestDocument;
+
+/// A format that has a JSON Schema.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Format {
+    /// Any document of a pack, its manifest included.
+    Pack,
+    /// The admin's config.
+    Config,
+    /// What `celpack scan -o json` prints.
+    Report,
+}
+
+impl Format {
+    /// The schema as JSON text, in draft 7, which editors know best.
+    pub fn schema(self) -> String {
+        let settings = SchemaSettings::draft07();
+        let (mut schema, title) = match self {
+            Self::Pack => (generate::<Document>(settings), "celpack pack document"),
+            Self::Config => (
+                generate::<crate::config::Config>(settings),
+                "celpack config",
+            ),
+            Self::Report => (
+                generate::<crate::report::Report>(settings.for_serialize()),
+                "celpack report",
+            ),
+        };
+        schema.insert("title".to_owned(), title.into());
+        format!("{:#}\n", schema.to_value())
+    }
+}
+
+fn generate<T: JsonSchema>(settings: SchemaSettings) -> Schema {
+    settings.into_generator().into_root_schema_for::<T>()
+}
+
+/// One YAML document of a pack.
+#[derive(JsonSchema)]
+#[schemars(untagged)]
+#[expect(dead_code, reason = "only its schema is used")]
+enum Document {
+    Pack(Box<Manifest>),
+    Detection(Box<DetectionDocument>),
+    Query(Box<QueryDocument>),
+    Diagnosis(Box<DiagnosisDocument>),
+    Action(Box<ActionDocument>),
+    Check(Box<CheckDocument>),
+    Redaction(Box<RedactionDocument>),
+    Test(Box<TestDocument>),
+}

@@ -60,7 +60,7 @@ pub(super) fn definitions(crd: &Value) -> Result<Vec<Definition>, String> {
     let spec = crd.get("spec").unwrap_or(&Value::Null);
     let resource = Resource {
         // The plural ends up in RBAC rules, where `*` or `pods/exec` would mean far more.
-        plural: name(spec, "/names/plural")?,
+        plural: name(crd, "/spec/names/plural")?,
         namespaced: text(spec, "scope") != "Cluster",
         guessed: false,
     };
@@ -78,8 +78,8 @@ pub(super) fn definitions(crd: &Value) -> Result<Vec<Definition>, String> {
             _ => Schema::Any,
         };
         Ok(Definition {
-            group: name(spec, "/group")?,
-            kind: name(spec, "/names/kind")?,
+            group: name(crd, "/spec/group")?,
+            kind: name(crd, "/spec/names/kind")?,
             version: name(version, "/name")?,
             schema: schema.into_root(builtin::custom_metadata(resource.namespaced)),
             resource: Some(resource.clone()),

@@ -47,7 +47,7 @@ pub(super) fn definitions(group: &str, kind: &str) -> Vec<Definition> {
 }
 
 /// The group and name of every kind.
-pub(super) fn kinds() -> impl Iterator<Item = (&'static str, &'static str)> {
+pub(crate) fn kinds() -> impl Iterator<Item = (&'static str, &'static str)> {
     KINDS.iter().filter_map(|(key, _)| key.split_once('/'))
 }
 

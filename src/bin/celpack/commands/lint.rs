@@ -1,14 +1,82 @@
 //! `celpack lint`.
 
-use celpack::{Error, ErrorKind};
+use std::io::{self, Write};
+use std::path::PathBuf;
 
-use crate::Status;
+use celpack::author::lint::{self, Report};
+use celpack::source::read_directory;
+use celpack::{Error, printable};
+
+use crate::output::{DIM, GREEN, RED, YELLOW};
+use crate::{Status, output};
 
 #[derive(clap::Args)]
-pub(crate) struct Args {}
+pub(crate) struct Args {
+    /// The pack
+    #[arg(value_name = "DIR", default_value = ".")]
+    directory: PathBuf,
+    /// Take schemas from the CRDs in this directory or file; may be repeated
+    #[arg(long, value_name = "DIR")]
+    crds: Vec<PathBuf>,
+    /// How to print the problems
+    #[arg(short, long, value_name = "FORMAT", default_value = "text")]
+    output: Format,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Format {
+    Text,
+    Json,
+}
 
 impl Args {
-    pub(crate) fn run(self) -> Result<Status, Error> {
-        Err(Error::new(ErrorKind::Invalid, "`lint` is not built yet"))
+    pub(crate) async fn run(self) -> Result<Status, Error> {
+        let schemas = lint::read_crds(&self.crds)?;
+        let report = match read_directory(&self.directory) {
+            Ok(files) => lint::check(&files, &schemas),
+            // The directory is there, so the fault is the pack's: a link, or too many files.
+            Err(error) if self.directory.is_dir() => Report::from_iter([error]),
+            Err(error) => return Err(error),
+        };
+
+        match self.output {
+            Format::Text => output::write(|out| print(out, &report))?,
+            Format::Json => output::json(&report)?,
+        }
+        Ok(if report.passed() {
+            Status::Clean
+        } else {
+            Status::Failed
+        })
+    }
+}
+
+pub(super) fn print(out: &mut dyn Write, report: &Report) -> io::Result<()> {
+    // Errors come last, where a terminal leaves them in view.
+    for warning in report.warnings() {
+        writeln!(out, "{YELLOW}warning:{YELLOW:#} {warning:#}\n")?;
+    }
+    for error in report.errors() {
+        writeln!(out, "{RED}error:{RED:#} {error:#}\n")?;
+    }
+    for kind in report.unchecked() {
+        let kind = printable(kind);
+        writeln!(
+            out,
+            "{DIM}note: the fields of {kind} were not checked; put its CRD in crds/, or pass --crds{DIM:#}"
+        )?;
+    }
+
+    let counts = [
+        (report.errors().len(), "error"),
+        (report.warnings().len(), "warning"),
+    ];
+    let counts: Vec<_> = (counts.into_iter().filter(|(count, _)| *count > 0))
+        .map(|(count, noun)| format!("{count} {noun}{}", if count == 1 { "" } else { "s" }))
+        .collect();
+    match (report.passed(), counts.join(", ")) {
+        (true, counts) if counts.is_empty() => writeln!(out, "{GREEN}ok{GREEN:#}"),
+        (true, counts) => writeln!(out, "{GREEN}ok{GREEN:#}, with {counts}"),
+        (false, counts) => writeln!(out, "{RED}failed{RED:#} with {counts}"),
     }
 }

@@ -14,6 +14,7 @@ mod pull;
 mod push;
 mod rbac;
 mod scan;
+mod schema;
 mod test;
 mod verify;
 
@@ -53,6 +54,8 @@ pub(crate) enum Command {
     Pull(pull::Args),
     /// Work with gRPC plugins
     Plugin(plugin::Args),
+    /// Print the JSON Schema of a pack, the config or the report
+    Schema(schema::Args),
     /// Print a shell's completion script
     Completions(completions::Args),
 }
@@ -69,12 +72,13 @@ impl Command {
             Self::Policy(args) => args.run().await,
             Self::Rbac(args) => args.run().await,
             Self::New(args) => args.run(),
-            Self::Lint(args) => args.run(),
+            Self::Lint(args) => args.run().await,
             Self::Test(args) => args.run(),
             Self::Build(args) => args.run(),
             Self::Push(args) => args.run().await,
             Self::Pull(args) => args.run().await,
             Self::Plugin(args) => args.run().await,
+            Self::Schema(args) => args.run(),
             Self::Completions(args) => args.run(),
         }
     }

@@ -1,0 +1,70 @@
+//! Reads CRDs from disk.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use crate::Error;
+use crate::files::disk::{self, failed};
+use crate::schema::Schemas;
+
+/// Bytes in one file. An add-on's whole install manifest fits.
+const MAX_FILE_BYTES: u64 = 32 << 20;
+
+/// Entries in a directory and those below it.
+const MAX_ENTRIES: usize = 10_000;
+
+/// Reads the CRDs in a file, or in every YAML and JSON file under a directory. Documents of other
+/// kinds are passed over.
+///
+/// # Errors
+///
+/// If a file cannot be read or parsed, or there is no CRD at all.
+pub fn read_crds(paths: impl IntoIterator<Item = impl AsRef<Path>>) -> Result<Schemas, Error> {
+    let mut all = Schemas::new();
+    for path in paths {
+        let path = path.as_ref();
+        let mut schemas = Schemas::new();
+        for file in files_under(path)? {
+            let bytes = disk::read(&file, MAX_FILE_BYTES)?;
+            schemas.add_crd_file(file.display().to_string(), bytes);
+        }
+
+        let found: Vec<_> = schemas.added().collect::<Result<_, _>>()?;
+        if found.iter().all(|definitions| definitions.is_empty()) {
+            let message = format!("{} holds no CustomResourceDefinition", path.display());
+            return Err(Error::invalid(message));
+        }
+        all.extend(&schemas);
+    }
+    Ok(all)
+}
+
+fn files_under(root: &Path) -> Result<Vec<PathBuf>, Error> {
+    if !root.is_dir() {
+        return Ok(vec![root.to_owned()]);
+    }
+
+    let (mut files, mut directories, mut entries) = (Vec::new(), vec![root.to_owned()], 0);
+    while let Some(directory) = directories.pop() {
+        for entry in fs::read_dir(&directory).map_err(failed("read", &directory))? {
+            let entry = entry.map_err(failed("read", &directory))?;
+            entries += 1;
+            if entries > MAX_ENTRIES {
+                let message = format!("{} has over {MAX_ENTRIES} entries", root.display());
+                return Err(Error::invalid(message));
+            }
+
+            let path = entry.path();
+            let extension = path.extension().and_then(|extension| extension.to_str());
+            if entry.file_name().as_encoded_bytes().starts_with(b".") {
+                continue;
+            } else if entry.file_type().is_ok_and(|kind| kind.is_dir()) {
+                directories.push(path);
+            } else if matches!(extension, Some("yaml" | "yml" | "json")) {
+                files.push(path);
+            }
+        }
+    }
+    files.sort();
+    Ok(files)
+}

@@ -1,0 +1,281 @@
+//! Which expressions each document has, what they see, and what they must give.
+
+use std::collections::{HashMap, HashSet};
+
+use serde_json::Value;
+
+use super::Report;
+use super::kinds::Kinds;
+use super::scope::{Binding, Pack, Scope, bindings};
+use super::tally::Tally;
+use crate::Error;
+use crate::cel::check::Type;
+use crate::error::did_you_mean;
+use crate::pack::action::ActionDocument;
+use crate::pack::check::CheckDocument;
+use crate::pack::detection::DetectionDocument;
+use crate::pack::diagnosis::{DiagnosisDocument, Propose};
+use crate::pack::manifest::Manifest;
+use crate::pack::{Cel, Documents};
+use crate::schema::{Field, Schema};
+use crate::yaml::Ordered;
+
+pub(super) fn check(
+    manifest: Option<&Manifest>,
+    documents: &Documents,
+    kinds: &Kinds<'_>,
+    report: &mut Report,
+) {
+    let forms = documents.queries.iter();
+    let pack = Pack {
+        kinds,
+        queries: forms
+            .filter_map(|query| Some((query.name.as_str(), query.form().ok()?)))
+            .collect(),
+        settings: manifest.map_or(Type::Dyn, settings_type),
+    };
+    let mut linter = Linter {
+        pack: &pack,
+        documents,
+        tally: Tally::default(),
+        report,
+    };
+    linter.rules(manifest.map_or("", Manifest::name));
+    linter.actions();
+    linter.leftovers();
+    linter.tally.settle(linter.report);
+}
+
+struct Linter<'a> {
+    pack: &'a Pack<'a>,
+    documents: &'a Documents,
+    tally: Tally<'a>,
+    report: &'a mut Report,
+}
+
+impl<'a> Linter<'a> {
+    fn rules(&mut self, pack_name: &str) {
+        let mut detections = HashMap::new();
+        for detection in &self.documents.detections {
+            detections.insert(detection.name.as_str(), detection);
+            let mut scope = self.once_detected(detection);
+            for (text, what, wanted) in [
+                (&detection.key, "`key`", Type::Dyn),
+                (&detection.since, "`since`", Type::Timestamp),
+            ] {
+                text.iter()
+                    .for_each(|text| drop(scope.evaluate(text, what, &wanted)));
+            }
+            evidence(&mut scope, &detection.evidence);
+            scope.finish(&mut self.tally, self.report);
+        }
+
+        let own_prefix = format!("{pack_name}/");
+        for diagnosis in &self.documents.diagnoses {
+            for explained in &diagnosis.explains {
+                let name = explained.strip_prefix(&own_prefix).unwrap_or(explained);
+                let scope = match detections.get(name) {
+                    Some(detection) => self.once_detected(detection),
+                    None => Scope::unknown(self.pack, explained),
+                };
+                self.diagnosis(scope, diagnosis);
+            }
+        }
+    }
+
+    /// The scope of a detection whose `when` has held.
+    fn once_detected(&self, detection: &'a DetectionDocument) -> Scope<'a> {
+        let kinds = detection.resource.iter();
+        let object = Type::one_of(
+            kinds.map(|name| self.pack.kinds.type_of((&name.api_version, &name.kind))),
+        );
+        let item = detection
+            .for_each
+            .iter()
+            .map(|list| ("item", Binding::Item(list)));
+
+        let mut scope = Scope::new(self.pack, &detection.name, object);
+        scope.bind(item.chain(bindings(&detection.lets, &detection.with)));
+        scope.assume(&detection.when, "`when`");
+        scope
+    }
+
+    fn diagnosis(&mut self, mut scope: Scope<'a>, diagnosis: &'a DiagnosisDocument) {
+        scope.bind(bindings(&diagnosis.lets, &diagnosis.with));
+        scope.assume(&diagnosis.when, "`when`");
+        if let Some(culprit) = &diagnosis.culprit {
+            scope.evaluate(culprit, "`culprit`", &Type::map(Type::Dyn, Type::Dyn));
+        }
+        evidence(&mut scope, &diagnosis.evidence);
+        if let Some(propose) = &diagnosis.propose {
+            self.proposal(&mut scope, propose);
+        }
+        scope.finish(&mut self.tally, self.report);
+    }
+
+    fn proposal(&self, scope: &mut Scope<'a>, propose: &'a Propose) {
+        if let Some(target) = &propose.target {
+            scope.assume_filled(target);
+        }
+        if let Some(when) = &propose.when {
+            scope.assume(when, "`when`");
+        }
+
+        let action = self
+            .documents
+            .actions
+            .iter()
+            .find(|action| *action.name == *propose.action);
+        let params = action.map_or(Schema::Any, params_schema);
+        for (name, text) in &propose.params {
+            let declared = params.field(name);
+            if declared.is_none() {
+                let error = name.error(format!("the action has no parameter `{name}`"));
+                let hint = did_you_mean(name, params.field_names());
+                scope.refuse(hint.into_iter().fold(error, Error::with_hint));
+            }
+            let wanted = declared.map_or(Type::Dyn, |field| encoded_as(&field.schema));
+            scope.evaluate(text, &format!("the parameter `{name}`"), &wanted);
+        }
+
+        let required =
+            action.and_then(|action| action.params.as_ref()?.get("required")?.as_array());
+        let mut required = required.into_iter().flatten().filter_map(Value::as_str);
+        if let Some(name) =
+            required.find(|name| propose.params.iter().all(|(given, _)| **given != *name))
+        {
+            scope.refuse(
+                propose
+                    .action
+                    .error(format!("the action needs the parameter `{name}`")),
+            );
+        }
+    }
+
+    fn actions(&mut self) {
+        for action in &self.documents.actions {
+            let resource = &action.resource;
+            let object = self
+                .pack
+                .kinds
+                .type_of((&resource.api_version, &resource.kind));
+            let params = Type::from(&params_schema(action));
+
+            let mut scope = Scope::new(self.pack, &action.name, object.clone());
+            scope.declare("params", params.clone());
+            scope.bind(bindings(&action.lets, &action.with));
+            action
+                .when
+                .iter()
+                .for_each(|when| scope.condition(when, "`when`"));
+            scope.finish(&mut self.tally, self.report);
+
+            let checks = self.documents.checks.iter();
+            for check in checks.filter(|check| action.check.as_deref() == Some(&*check.name)) {
+                self.check(check, &action.name, object.clone(), params.clone());
+            }
+        }
+    }
+
+    fn check(&mut self, check: &'a CheckDocument, label: &'a str, object: Type, params: Type) {
+        let mut scope = Scope::new(self.pack, label, object.clone());
+        scope.declare("before", object);
+        scope.declare("params", params);
+        scope.declare("appliedAt", Type::Timestamp);
+        let captures = check
+            .capture
+            .iter()
+            .map(|(name, text)| (name.as_str(), Binding::Capture(text)));
+        scope.bind(captures.chain(bindings(&check.lets, &check.with)));
+        check
+            .fails
+            .iter()
+            .for_each(|fails| scope.condition(fails, "`fails`"));
+        scope.condition(&check.succeeds, "`succeeds`");
+        scope.finish(&mut self.tally, self.report);
+    }
+
+    /// Checks what can be of the queries and checks that nothing uses.
+    fn leftovers(&mut self) {
+        let documents = self.documents;
+        let with = (documents.detections.iter().map(|document| &document.with))
+            .chain(documents.diagnoses.iter().map(|document| &document.with))
+            .chain(documents.actions.iter().map(|document| &document.with))
+            .chain(documents.checks.iter().map(|document| &document.with));
+        let used: HashSet<_> = with.flatten().map(|(_, query)| query.as_str()).collect();
+        // A document that could not be read may be the one that uses it.
+        let is_certain = self.report.passed();
+        for query in documents
+            .queries
+            .iter()
+            .filter(|query| !used.contains(query.name.as_str()))
+        {
+            let mut scope = Scope::unknown(self.pack, &query.name);
+            scope.query("answer", query.form().ok());
+            scope.finish(&mut self.tally, self.report);
+            if is_certain {
+                self.report
+                    .warn(query.name.error("nothing names this query under `with`"));
+            }
+        }
+
+        let used: HashSet<_> = documents
+            .actions
+            .iter()
+            .flat_map(|action| action.check.as_deref())
+            .collect();
+        for check in documents
+            .checks
+            .iter()
+            .filter(|check| !used.contains(&*check.name))
+        {
+            self.check(check, &check.name, Type::Dyn, Type::Dyn);
+            if is_certain {
+                self.report
+                    .warn(check.name.error("no action names this check"));
+            }
+        }
+    }
+}
+
+fn evidence<'a>(scope: &mut Scope<'a>, evidence: &'a Ordered<Cel>) {
+    for (_, text) in evidence {
+        scope.evaluate(text, "evidence", &Type::Dyn);
+    }
+}
+
+fn settings_type(manifest: &Manifest) -> Type {
+    let (mut known, mut fields) = (Vec::new(), Vec::new());
+    for (name, declared) in &manifest.settings {
+        let schema = Schema::from_json_schema(declared);
+        match (&schema, declared.get("default").unwrap_or(&Value::Null)) {
+            (_, Value::Null) => fields.push((name.to_string(), Field::optional(schema))),
+            (Schema::Number, _) => known.push((name.to_string(), Type::Double)),
+            _ => fields.push((name.to_string(), Field::present(schema))),
+        }
+    }
+    Type::record(known, Schema::object(fields, None))
+}
+
+fn params_schema(action: &ActionDocument) -> Schema {
+    match &action.params {
+        Some(schema) => Schema::from_json_schema(schema),
+        None => Schema::object(Vec::new(), None),
+    }
+}
+
+/// The values whose JSON could fit a parameter's schema.
+fn encoded_as(schema: &Schema) -> Type {
+    match Type::from(schema) {
+        Type::String => Type::one_of([
+            Type::String,
+            Type::Timestamp,
+            Type::Duration,
+            Type::Opaque("kubernetes.Quantity"),
+        ]),
+        _ if matches!(schema, Schema::Int32 | Schema::Int64 | Schema::Number) => {
+            Type::one_of([Type::Int, Type::Uint, Type::Double])
+        }
+        other => other,
+    }
+}

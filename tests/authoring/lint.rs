@@ -1,0 +1,309 @@
+//! What each kind of document sees, and how problems are reported.
+
+use std::fs;
+
+use serde_json::json;
+
+use crate::support::{Run, celpack, repo};
+use crate::{assert_problems, detection, lint, pack, widget_crd};
+
+const SIZED: &str = "{spec: {type: object, required: [size], properties: {size: {type: integer}}}}";
+
+/// One document of each kind, with every variable in use and no mistake.
+const WHOLE: &str = r#"
+kind: Detection
+name: oom-killed
+resource: {apiVersion: v1, kind: Pod}
+forEach: object.?status.?containerStatuses.orValue([])
+key: item.name
+let:
+  reason: last.?reason.orValue('')
+  last: item.?state.?terminated.or(item.?lastState.?terminated)
+with: {events: events, lines: lines, usage: usage, siblings: siblings}
+when: reason == 'OOMKilled' && has(item.containerID)
+for: 1m
+since: last.?finishedAt.optMap(t, timestamp(t))
+severity: warning
+reason: OOMKilled
+summary: Killed.
+evidence:
+  id: item.containerID + object.status.qosClass
+  event: events[?0].?message
+  line: lines.filter(line, line.startsWith('panic'))
+  usage: usage.map(sample, sample.value * 2.0)
+  nodes: siblings.map(pod, pod.spec.nodeName)
+---
+{kind: Query, name: events, events: {}}
+---
+{kind: Query, name: lines, logs: {container: item.name}}
+---
+{kind: Query, name: usage, promql: {template: up, match: {pod: object.metadata.name}}}
+---
+{kind: Query, name: siblings, list: {apiVersion: v1, kind: Pod, where: has(candidate.spec.nodeName)}}
+---
+{kind: Query, name: deployment, owner: {apiVersion: apps/v1, kind: Deployment}}
+---
+kind: Diagnosis
+name: limit-too-low
+explains: [p/oom-killed]
+with: {owner: deployment}
+let:
+  limit: object.spec.containers.filter(c, c.name == item.name)[?0].?resources.?limits.?memory
+when: limit.hasValue() && item.containerID != ''
+cause: MemoryLimitTooLow
+summary: Too low.
+culprit: owner
+propose:
+  action: set-limit
+  target: owner
+  when: owner.?spec.?replicas.orValue(0) > 0
+  params:
+    container: item.name
+    limit: string(int(quantity(limit.value()).asApproximateFloat() * settings.growth))
+---
+kind: Action
+name: set-limit
+description: Sets a limit.
+resource: {apiVersion: apps/v1, kind: Deployment}
+params:
+  type: object
+  required: [container, limit]
+  properties: {container: {type: string}, limit: {type: string}}
+when: "!object.spec.?paused.orValue(false) && params.container != ''"
+patch:
+  - setQuantity:
+      path: spec.template.spec.containers[name=$container].resources.limits.memory
+      value: $limit
+      min: 64Mi
+      max: 8Gi
+check: rolled-out
+---
+kind: Check
+name: rolled-out
+capture: {wanted: object.spec.replicas}
+succeeds: object.fresh() && object.?status.?updatedReplicas.orValue(0) == wanted
+fails: now - appliedAt > duration('1m') && before.spec.strategy.type == params.limit
+timeout: 15m
+"#;
+
+#[test]
+fn a_sound_pack_draws_no_word() {
+    let dir = pack(&[WHOLE]);
+    let outcome = celpack().arg("lint").arg(dir.path()).run().exits(0);
+    assert_eq!((&*outcome.stdout, &*outcome.stderr), ("ok\n", ""));
+}
+
+#[test]
+fn every_variable_and_every_expression_is_typed() {
+    #[rustfmt::skip]
+    let slips = [
+        ("?containerStatuses", "?containerStatusses", "did you mean `containerStatuses`?"),
+        ("?containerStatuses.orValue([])", "?phase.orValue('')", "`forEach` must be list"),
+        ("key: item.name", "key: item.nam", "did you mean `name`?"),
+        ("last.?reason", "last.?reasn", "did you mean `reason`?"),
+        ("t, timestamp(t)", "t, t", "`since` must be timestamp, not string"),
+        ("?message", "?mesage", "did you mean `message`?"),
+        ("line.startsWith('panic')", "line > 1", "string and int"),
+        ("sample.value", "sample.valu", "did you mean `value`?"),
+        ("pod.spec.nodeName", "pod.spec.nodName", "did you mean `nodeName`?"),
+        ("container: item.name}", "container: item.restartCount}", "`container` must be string"),
+        ("pod: object.metadata.name", "pod: object.metadata.nam", "did you mean `name`?"),
+        ("where: has(", "where: candidate.metadata.name && has(", "must be bool"),
+        ("culprit: owner", "culprit: item.name", "`culprit` must be map"),
+        ("?replicas.", "?replica.", "did you mean `replicas`?"),
+        ("settings.growth", "settings.grwth", "did you mean `growth`?"),
+        ("settings.growth", "(settings.growth * 2)", "double and int"),
+        ("container: item.name\n", "container: item.ready\n", "the parameter `container` must be string"),
+        ("container: item.name\n", "contaner: item.name\n", "has no parameter `contaner`"),
+        ("    container: item.name\n", "", "needs the parameter `container`"),
+        ("params.container", "params.contaner", "did you mean `container`?"),
+        ("== wanted", "== wanted.size()", "there is no `int.size()`"),
+        ("before.spec.strategy", "before.spec.stratgy", "did you mean `strategy`?"),
+        ("now - appliedAt", "appliedAt", "timestamp and duration"),
+        ("limits.memory\n      value", "limit.memory\n      value", "did you mean `limits`?"),
+    ];
+    for (right, wrong, words) in slips {
+        assert_eq!(WHOLE.matches(right).count(), 1, "{right}");
+        let report = lint(pack(&[&WHOLE.replace(right, wrong)]).path(), &[]);
+        assert!(
+            report["errors"].to_string().contains(words),
+            "{wrong}: {report:#}"
+        );
+    }
+}
+
+#[test]
+fn one_run_reports_every_problem_with_its_place() {
+    let dir = pack(&[
+        &detection(
+            "a",
+            "v1 Pod",
+            "when: >-\n  true &&\n  object.statuss.phase == 'Failed'",
+        ),
+        &detection(
+            "b",
+            "v1 Pod",
+            "when: objekt.ready\nevidence: {c: 'nope(1)', d: '1 +'}",
+        ),
+        &detection("c", "v1 Pod", "wen: 'true'"),
+        &detection("d", "v1 Pod", "when: object.status.phase"),
+    ]);
+    let report = lint(dir.path(), &[]);
+    let errors = [
+        "`status`?",
+        "`object`?",
+        "nope",
+        "\"line\":18",
+        "`when`?",
+        "must be bool",
+    ];
+    assert_problems(&report, &errors, &["`object.status` may be absent"]);
+
+    let first = &report["errors"][0];
+    let file = dir.path().join("rules.yaml");
+    assert_eq!(
+        json!([first["file"], first["line"], first["column"]]),
+        json!([file, 9, 10])
+    );
+}
+
+#[test]
+fn a_broken_manifest_hides_no_other_problem() {
+    let dir = pack(&[&detection("a", "v1 Pod", "when: has(object.spek)")]);
+    fs::write(dir.path().join("pack.yaml"), "kind: Pack").unwrap();
+    assert_problems(&lint(dir.path(), &[]), &["pack.yaml", "`spec`?"], &[]);
+}
+
+#[test]
+fn a_lazy_variable_is_judged_where_it_is_used() {
+    let rule = |when| {
+        let rest =
+            format!("let: {{node: object.spec.nodeName}}\nwhen: {when}\nevidence: {{n: node}}");
+        lint(pack(&[&detection("a", "v1 Pod", &rest)]).path(), &[])
+    };
+    assert_problems(&rule("has(object.spec.nodeName)"), &[], &[]);
+    assert_problems(
+        &rule("has(object.spec.priority)"),
+        &[],
+        &["nodeName` may be absent"],
+    );
+}
+
+#[test]
+fn a_shared_diagnosis_is_refused_only_if_it_fits_no_detection() {
+    let explain = |when| {
+        let diagnosis = format!(
+            "kind: Diagnosis\nname: c\nexplains: [a, b]\ncause: C\nsummary: C.\nwhen: {when}"
+        );
+        let [a, b] = [("a", "v1 Pod"), ("b", "v1 Node")]
+            .map(|(name, kind)| detection(name, kind, "when: 'true'"));
+        lint(pack(&[&a, &b, &diagnosis]).path(), &[])
+    };
+    assert_problems(&explain("has(object.spec.taints)"), &[], &[]);
+    assert_problems(
+        &explain("object.spec.containers == []"),
+        &[],
+        &["where it serves `b`"],
+    );
+    assert_problems(
+        &explain("has(object.spec.taint)"),
+        &["unknown field `taint`"],
+        &[],
+    );
+}
+
+#[test]
+fn a_kind_that_looks_misspelt_and_an_unused_query_are_warnings() {
+    let rule = |name, kind| detection(name, kind, "when: object.anything");
+    let dir = pack(&[
+        &rule("a", "apps/v1 Deploymnet"),
+        &rule("b", "v1 Deployment"),
+        &rule("c", "apps/v2 Deployment"),
+        &rule("d", "keda.sh/* ScaledObject"),
+        &rule("e", "* *"),
+        "{kind: Query, name: idle, events: {}}",
+    ]);
+    let report = lint(dir.path(), &[]);
+    assert_problems(
+        &report,
+        &[],
+        &["`Deployment`?", "the group `apps`", "`v1`", "nothing names"],
+    );
+    assert_eq!(report["unchecked"], json!(["keda.sh/* ScaledObject"]));
+}
+
+#[test]
+fn crds_come_from_the_pack_or_from_a_flag() {
+    let action = "kind: Action\nname: grow\nresource: {apiVersion: a.example/v1, kind: Widget}\n\
+                  patch: [{setInteger: {path: spec.sise, value: 1, min: 1, max: 2}}]";
+    let dir = pack(&[
+        &detection("a", "a.example/* Widget", "when: object.spec.siz > 1"),
+        action,
+    ]);
+    assert_problems(&lint(dir.path(), &[]), &[], &[]);
+
+    let crds = tempfile::tempdir().unwrap();
+    fs::write(crds.path().join("w.yaml"), widget_crd(SIZED)).unwrap();
+    let flags = ["--crds", crds.path().to_str().unwrap()];
+    assert_problems(&lint(dir.path(), &flags), &["`size`?", "`size`?"], &[]);
+
+    fs::rename(crds.path(), dir.path().join("crds")).unwrap();
+    assert_problems(&lint(dir.path(), &[]), &["`size`?", "`size`?"], &[]);
+}
+
+#[test]
+fn a_broken_crd_in_the_pack_is_an_error_even_if_unused() {
+    let dir = pack(&[]);
+    fs::create_dir(dir.path().join("crds")).unwrap();
+    fs::write(
+        dir.path().join("crds/a.yaml"),
+        "kind: CustomResourceDefinition",
+    )
+    .unwrap();
+    assert_problems(&lint(dir.path(), &[]), &["spec.names.plural"], &[]);
+}
+
+#[test]
+fn what_cannot_be_read_is_bad_usage() {
+    let dir = pack(&[]);
+    celpack().args(["lint", "no/such/pack"]).run().exits(2);
+    for crds in [dir.path(), "no/such/crds".as_ref()] {
+        celpack()
+            .args(["lint", "--crds"])
+            .args([crds, dir.path()])
+            .run()
+            .exits(2);
+    }
+}
+
+#[test]
+#[ignore = "needs ../shared"]
+fn real_crds_are_understood() {
+    let rule = |name, kind, when| detection(name, kind, &format!("when: {when}"));
+    let dir = pack(&[
+        &rule(
+            "a",
+            "keda.sh/* ScaledObject",
+            "object.?status.?health.orValue({}).exists(k, h, h.?numberOfFailures.orValue(0) > 0)",
+        ),
+        &rule(
+            "b",
+            "postgresql.cnpg.io/v1 Cluster",
+            "object.spec.instances > object.?status.?readyInstances.orValue(0)",
+        ),
+        &rule(
+            "c",
+            "clickhouse.altinity.com/v1 ClickHouseInstallation",
+            "has(object.spec.?configuration.?settings.anything)",
+        ),
+        &rule(
+            "d",
+            "cert-manager.io/v1 Certificate",
+            "object.spec.issuerRef.nmae == ''",
+        ),
+    ]);
+    let crds = repo("../shared/data/crds");
+    let report = lint(dir.path(), &["--crds", crds.to_str().unwrap()]);
+    assert_problems(&report, &["did you mean `name`?"], &[]);
+    assert_eq!(report["unchecked"], json!([]));
+}
