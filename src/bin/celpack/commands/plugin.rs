@@ -1,14 +1,134 @@
 //! `celpack plugin`.
 
+use std::path::{Path, PathBuf};
+
+use celpack::object::Object;
+use celpack::plugin::conformance::{Check, Outcome, Suite};
+use celpack::plugin::{Endpoint, Tls};
 use celpack::{Error, ErrorKind};
+use serde_json::{Value, json};
 
 use crate::Status;
+use crate::output::{self, DIM, GREEN, RED};
 
 #[derive(clap::Args)]
-pub(crate) struct Args {}
+pub(crate) struct Args {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(clap::Subcommand)]
+enum Command {
+    /// Check a running plugin against the specification
+    Check(CheckArgs),
+}
+
+#[derive(clap::Args)]
+struct CheckArgs {
+    /// HOST:PORT, or unix:PATH. Without --tls, it must be on this machine
+    address: String,
+    /// Use mutual TLS, with the ca.crt, tls.crt and tls.key in this folder
+    #[arg(long, value_name = "DIR")]
+    tls: Option<PathBuf>,
+    /// The name in the plugin's certificate, if it is not the address's host
+    #[arg(long, value_name = "NAME", requires = "tls")]
+    server_name: Option<String>,
+    /// The object that requests are about, in place of a made-up StatefulSet
+    #[arg(long, value_name = "FILE")]
+    object: Option<PathBuf>,
+    /// Really run this operation, to check keys, progress and final states
+    #[arg(long, value_name = "TYPE")]
+    operation: Option<String>,
+    /// The operation's parameters
+    #[arg(long, value_name = "JSON", requires = "operation", value_parser = str::parse::<Value>)]
+    params: Option<Value>,
+    /// Cancel the operation, and require it to stop
+    #[arg(long, requires = "operation")]
+    cancel: bool,
+    /// How to print the checks
+    #[arg(short, long, value_enum, default_value = "text")]
+    output: Format,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+enum Format {
+    Text,
+    Json,
+}
 
 impl Args {
     pub(crate) async fn run(self) -> Result<Status, Error> {
-        Err(Error::new(ErrorKind::Invalid, "`plugin` is not built yet"))
+        let Command::Check(args) = self.command;
+        let mut printed = Ok(());
+        let show = |check: &Check| {
+            if args.output == Format::Text && printed.is_ok() {
+                printed = print(check);
+            }
+        };
+        let checks = args.suite()?.run(show).await?;
+        printed?;
+
+        let [passed, failed, skipped] = [Outcome::Passed, Outcome::Failed, Outcome::Skipped]
+            .map(|outcome| checks.iter().filter(|it| it.outcome() == outcome).count());
+        match args.output {
+            Format::Text => output::line(format_args!(
+                "\n{passed} passed, {failed} failed, {skipped} skipped"
+            ))?,
+            Format::Json => output::json(&json!({ "checks": checks }))?,
+        }
+        Ok(if failed == 0 {
+            Status::Clean
+        } else {
+            Status::Failed
+        })
     }
+}
+
+impl CheckArgs {
+    fn suite(&self) -> Result<Suite, Error> {
+        let mut suite = Suite::new(self.endpoint()?);
+        if let Some(path) = &self.object {
+            suite = suite.with_resource(Object::from_path(path)?);
+        }
+        if let Some(operation) = &self.operation {
+            suite = suite.with_operation(operation, self.params.clone().unwrap_or(json!({})));
+        }
+        Ok(if self.cancel {
+            suite.cancelling()
+        } else {
+            suite
+        })
+    }
+
+    fn endpoint(&self) -> Result<Endpoint, Error> {
+        let Some(folder) = &self.tls else {
+            return Endpoint::local(&self.address);
+        };
+        let [ca, certificate, key] =
+            ["ca.crt", "tls.crt", "tls.key"].map(|it| read(&folder.join(it)));
+        let mut tls = Tls::from_pem(&ca?, &certificate?, &key?);
+        if let Some(name) = &self.server_name {
+            tls = tls.with_server_name(name);
+        }
+        Endpoint::new(&self.address, tls)
+    }
+}
+
+fn read(path: &Path) -> Result<Vec<u8>, Error> {
+    let failed = |error| format!("cannot read {}: {error}", path.display());
+    std::fs::read(path).map_err(|error| Error::new(ErrorKind::Invalid, failed(error)))
+}
+
+fn print(check: &Check) -> Result<(), Error> {
+    let (style, word) = match check.outcome() {
+        Outcome::Passed => (GREEN, "pass"),
+        Outcome::Failed => (RED, "FAIL"),
+        Outcome::Skipped => (DIM, "skip"),
+    };
+    let why = check.why().map(|why| format!("\n      {why}"));
+    output::line(format_args!(
+        "{style}{word}{style:#}  {}{}",
+        check.name(),
+        why.unwrap_or_default()
+    ))
 }
