@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use jsonschema::{Draft, PatternOptions, Validator};
+use jsonschema::Validator;
 use serde_json::{Map, Value, json};
 
 use super::path::key_text;
@@ -11,9 +11,7 @@ use crate::Error;
 use crate::error::did_you_mean;
 use crate::yaml::Spanned;
 
-const MAX_SCHEMA_BYTES: usize = 16 * 1024;
 const MAX_PARAMS_BYTES: usize = 4 * 1024;
-const MAX_PATTERN_BYTES: usize = 1024 * 1024;
 
 #[derive(Clone, Debug)]
 pub(super) struct Params {
@@ -28,18 +26,7 @@ impl Params {
         if schema.get("type").and_then(Value::as_str) != Some("object") {
             return Err(schema.error("`params` must be a JSON Schema with `type: object`"));
         }
-        if schema.to_string().len() > MAX_SCHEMA_BYTES {
-            return Err(schema.error(format!("`params` is over {MAX_SCHEMA_BYTES} bytes")));
-        }
-        // References can loop, fetch, or take exponential time.
-        if has_reference(schema) {
-            return Err(schema.error("`params` may not use `$ref`; write the schema out"));
-        }
-        let validator = jsonschema::options()
-            .with_draft(Draft::Draft202012)
-            .with_pattern_options(PatternOptions::regex().size_limit(MAX_PATTERN_BYTES))
-            .build(schema)
-            .map_err(|why| schema.error(format!("`params` is not a valid JSON Schema: {why}")))?;
+        let validator = crate::pack::validator(schema)?;
         Ok(Self {
             schema: Value::clone(schema),
             validator: Arc::new(validator),
@@ -122,15 +109,5 @@ impl Params {
             .into_iter()
             .flat_map(Map::keys)
             .map(String::as_str)
-    }
-}
-
-fn has_reference(schema: &Value) -> bool {
-    match schema {
-        Value::Array(items) => items.iter().any(has_reference),
-        Value::Object(map) => map.iter().any(|(key, value)| {
-            matches!(&**key, "$ref" | "$dynamicRef" | "$recursiveRef") || has_reference(value)
-        }),
-        _ => false,
     }
 }

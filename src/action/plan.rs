@@ -69,10 +69,10 @@ impl Action {
         // A plan must be exact to be of use, so one that would show a secret cannot be masked.
         let old_values = plan.changes.iter().filter_map(Change::old_value);
         if old_values
-            .chain([params])
-            .any(|value| shows_secret(value, &redact))
+            .filter_map(Value::as_str)
+            .any(|text| redact(text) != text)
         {
-            let message = "a parameter or the current value looks like a secret";
+            let message = "the current value looks like a secret";
             return Err(Refusal::new(&self.id, Reason::Schema, message));
         }
         Ok(plan)
@@ -198,17 +198,6 @@ pub(super) fn undo(mut draft: Draft, changes: &[Change]) -> Result<Vec<Operation
     Ok(draft.take_patch())
 }
 
-fn shows_secret(value: &Value, redact: &impl Fn(&str) -> String) -> bool {
-    match value {
-        Value::String(text) => redact(text) != *text,
-        Value::Array(items) => items.iter().any(|item| shows_secret(item, redact)),
-        Value::Object(map) => map
-            .iter()
-            .any(|(key, item)| redact(key) != *key || shows_secret(item, redact)),
-        _ => false,
-    }
-}
-
 fn is_zero(count: &usize) -> bool {
     *count == 0
 }
@@ -262,6 +251,11 @@ impl Plan {
     /// Whether the plan is irreversible, or the admin wants to approve every use of the action.
     pub fn needs_approval(&self) -> bool {
         self.needs_approval
+    }
+
+    #[cfg(feature = "kube")]
+    pub(crate) fn operations(&self) -> &[Operation] {
+        &self.patch
     }
 
     /// The path of each field that changes.

@@ -18,7 +18,7 @@ fn parse<T: serde::de::DeserializeOwned>(text: &str) -> Result<T, Error> {
 fn compile(resource: &str, steps: &str) -> Result<Action, Error> {
     let document = parse(&format!(
         "kind: Action\nname: act\nresource: {resource}\npatch: [{steps}]\n\
-         params: {{type: object, properties: {{v: {{}}, w: {{}}, c: {{type: string}}}}}}"
+         params: {{type: object, properties: {{v: {{}}, c: {{type: string}}}}}}"
     ))?;
     Action::compile("pack", "sha256:0", &document, &Schemas::new())
 }
@@ -72,10 +72,7 @@ fn a_refusal_names_the_broken_rule() {
         (json!({"c": "app", "v": "Mi"}), "schema"),
         (json!({"c": "app", "v": "600000000.0001"}), "schema"),
         (json!({"c": "app", "vv": "600Mi"}), "schema"),
-        (
-            json!({"c": "app", "v": "600Mi", "w": ["hunter2"]}),
-            "schema",
-        ),
+        ("schema",),
         (json!({"c": "app", "v": "2Gi"}), "bound"),
         (json!({"c": "app", "v": "805306369"}), "step"),
         (json!({"c": "app", "v": "500Mi"}), "direction"),
@@ -134,6 +131,14 @@ fn two_steps_create_their_parent_once_and_the_undo_removes_it() {
     let undo =
         json!([{"op": "remove", "path": "/spec/a/x~1~0"}, {"op": "remove", "path": "/spec/a"}]);
     assert_eq!((plan.patch(), plan.undo()), (patch, Some(undo)));
+}
+
+#[test]
+fn a_plan_never_shows_a_secret() {
+    let action = compile(WIDGET, "setEnum: {path: spec.mode, value: a, values: [a]}").unwrap();
+    assert!(plan(&action, &widget(json!({"mode": "b"})), json!({})).is_ok());
+    let refusal = plan(&action, &widget(json!({"mode": "hunter2"})), json!({})).unwrap_err();
+    assert_eq!(refusal.reason(), Reason::Schema);
 }
 
 #[test]

@@ -1,1 +1,61 @@
-//! Admission policies and roles.
+//! The admission policies and roles that hold a service account to a catalog.
+//!
+//! They are made from the same compiled actions as plans are, so the two cannot drift. Each
+//! function returns Kubernetes manifests.
+//!
+//! ```
+//! use celpack::{action::Execution, catalog::Catalog, policy};
+//!
+//! let catalog = Catalog::builder().build()?;
+//! let account = "ops:actor".parse()?;
+//! let mut manifests = policy::admission(&catalog, &account, &Execution::default())?;
+//! manifests.extend(policy::catch_all(&catalog, &account));
+//! assert_eq!(manifests[0]["kind"], "ValidatingAdmissionPolicy");
+//! # Ok::<(), celpack::Error>(())
+//! ```
+
+mod account;
+mod admission;
+mod leaf;
+mod roles;
+mod tree;
+
+use serde::Serialize;
+use sha2::{Digest, Sha256};
+
+pub use account::ServiceAccount;
+#[cfg(feature = "kube")]
+pub(crate) use admission::{CANARY, KindPolicy};
+pub use admission::{admission, catch_all};
+pub use roles::{Roles, roles};
+
+use crate::{Error, yaml};
+
+/// Manifests as one YAML stream, for `kubectl apply`.
+///
+/// # Errors
+///
+/// If a value cannot be written as YAML.
+pub fn to_yaml(manifests: &[serde_json::Value]) -> Result<String, Error> {
+    let documents: Result<Vec<_>, _> = manifests.iter().map(yaml::to_string).collect();
+    Ok(documents?.join("---\n"))
+}
+
+/// A condition, and what the server says when it does not hold.
+struct Validation {
+    expression: String,
+    message: String,
+}
+
+/// The only way in which text from a pack or a config enters CEL. JSON's strings, numbers and
+/// lists are CEL literals, with the same escapes.
+fn literal(value: &(impl Serialize + ?Sized)) -> String {
+    serde_json::json!(value).to_string()
+}
+
+/// 64 bits of a SHA-256, in hexadecimal.
+pub(crate) fn short_hash(text: &str) -> String {
+    let mut hash = hex::encode(Sha256::digest(text));
+    hash.truncate(16);
+    hash
+}

@@ -1,14 +1,53 @@
 //! `celpack rbac`.
 
-use celpack::{Error, ErrorKind};
+use std::path::PathBuf;
 
-use crate::Status;
+use celpack::Error;
+use celpack::policy::{self, ServiceAccount};
+use celpack::scan::Input;
+use celpack::schema::Schemas;
+
+use crate::args::catalog::CatalogArgs;
+use crate::{Status, output};
 
 #[derive(clap::Args)]
-pub(crate) struct Args {}
+pub(crate) struct Args {
+    /// The account that reads the cluster, and also acts unless another does
+    #[arg(long, value_name = "NS:NAME")]
+    service_account: ServiceAccount,
+    /// A separate account to apply actions with
+    #[arg(long, value_name = "NS:NAME")]
+    acting_account: Option<ServiceAccount>,
+    /// CRDs of the kinds that rules for any custom resource may read, as from `kubectl get crd -o yaml`; repeatable
+    #[arg(long, value_name = "FILE|DIR")]
+    crds: Vec<PathBuf>,
+    #[command(flatten)]
+    catalog: CatalogArgs,
+}
 
 impl Args {
     pub(crate) async fn run(self) -> Result<Status, Error> {
-        Err(Error::new(ErrorKind::Invalid, "`rbac` is not built yet"))
+        let catalog = self.catalog.load().await?;
+        let actor = self
+            .acting_account
+            .as_ref()
+            .unwrap_or(&self.service_account);
+        let mut crds = Schemas::new();
+        for path in self.crds {
+            Input::path(path)
+                .values()?
+                .iter()
+                .try_for_each(|crd| crds.add_crd(crd))?;
+        }
+
+        let roles = policy::roles(&catalog, &self.service_account, actor, &crds)?;
+        output::line(policy::to_yaml(roles.manifests())?.trim_end())?;
+        roles.notes().for_each(output::remark);
+        if catalog.actions().next().is_some() {
+            output::remark(format_args!(
+                "These roles let {actor} patch. Apply `celpack policy --service-account {actor}` first."
+            ));
+        }
+        Ok(Status::Clean)
     }
 }
