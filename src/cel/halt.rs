@@ -23,6 +23,7 @@ pub(crate) enum Halt<'a> {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(u64)] // So that a `Halt` is two whole words.
 pub(crate) enum Budget {
     Cost,
     Memory,

@@ -5,7 +5,8 @@ use std::mem;
 
 use super::fields::Fields;
 use super::key::{self, Key};
-use super::tape::{Label, Node, Tag, Tape};
+use super::node::{Label, Node, Tag};
+use super::tape::Tape;
 use super::{MAX_BYTES, MAX_DEPTH, MAX_VALUES, Problem, mask};
 
 /// A thread keeps its buffers for the next object, unless they have grown past this.

@@ -3,7 +3,7 @@
 //! It runs on each map as it is completed, so it holds at any depth and for any order of keys.
 
 use super::key::Key;
-use super::tape::{Node, Tag};
+use super::node::{Node, Tag};
 use crate::redact::{self, MASK};
 
 const ANNOTATIONS: &Key = &Key::fixed("annotations");

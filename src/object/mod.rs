@@ -11,8 +11,10 @@
 mod builder;
 mod fields;
 mod file;
+mod item;
 mod key;
 mod mask;
+mod node;
 mod parse;
 mod problem;
 mod projection;
@@ -27,10 +29,11 @@ use std::sync::Arc;
 use serde::{Serialize, Serializer};
 
 pub(crate) use self::fields::{Fields, Step};
+pub(crate) use self::item::Item;
 pub(crate) use self::key::Key;
 use self::problem::Problem;
 pub use self::projection::Projection;
-pub(crate) use self::tape::{Children, Item, Tape};
+pub(crate) use self::tape::{Cursor, Tape};
 use crate::Error;
 
 /// Ten times what the API server accepts, to leave room for indentation.
@@ -96,7 +99,7 @@ impl Object {
     }
 
     fn new(tape: Tape, fields: &Arc<Fields>) -> Result<Self, Problem> {
-        let root = tape.root();
+        let root = tape.root().item();
         let lacks = |key| (root.field(key).and_then(Item::as_str)).is_none_or(str::is_empty);
         match root {
             Item::Map(_) if lacks(API_VERSION) => Err(Problem::NoApiVersion),
@@ -158,6 +161,11 @@ impl Object {
 
     #[inline]
     pub(crate) fn root(&self) -> Item<'_> {
+        Item::Map(self.cursor())
+    }
+
+    #[inline]
+    pub(crate) fn cursor(&self) -> Cursor<'_> {
         self.0.tape.root()
     }
 

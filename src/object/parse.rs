@@ -4,8 +4,9 @@ use std::sync::Arc;
 
 use super::builder::Builder;
 use super::fields::Fields;
+use super::node::Node;
 use super::scanner::Scanner;
-use super::tape::{Node, Tape};
+use super::tape::Tape;
 use super::{MAX_BYTES, Object, Problem, Projection, group_of};
 use crate::Error;
 
@@ -57,7 +58,7 @@ impl<'j> Parser<'j> {
                     api_version = Some(scanner.string(&mut api_version_scratch)?)
                 }
                 (b"kind", b'"') => kind = Some(scanner.string(&mut kind_scratch)?),
-                _ => scanner.skip(1, scratch)?,
+                _ => scanner.skip(1)?,
             }
             has_more = scanner.has_more(b'}')?;
         }
@@ -105,7 +106,7 @@ impl<'j> Parser<'j> {
                     let node = self.value(builder, fields, depth + 1)?;
                     builder.push(node.labelled(label))?;
                 }
-                None => self.scanner.skip(depth + 1, &mut self.scratch)?,
+                None => self.scanner.skip(depth + 1)?,
             }
             has_more = self.scanner.has_more(b'}')?;
         }
@@ -120,7 +121,7 @@ impl<'j> Parser<'j> {
     ) -> Result<Node, Problem> {
         let first = builder.open(depth)?;
         let Some(fields) = fields.of_elements() else {
-            self.scanner.skip(depth, &mut self.scratch)?;
+            self.scanner.skip(depth)?;
             return Ok(builder.close_list(first));
         };
         let mut has_more = self.scanner.enter(b']')?;

@@ -3,7 +3,7 @@
 //! What is skipped is checked as strictly as what is kept, so whether an object is accepted does
 //! not depend on the rules that are loaded.
 
-use super::tape::{Node, Tag};
+use super::node::{Node, Tag};
 use super::{MAX_DEPTH, Problem};
 
 type Scanned<T> = Result<T, Problem>;
@@ -76,35 +76,77 @@ impl<'j> Scanner<'j> {
     where
         'j: 's,
     {
-        if self.peek()? != b'"' {
-            return Err(Problem::ExpectedKey);
-        }
+        self.find(b'"', Problem::ExpectedKey)?;
         let key = self.string(scratch)?;
-        if self.peek()? != b':' {
-            return Err(Problem::ExpectedColon);
-        }
-        self.at += 1;
-        Ok(key)
+        self.skip_colon().map(|()| key)
     }
 
-    /// Reads the string that starts here, as UTF-8. `scratch` holds it if it needs decoding.
+    #[inline(always)]
+    fn skip_key(&mut self) -> Scanned<()> {
+        self.find(b'"', Problem::ExpectedKey)?;
+        self.skip_string()?;
+        self.skip_colon()
+    }
+
+    #[inline(always)]
+    fn skip_colon(&mut self) -> Scanned<()> {
+        self.find(b':', Problem::ExpectedColon)?;
+        self.at += 1;
+        Ok(())
+    }
+
+    /// Moves to `wanted`, which must come next after any white space.
+    #[inline(always)]
+    fn find(&mut self, wanted: u8, otherwise: Problem) -> Scanned<()> {
+        match self.byte()? == wanted || self.peek()? == wanted {
+            true => Ok(()),
+            false => Err(otherwise),
+        }
+    }
+
+    /// Reads the string that starts here, as UTF-8. `scratch` holds it if it has escapes.
     #[inline(always)]
     pub(super) fn string<'s>(&mut self, scratch: &'s mut Vec<u8>) -> Scanned<&'s [u8]>
     where
         'j: 's,
     {
-        self.at += 1;
-        let start = self.at;
-        if self.skip_plain_text()? == b'"' {
-            let text = self.since(start);
-            self.at += 1;
-            return Ok(text);
+        let start = self.at + 1;
+        let has_escapes = self.skip_string()?;
+        let text = self.json.get(start..self.at - 1).unwrap_or_default();
+        match has_escapes {
+            true => Self::new(text).unescape(scratch).map(|()| &**scratch),
+            false => Ok(text),
         }
-        // Working on a copy lets the compiler keep `self` in registers on the path above.
+    }
+
+    /// Checks the string that starts here, and says whether it has escapes.
+    #[inline(always)]
+    fn skip_string(&mut self) -> Scanned<bool> {
+        self.at += 1;
+        let mut has_escapes = false;
+        loop {
+            match self.skip_plain_text()? {
+                b'"' => {
+                    self.at += 1;
+                    return Ok(has_escapes);
+                }
+                b'\\' => {
+                    self.apart(Self::escape)?;
+                    has_escapes = true;
+                }
+                ..0x20 => return Err(Problem::ControlCharacter),
+                _ => self.apart(Self::skip_beyond_ascii)?,
+            }
+        }
+    }
+
+    /// Calls a function that is not inlined on a copy, so that `self` can stay in registers.
+    #[inline(always)]
+    fn apart<T>(&mut self, scan: impl FnOnce(&mut Self) -> T) -> T {
         let mut copy = *self;
-        let decoded = copy.decode_string(start, scratch);
+        let scanned = scan(&mut copy);
         self.at = copy.at;
-        decoded.map(|()| &**scratch)
+        scanned
     }
 
     /// Moves to the next quote, backslash, control character or byte outside ASCII.
@@ -130,30 +172,23 @@ impl<'j> Scanner<'j> {
         }
     }
 
+    /// Decodes all of the input, which is the inside of a string.
     #[inline(never)]
-    fn decode_string(&mut self, mut start: usize, out: &mut Vec<u8>) -> Scanned<()> {
+    fn unescape(mut self, out: &mut Vec<u8>) -> Scanned<()> {
         out.clear();
         loop {
-            match self.skip_plain_text()? {
-                b'"' => {
-                    out.extend_from_slice(self.since(start));
-                    self.at += 1;
-                    return Ok(());
-                }
-                b'\\' => {
-                    out.extend_from_slice(self.since(start));
-                    match self.escape()? {
-                        ascii @ ..='\x7f' => out.push(ascii as u8),
-                        other => out.extend(other.encode_utf8(&mut [0; 4]).bytes()),
-                    }
-                    start = self.at;
-                }
-                ..0x20 => return Err(Problem::ControlCharacter),
-                _ => self.skip_beyond_ascii()?,
+            let rest = self.json.get(self.at..).unwrap_or_default();
+            let (plain, escaped) = rest.split_at(memchr::memchr(b'\\', rest).unwrap_or(rest.len()));
+            out.extend_from_slice(plain);
+            if escaped.is_empty() {
+                return Ok(());
             }
+            self.at += plain.len();
+            out.extend_from_slice(self.escape()?.encode_utf8(&mut [0; 4]).as_bytes());
         }
     }
 
+    #[cold]
     fn skip_beyond_ascii(&mut self) -> Scanned<()> {
         let start = self.at;
         while !self.byte()?.is_ascii() {
@@ -261,27 +296,32 @@ impl<'j> Scanner<'j> {
     }
 
     /// Checks and passes over the next value, which lies within `depth` containers.
+    #[inline(always)]
+    pub(super) fn skip(&mut self, depth: usize) -> Scanned<()> {
+        match self.peek()? {
+            b'"' => self.skip_string().map(drop),
+            _ => self.apart(|copy| copy.skip_any(depth)),
+        }
+    }
+
     #[inline(never)]
-    pub(super) fn skip(&mut self, depth: usize, scratch: &mut Vec<u8>) -> Scanned<()> {
-        let mut copy = *self;
-        let skipped = copy.skip_within(MAX_DEPTH.saturating_sub(depth), scratch);
-        self.at = copy.at;
-        skipped
+    fn skip_any(&mut self, depth: usize) -> Scanned<()> {
+        self.apart(|copy| copy.skip_within(MAX_DEPTH.saturating_sub(depth)))
     }
 
     #[inline(always)]
-    fn skip_within(&mut self, room: usize, scratch: &mut Vec<u8>) -> Scanned<()> {
+    fn skip_within(&mut self, room: usize) -> Scanned<()> {
         // One bit for each open container, set for a map; the innermost is the lowest.
         let mut maps = 0_u128;
         let mut open = 0;
         loop {
             match self.peek()? {
-                b'"' => drop(self.string(scratch)?),
+                b'"' => drop(self.skip_string()?),
                 b'{' | b'[' if open == room => return Err(Problem::TooDeep),
                 b'{' => {
                     if self.enter(b'}')? {
                         (maps, open) = (maps << 1 | 1, open + 1);
-                        self.key(scratch)?;
+                        self.skip_key()?;
                         continue;
                     }
                 }
@@ -291,12 +331,7 @@ impl<'j> Scanner<'j> {
                         continue;
                     }
                 }
-                _ => {
-                    let mut copy = *self;
-                    let scalar = copy.scalar();
-                    self.at = copy.at;
-                    scalar?;
-                }
+                _ => drop(self.apart(Self::scalar)?),
             }
             loop {
                 if open == 0 {
@@ -305,7 +340,7 @@ impl<'j> Scanner<'j> {
                 let is_map = maps & 1 == 1;
                 if self.has_more(if is_map { b'}' } else { b']' })? {
                     if is_map {
-                        self.key(scratch)?;
+                        self.skip_key()?;
                     }
                     break;
                 }
@@ -324,6 +359,7 @@ impl<'j> Scanner<'j> {
         Ok(())
     }
 
+    #[inline(always)]
     fn eat(&mut self, any_of: &[u8]) -> Scanned<bool> {
         let found = any_of.contains(&self.byte()?);
         self.at += usize::from(found);

@@ -1,6 +1,6 @@
 //! Resolves calls, and prepares their constant arguments.
 
-use super::{Compiler, Emitted, are_constant, eval, test};
+use super::{Compiler, Emitted, are_constant, eval, placed, test};
 use crate::cel::ast::{Expr, Kind, Name};
 use crate::cel::function::{Body, Function, Prepared, Run, Style};
 use crate::cel::ops::{self, Callee, Node, Op};
@@ -26,7 +26,7 @@ impl<'e> Compiler<'e> {
         let before = self.cost;
         let nodes = self.nodes(target.into_iter().chain(args))?;
         let Body::Run(run) = function.body else {
-            return method_of_optional(function.body, nodes).ok_or_else(|| miscounted(name));
+            return method_of_optional(function.body, nodes, whole).ok_or_else(|| miscounted(name));
         };
 
         let exprs = target.into_iter().chain(args).zip(&nodes);
@@ -91,6 +91,7 @@ impl<'e> Compiler<'e> {
             name: function.name,
             callee: prepared.map_or(Callee::Plain(run), Callee::Prepared),
             args,
+            span: (&whole.span).into(),
         });
         if !is_constant {
             return Ok(op);
@@ -102,7 +103,7 @@ impl<'e> Compiler<'e> {
     }
 }
 
-fn method_of_optional(body: Body, nodes: Vec<Node>) -> Option<Op> {
+fn method_of_optional(body: Body, nodes: Vec<Node>, whole: &Expr) -> Option<Op> {
     let mut nodes = nodes.into_iter();
     let (optional, fallback) = (nodes.next()?, nodes.next());
     Some(match body {
@@ -111,7 +112,7 @@ fn method_of_optional(body: Body, nodes: Vec<Node>) -> Option<Op> {
             optional,
             fallback: fallback?,
         })),
-        _ => eval(ops::OrValue { optional, fallback }),
+        _ => eval(placed(ops::OrValue { optional, fallback }, whole)),
     })
 }
 

@@ -109,7 +109,7 @@ impl<'e> Compiler<'e> {
                 then,
                 otherwise,
             } => self.conditional(condition, then, otherwise),
-            Kind::Comprehension(each) => self.comprehension(each),
+            Kind::Comprehension(each) => self.comprehension(each, expr),
             Kind::Bind {
                 form,
                 variable,
@@ -154,11 +154,12 @@ impl<'e> Compiler<'e> {
         if let Kind::Literal(Literal::String(key)) = &index.kind {
             return self.select(operand, key, is_optional, whole).map(Op::Path);
         }
-        Ok(eval(ops::Index {
+        let index = ops::Index {
             operand: self.node(operand)?,
             index: self.node(index)?,
             is_optional,
-        }))
+        };
+        Ok(eval(placed(index, whole)))
     }
 
     fn list(&mut self, elements: &'e [Element], whole: &Expr) -> Emitted {
@@ -178,7 +179,12 @@ impl<'e> Compiler<'e> {
             nodes.push((self.node(key)?, (self.node(value)?, *optional)));
         }
         let is_constant = are_constant(nodes.iter().flat_map(|(key, (value, _))| [key, value]));
-        Ok(self.fold_if(is_constant, eval(ops::MapLiteral(nodes)), before, whole))
+        Ok(self.fold_if(
+            is_constant,
+            eval(placed(ops::MapLiteral(nodes), whole)),
+            before,
+            whole,
+        ))
     }
 
     fn negate(&mut self, operand: &'e Expr, whole: &Expr) -> Emitted {
@@ -186,7 +192,7 @@ impl<'e> Compiler<'e> {
         let operand = self.node(operand)?;
         Ok(self.fold_if(
             are_constant([&operand]),
-            eval(ops::Negate(operand)),
+            eval(placed(ops::Negate(operand), whole)),
             before,
             whole,
         ))
@@ -202,41 +208,51 @@ impl<'e> Compiler<'e> {
         let before = self.cost;
         let (left, right) = (self.node(left)?, self.node(right)?);
         let is_constant = are_constant([&left, &right]);
-        let op = self.operation(operator, left, right);
+        let op = self.operation(operator, left, right, whole);
         Ok(self.fold_if(is_constant, op, before, whole))
     }
 
-    fn operation(&mut self, operator: Operator, left: Node, right: Node) -> Op {
+    fn operation(&mut self, operator: Operator, left: Node, right: Node, whole: &Expr) -> Op {
         use Operator::{Equal, Greater, GreaterOrEqual, In, Less, LessOrEqual, NotEqual};
         let is_negated = operator == NotEqual;
-        match (operator, right.constant()) {
-            (Equal | NotEqual, Some(text @ Value::String(literal))) => {
-                self.cost += text.comparison_cost() - 1;
-                test(ops::EqualsText {
-                    operand: left,
-                    text: literal.into(),
-                    is_negated,
-                })
-            }
-            (Equal | NotEqual, _) => test(ops::Equals {
+        if let Some(texts) = right
+            .constant()
+            .and_then(|right| literal_texts(operator, right))
+        {
+            let bytes: usize = texts.iter().map(|text| text.len()).sum();
+            self.cost += (texts.len() / 2 + bytes / BYTES_PER_COST) as u64;
+            return test(ops::AmongTexts {
+                operand: left,
+                texts,
+                is_negated,
+            });
+        }
+        match operator {
+            Equal | NotEqual => test(ops::Equals {
                 left,
                 right,
                 is_negated,
             }),
-            (Less | LessOrEqual | Greater | GreaterOrEqual, _) => test(ops::Ordered {
-                operator,
-                left,
-                right,
-            }),
-            (In, _) => test(ops::In {
+            Less | LessOrEqual | Greater | GreaterOrEqual => test(placed(
+                ops::Ordered {
+                    operator,
+                    left,
+                    right,
+                },
+                whole,
+            )),
+            In => test(ops::In {
                 wanted: left,
                 among: right,
             }),
-            _ => eval(ops::Arithmetic {
-                operator,
-                left,
-                right,
-            }),
+            _ => eval(placed(
+                ops::Arithmetic {
+                    operator,
+                    left,
+                    right,
+                },
+                whole,
+            )),
         }
     }
 
@@ -253,7 +269,7 @@ impl<'e> Compiler<'e> {
         }))
     }
 
-    fn comprehension(&mut self, source: &'e Comprehension) -> Emitted {
+    fn comprehension(&mut self, source: &'e Comprehension, whole: &Expr) -> Emitted {
         let range = self.node(&source.range)?;
         let outer_cost = mem::replace(&mut self.cost, 1);
         self.locals.push((&source.first, source.second.as_ref()));
@@ -275,7 +291,7 @@ impl<'e> Compiler<'e> {
                 decisive: true,
             }),
             LoopForm::ExistsOne => test(ops::ExistsOne(each)),
-            form => eval(ops::Collect { each, form }),
+            form => eval(placed(ops::Collect { each, form }, whole)),
         })
     }
 
@@ -343,6 +359,21 @@ impl<'e> Compiler<'e> {
 
 fn are_constant<'n>(nodes: impl IntoIterator<Item = &'n Node>) -> bool {
     nodes.into_iter().all(|node| node.constant().is_some())
+}
+
+/// The strings that `operator` compares its left side with, if that is all that it does.
+fn literal_texts(operator: Operator, right: Value<'_>) -> Option<Vec<Box<[u8]>>> {
+    let text = |value: Value<'_>| Some(value.as_str()?.as_bytes().into());
+    match (operator, right) {
+        (Operator::Equal | Operator::NotEqual, _) => Some(vec![text(right)?]),
+        (Operator::In, Value::List(list)) => list.iter().map(text).collect(),
+        _ => None,
+    }
+}
+
+/// For an operation that raises errors of its own, and not only its operands'.
+fn placed<T>(op: T, whole: &Expr) -> ops::Placed<T> {
+    ops::Placed(op, (&whole.span).into())
 }
 
 fn eval(op: impl Eval + 'static) -> Op {

@@ -2,11 +2,8 @@
 
 use super::{Eval, Frame, Node, Test, Tested, Unwrapped};
 use crate::cel::halt::{Cause, Span};
-use crate::cel::{Context, Halt, List, Outcome, Value};
-use crate::object::Key;
-
-/// A look-up in a map of up to this many entries is part of a selection's fixed cost.
-const SMALL_MAP: usize = 16;
+use crate::cel::{Context, Halt, List, Map, Outcome, Value};
+use crate::object::{Cursor, Key};
 
 /// A whole chain of selections, such as `object.status.?phase`, as one operation.
 pub(crate) struct Path {
@@ -29,44 +26,126 @@ pub(crate) struct Selector {
 }
 
 impl Path {
+    #[inline]
     pub(crate) fn is_optional(&self) -> bool {
         self.selectors.last().is_some_and(|last| last.is_optional)
     }
 
     pub(super) fn eval<'a>(&'a self, frame: &Frame<'a, '_>) -> Outcome<'a> {
+        self.follow(
+            frame,
+            |found| match found {
+                Some(found) if !self.is_optional() => Ok(found.into()),
+                _ => frame.cx.optional(found.map(Value::from)),
+            },
+            |root| self.eval_from(root, frame),
+        )
+    }
+
+    /// The value of a path that [is optional](Self::is_optional).
+    pub(super) fn maybe<'a>(&'a self, frame: &Frame<'a, '_>) -> Unwrapped<'a> {
+        self.follow(
+            frame,
+            |found| Ok(found.map(Value::from)),
+            |root| self.walk(root, frame, &mut false),
+        )
+    }
+
+    /// Whether the value is a string, and one that `accepts`.
+    #[inline(always)]
+    pub(super) fn is_text<'a>(
+        &'a self,
+        frame: &Frame<'a, '_>,
+        accepts: impl Fn(&[u8]) -> bool,
+    ) -> Tested<'a> {
+        self.follow(
+            frame,
+            |found| Ok(!self.is_optional() && found.and_then(Cursor::text).is_some_and(&accepts)),
+            |root| {
+                Ok(self
+                    .eval_from(root, frame)?
+                    .as_str()
+                    .is_some_and(|text| accepts(text.as_bytes())))
+            },
+        )
+    }
+
+    /// Nearly always, a path leads through small maps in an object, and ends at a value or at an
+    /// optional field that is absent. Then `quick` gets that, and no value was built on the way.
+    /// In any other case `general` starts again from the root.
+    #[inline(always)]
+    fn follow<'a, T>(
+        &'a self,
+        frame: &Frame<'a, '_>,
+        quick: impl FnOnce(Option<Cursor<'a>>) -> T,
+        general: impl FnOnce(&Outcome<'a>) -> T,
+    ) -> T {
+        let evaluated;
+        let root = match self.root {
+            Root::Local {
+                frames_out,
+                is_second,
+            } => frame.local(frames_out, is_second),
+            Root::Variable(slot) => {
+                evaluated = frame.variables.get(slot, frame.cx);
+                &evaluated
+            }
+            Root::Node(ref node) => {
+                evaluated = node.eval(frame);
+                &evaluated
+            }
+        };
+        let mut cursor = match root {
+            Ok(Value::Map(Map::Stored(cursor))) => *cursor,
+            Ok(Value::Optional(Some(Value::Map(Map::Stored(cursor))))) if self.is_optional() => {
+                *cursor
+            }
+            _ => return general(root),
+        };
+        for selector in &self.selectors {
+            if !cursor.is_small_map() {
+                return general(root);
+            }
+            cursor = match cursor.field(&selector.key) {
+                Some(found) => found,
+                None if selector.is_optional => return quick(None),
+                None => return general(root),
+            };
+        }
+        quick(Some(cursor))
+    }
+
+    #[inline(never)]
+    fn eval_from<'a>(&'a self, root: &Outcome<'a>, frame: &Frame<'a, '_>) -> Outcome<'a> {
+        if self.selectors.is_empty() {
+            return *root;
+        }
         let mut is_optional = self.is_optional();
-        match self.walk(frame, &mut is_optional)? {
+        match self.walk(root, frame, &mut is_optional)? {
             Some(value) if !is_optional => Ok(value),
             found => frame.cx.optional(found),
         }
     }
 
-    pub(super) fn maybe<'a>(&'a self, frame: &Frame<'a, '_>) -> Unwrapped<'a> {
-        self.walk(frame, &mut false)
-    }
-
     /// Sets `met_optional` on passing through an optional value, after which every selection is
     /// optional too.
-    #[inline(always)]
-    fn walk<'a>(&'a self, frame: &Frame<'a, '_>, met_optional: &mut bool) -> Unwrapped<'a> {
-        let mut value = match self.root {
-            Root::Variable(slot) => frame.variables.get(slot, frame.cx)?,
-            Root::Local {
-                frames_out,
-                is_second,
-            } => frame.local(frames_out, is_second)?,
-            Root::Node(ref node) => node.eval(frame)?,
-        };
-        let mut met = false;
+    #[inline(never)]
+    fn walk<'a>(
+        &'a self,
+        root: &Outcome<'a>,
+        frame: &Frame<'a, '_>,
+        met_optional: &mut bool,
+    ) -> Unwrapped<'a> {
+        let (mut value, mut met) = ((*root)?, false);
         for selector in &self.selectors {
-            let found = match value {
-                Value::Map(map) if map.len() <= SMALL_MAP => map.field(&selector.key),
-                _ => selector.select_slowly(value, frame, &mut met)?,
-            };
-            value = match found {
-                Some(found) => found,
-                None if selector.is_optional || met => return Ok(None),
-                None => return Err(selector.missing(frame)),
+            met |= matches!(value, Value::Optional(_));
+            let is_optional = selector.is_optional || met;
+            let key = Value::String(selector.key.as_str());
+            value = match look_up(frame.cx, value, key, is_optional) {
+                Ok(Some(found)) => found,
+                Ok(None) if is_optional => return Ok(None),
+                Ok(None) => return Err(selector.missing(frame)),
+                Err(halt) => return Err(frame.blame(halt, selector.span)),
             };
         }
         *met_optional |= met;
@@ -75,19 +154,6 @@ impl Path {
 }
 
 impl Selector {
-    #[inline(never)]
-    fn select_slowly<'a>(
-        &'a self,
-        operand: Value<'a>,
-        frame: &Frame<'a, '_>,
-        met_optional: &mut bool,
-    ) -> Unwrapped<'a> {
-        *met_optional |= matches!(operand, Value::Optional(_));
-        let key = Value::String(self.key.as_str());
-        let found = look_up(frame.cx, operand, key, self.is_optional || *met_optional);
-        found.map_err(|halt| frame.blame(halt, self.span))
-    }
-
     #[cold]
     fn missing<'a>(&'a self, frame: &Frame<'a, '_>) -> Halt<'a> {
         let cause = Cause::NoSuchKey(Value::String(self.key.as_str()));
@@ -100,7 +166,11 @@ pub(crate) struct Has(pub(crate) Path);
 
 impl Test for Has {
     fn test<'a>(&'a self, frame: &Frame<'a, '_>) -> Tested<'a> {
-        Ok(self.0.walk(frame, &mut false)?.is_some())
+        self.0.follow(
+            frame,
+            |found| Ok(found.is_some()),
+            |root| Ok(self.0.walk(root, frame, &mut false)?.is_some()),
+        )
     }
 }
 
@@ -111,6 +181,7 @@ pub(crate) struct Index {
 }
 
 impl Eval for Index {
+    #[inline]
     fn eval<'a>(&'a self, frame: &Frame<'a, '_>) -> Outcome<'a> {
         let operand = self.operand.eval(frame)?;
         if let Value::Optional(None) = operand {

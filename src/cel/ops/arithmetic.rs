@@ -11,6 +11,7 @@ pub(crate) struct Arithmetic {
 }
 
 impl Eval for Arithmetic {
+    #[inline]
     fn eval<'a>(&'a self, frame: &Frame<'a, '_>) -> Outcome<'a> {
         let (left, right) = (self.left.eval(frame)?, self.right.eval(frame)?);
         apply(frame.cx, self.operator, left, right)

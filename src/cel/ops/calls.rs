@@ -2,12 +2,14 @@
 
 use super::{Eval, Frame, Node, Unwrapped};
 use crate::cel::function::{Prepared, Run};
-use crate::cel::{Context, ListBuilder, Outcome, Value};
+use crate::cel::halt::Span;
+use crate::cel::{ListBuilder, Outcome, Value};
 
 pub(crate) struct Call {
     pub(crate) name: &'static str,
     pub(crate) callee: Callee,
     pub(crate) args: Vec<Node>,
+    pub(crate) span: Span,
 }
 
 pub(crate) enum Callee {
@@ -18,8 +20,8 @@ pub(crate) enum Callee {
 impl Eval for Call {
     fn eval<'a>(&'a self, frame: &Frame<'a, '_>) -> Outcome<'a> {
         match &*self.args {
-            [a] => self.run(frame.cx, &[a.eval(frame)?]),
-            [a, b] => self.run(frame.cx, &[a.eval(frame)?, b.eval(frame)?]),
+            [a] => self.run(frame, &[a.eval(frame)?]),
+            [a, b] => self.run(frame, &[a.eval(frame)?, b.eval(frame)?]),
             _ => self.eval_many(frame),
         }
     }
@@ -40,16 +42,19 @@ impl Call {
         for (value, arg) in values.iter_mut().zip(&self.args) {
             *value = arg.eval(frame)?;
         }
-        self.run(frame.cx, values)
+        self.run(frame, values)
     }
 
-    #[inline]
-    fn run<'a>(&self, cx: &Context<'a>, args: &[Value<'a>]) -> Outcome<'a> {
-        let outcome = match &self.callee {
-            Callee::Plain(run) => run(cx, args),
-            Callee::Prepared(run) => run(cx, args),
+    #[inline(always)]
+    fn run<'a>(&self, frame: &Frame<'a, '_>, args: &[Value<'a>]) -> Outcome<'a> {
+        let mut outcome = match &self.callee {
+            Callee::Plain(run) => run(frame.cx, args),
+            Callee::Prepared(run) => run(frame.cx, args),
         };
-        outcome.map_err(|halt| cx.name_call(halt, self.name, args))
+        if let Err(halt) = &mut outcome {
+            *halt = frame.blame(frame.cx.name_call(*halt, self.name, args), self.span);
+        }
+        outcome
     }
 }
 

@@ -118,6 +118,7 @@ pub(crate) struct Collect {
 }
 
 impl Eval for Collect {
+    #[inline]
     fn eval<'a>(&'a self, frame: &Frame<'a, '_>) -> Outcome<'a> {
         match self.form {
             LoopForm::Filter | LoopForm::Map => self.list(frame),

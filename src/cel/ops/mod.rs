@@ -17,7 +17,7 @@ pub(crate) use self::calls::{Call, Callee, ListLiteral, MapLiteral};
 pub(crate) use self::logic::{Conditional, Junction, Not};
 pub(crate) use self::loops::{Bind, Collect, ExistsOne, Loop, Quantifier};
 pub(crate) use self::optionals::{HasValue, OptionalMap, Or, OrValue};
-pub(crate) use self::relations::{Equals, EqualsText, In, Ordered};
+pub(crate) use self::relations::{AmongTexts, Equals, In, Ordered};
 use super::halt::Span;
 use super::{Constant, Context, Halt, Outcome, Value, Variables};
 
@@ -53,20 +53,20 @@ pub(crate) enum Op {
 }
 
 impl Node {
-    #[inline]
+    #[inline(always)]
     pub(super) fn eval<'a>(&'a self, frame: &Frame<'a, '_>) -> Outcome<'a> {
         match &self.op {
             Op::Constant(constant) => Ok(constant.value()),
             Op::Path(path) => path.eval(frame),
-            Op::Eval(op) => op.eval(frame).map_err(|halt| frame.blame(halt, self.span)),
+            Op::Eval(op) => op.eval(frame),
             Op::Test(_) | Op::Maybe(_) => self.wrap(frame),
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn test<'a>(&'a self, frame: &Frame<'a, '_>) -> Tested<'a> {
         match &self.op {
-            Op::Test(op) => op.test(frame).map_err(|halt| frame.blame(halt, self.span)),
+            Op::Test(op) => op.test(frame),
             _ => self.eval_to_bool(frame),
         }
     }
@@ -75,7 +75,7 @@ impl Node {
     fn maybe<'a>(&'a self, frame: &Frame<'a, '_>) -> Unwrapped<'a> {
         match &self.op {
             Op::Path(path) if path.is_optional() => path.maybe(frame),
-            Op::Maybe(op) => op.maybe(frame).map_err(|halt| frame.blame(halt, self.span)),
+            Op::Maybe(op) => op.maybe(frame),
             _ => self.eval_to_optional(frame),
         }
     }
@@ -122,6 +122,22 @@ impl Node {
     }
 }
 
+/// An operation whose errors point at its text. Doing this inside the dynamic call lets a result
+/// be written once, to where the caller wants it.
+pub(crate) struct Placed<T>(pub(crate) T, pub(crate) Span);
+
+impl<T: Eval> Eval for Placed<T> {
+    fn eval<'a>(&'a self, frame: &Frame<'a, '_>) -> Outcome<'a> {
+        self.0.eval(frame).map_err(|halt| frame.blame(halt, self.1))
+    }
+}
+
+impl<T: Test> Test for Placed<T> {
+    fn test<'a>(&'a self, frame: &Frame<'a, '_>) -> Tested<'a> {
+        self.0.test(frame).map_err(|halt| frame.blame(halt, self.1))
+    }
+}
+
 /// What an operation can see. Each macro adds a frame, on the stack, for its variables.
 pub(crate) struct Frame<'a, 'f> {
     cx: &'f Context<'a>,
@@ -158,10 +174,10 @@ impl<'a, 'f> Frame<'a, 'f> {
     }
 
     #[inline]
-    fn local(&self, frames_out: usize, is_second: bool) -> Outcome<'a> {
+    fn local(&self, frames_out: usize, is_second: bool) -> &Outcome<'a> {
         let frame = (0..frames_out).fold(self, |frame, _| frame.outer.unwrap_or(frame));
         let [first, second] = &frame.locals;
-        *(if is_second { second } else { first })
+        if is_second { second } else { first }
     }
 
     #[cold]

@@ -18,6 +18,7 @@ pub(crate) struct OrValue {
 }
 
 impl Eval for OrValue {
+    #[inline]
     fn eval<'a>(&'a self, frame: &Frame<'a, '_>) -> Outcome<'a> {
         match (self.optional.maybe(frame)?, &self.fallback) {
             (Some(value), _) => Ok(value),

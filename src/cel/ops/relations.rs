@@ -2,7 +2,7 @@
 
 use std::cmp::Ordering;
 
-use super::{Frame, Node, Test, Tested};
+use super::{Frame, Node, Op, Test, Tested};
 use crate::cel::Value;
 use crate::cel::ast::Operator;
 
@@ -19,17 +19,25 @@ impl Test for Equals {
     }
 }
 
-/// A comparison with a string literal, the commonest test of all.
-pub(crate) struct EqualsText {
+/// `==`, `!=` or `in` against literal strings, the commonest test of all.
+pub(crate) struct AmongTexts {
     pub(crate) operand: Node,
-    pub(crate) text: Box<str>,
+    pub(crate) texts: Vec<Box<[u8]>>,
     pub(crate) is_negated: bool,
 }
 
-impl Test for EqualsText {
+impl Test for AmongTexts {
     fn test<'a>(&'a self, frame: &Frame<'a, '_>) -> Tested<'a> {
-        let is_equal = self.operand.eval(frame)?.as_str() == Some(&self.text);
-        Ok(is_equal != self.is_negated)
+        let is_among = |found: &[u8]| self.texts.iter().any(|text| **text == *found);
+        let is_among = match &self.operand.op {
+            Op::Path(path) => path.is_text(frame, is_among)?,
+            _ => self
+                .operand
+                .eval(frame)?
+                .as_str()
+                .is_some_and(|text| is_among(text.as_bytes())),
+        };
+        Ok(is_among != self.is_negated)
     }
 }
 
@@ -40,6 +48,7 @@ pub(crate) struct Ordered {
 }
 
 impl Test for Ordered {
+    #[inline]
     fn test<'a>(&'a self, frame: &Frame<'a, '_>) -> Tested<'a> {
         let (left, right) = (self.left.eval(frame)?, self.right.eval(frame)?);
         let order = match (left, right) {

@@ -4,20 +4,20 @@ use std::cmp::Ordering;
 
 use super::Value;
 use crate::cel::{Context, Halt, Outcome};
-use crate::object::{Children, Key};
+use crate::object::{Cursor, Key};
 
 // The second reference in each `Built` keeps a `Value` to three words.
 
 #[derive(Clone, Copy)]
 pub(crate) enum List<'a> {
-    Stored(Children<'a>),
+    Stored(Cursor<'a>),
     Built(&'a &'a [Value<'a>]),
 }
 
 /// Its entries are in key order: booleans, then numbers, then strings.
 #[derive(Clone, Copy)]
 pub(crate) enum Map<'a> {
-    Stored(Children<'a>),
+    Stored(Cursor<'a>),
     Built(&'a &'a [(Value<'a>, Value<'a>)]),
 }
 
@@ -34,10 +34,10 @@ impl<'a> List<'a> {
         self.len() == 0
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn get(self, index: usize) -> Option<Value<'a>> {
         match self {
-            Self::Stored(elements) => elements.value(index).map(Value::from),
+            Self::Stored(elements) => elements.child(index).map(Value::from),
             Self::Built(elements) => elements.get(index).copied(),
         }
     }
@@ -92,8 +92,8 @@ impl<'a> Map<'a> {
     pub(crate) fn entry(self, index: usize) -> Option<(Value<'a>, Value<'a>)> {
         match self {
             Self::Stored(entries) => {
-                let (key, value) = entries.entry(index)?;
-                Some((Value::String(key), value.into()))
+                let entry = entries.child(index)?;
+                Some((Value::String(entry.key()), entry.into()))
             }
             Self::Built(entries) => entries.get(index).copied(),
         }

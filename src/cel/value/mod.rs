@@ -11,12 +11,14 @@ pub(crate) use self::collections::{List, ListBuilder, Map};
 pub(crate) use self::constant::Constant;
 pub(crate) use self::time::Timestamp;
 use super::library::Extension;
-use crate::object::{Item, Object};
+use crate::object::{Cursor, Item, Object};
 
 /// How deep the functions that walk a value go. An object always fits, even inside a few lists.
 pub(crate) const MAX_VALUE_DEPTH: usize = 160;
 
+// With a whole word for the tag, a value moves as three aligned words, and not as odd bytes.
 #[derive(Clone, Copy)]
+#[repr(u64)]
 pub(crate) enum Value<'a> {
     Null,
     Bool(bool),
@@ -94,7 +96,7 @@ pub(crate) fn type_named(name: &str) -> Option<&'static str> {
 }
 
 impl<'a> From<Item<'a>> for Value<'a> {
-    #[inline]
+    #[inline(always)]
     fn from(item: Item<'a>) -> Self {
         match item {
             Item::Null => Self::Null,
@@ -105,6 +107,13 @@ impl<'a> From<Item<'a>> for Value<'a> {
             Item::List(elements) => Self::List(List::Stored(elements)),
             Item::Map(entries) => Self::Map(Map::Stored(entries)),
         }
+    }
+}
+
+impl<'a> From<Cursor<'a>> for Value<'a> {
+    #[inline(always)]
+    fn from(cursor: Cursor<'a>) -> Self {
+        cursor.item().into()
     }
 }
 
