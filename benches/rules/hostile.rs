@@ -27,7 +27,7 @@ pub(crate) fn expressions() -> Vec<(&'static str, String)> {
         |seed: &str, step: &str| format!("[{seed}]{}", format!(".map(s, {step})").repeat(60));
     vec![
         ("empty loops", endless("true")),
-        ("arithmetic", endless("(a * b + a - b) / 7 % 5 >= 0")),
+        ("arithmetic", endless("(a * b + a - b) / 7 % 5 < 5")),
         ("absorbed errors", endless("object.absent || true")),
         ("a large map's field", endless("has(object.map.`key-123`)")),
         (

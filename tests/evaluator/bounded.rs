@@ -15,7 +15,7 @@ fn hostile_expressions_stop_at_a_limit() {
         let limits = Limits::default().with_cost(500_000);
         for (name, source) in hostile::expressions() {
             let expression = Expression::compile_with(&source, limits).unwrap();
-            let error = expression.evaluate(Some(&object), NOW).unwrap_err();
+            let error = expression.evaluate(Some(&object), NOW).expect_err(name);
             assert!(
                 error.message().starts_with("the evaluation "),
                 "{name}: {error}"

@@ -7,7 +7,8 @@ use serde_json::{Map, Value, json};
 /// A production's first few choices end the recursion.
 type Grammar = [(&'static str, usize, &'static [&'static str])];
 
-/// What the `cel` crate also has. It iterates maps in no fixed order, so only `all` and `exists` do.
+/// What the `cel` crate also has. It iterates maps in no fixed order, so only `all` does that
+/// here; and it evaluates the argument of `or` and `orValue` even if unused, so that cannot fail.
 #[rustfmt::skip]
 const CORE: &Grammar = &[
     ("any", 0, &["<bool>", "<bool>", "<int>", "<double>", "<text>", "<record>", "<records>", "<ints>"]),
@@ -25,7 +26,7 @@ const CORE: &Grammar = &[
         "0", "2", "-3", "<record>.count", "<record>['count']", "9223372036854775807", "(<int> + <int>)",
         "(<int> - <int>)", "(<int> * <int>)", "(<int> / <int>)", "(<int> % <int>)", "(0 + -(<int>))",
         "size(<records>)", "<record>.size()", "size(<record>.named)", "<ints>[<index>]",
-        "(<bool> ? <int> : <int>)", "<record>.?count.orValue(<int>)", "int(uint(<int>) + 1u)",
+        "(<bool> ? <int> : <int>)", "<record>.?count.orValue(7)", "int(uint(<int>) + 1u)",
     ]),
     ("index", 3, &["0", "0", "1"]),
     ("double", 3, &["0.5", "2.0", "<record>.ratio", "(<double> * <double>)", "(<double> - <double>)", "double(<int>)"]),
@@ -35,11 +36,11 @@ const CORE: &Grammar = &[
     ]),
     ("record", 2, &[
         "@", "@", "@", "<record>.child", "<records>[<index>]", "<record>.named.a", "<record>.named[<text>]",
-        "(<bool> ? <record> : <record>)", "<maybe>.orValue(<record>)", "<maybe>.value()", "dyn(<record>)",
+        "(<bool> ? <record> : <record>)", "<maybe>.orValue(@)", "<maybe>.value()", "dyn(<record>)",
         "{'x': <record>, 'y': <record>}.x",
     ]),
     ("maybe", 1, &[
-        "<record>.?child", "<records>[?<index>]", "<record>.named[?<text>]", "<maybe>.or(<maybe>)",
+        "<record>.?child", "<records>[?<index>]", "<record>.named[?<text>]", "<maybe>.or(@.?child)",
         "optional.of(<record>)", "optional.ofNonZeroValue(<record>)", "<maybe>.?child",
         "<maybe>.optFlatMap($, <maybe>)",
     ]),
@@ -61,10 +62,10 @@ const BEYOND: &Grammar = &[
     ]),
     ("int", 0, &["size(<any>)", "<records>.indexOf(<record>)", "cel.bind($, @, <int>)"]),
     ("text", 0, &["'%s'.format([<any>])", "<record>.condition('Ready').?status.orValue('')"]),
-    ("record", 0, &["<record>.named.transformMap(k, $, <record>).a", "<any>"]),
+    ("record", 0, &["<record>.named.transformMap(k, $, <record>).a", "<maybe>.orValue(<record>)", "<any>"]),
     ("maybe", 0, &[
         "<records>.first()", "<records>.last()", "<record>.condition(<text>)", "<record>.condition('Ready')",
-        "<record>.podSpec()", "<maybe>.child",
+        "<record>.podSpec()", "<maybe>.or(<maybe>)", "<maybe>.child",
     ]),
     ("records", 0, &[
         "<records>.sortBy($, <int>)", "<record>.named.transformList(k, $, <record>)", "<records>.reverse()",

@@ -105,14 +105,15 @@ impl<'e> Compiler<'e> {
 
 fn method_of_optional(body: Body, nodes: Vec<Node>, whole: &Expr) -> Option<Op> {
     let mut nodes = nodes.into_iter();
-    let (optional, fallback) = (nodes.next()?, nodes.next());
+    let operand = nodes.next()?;
     Some(match body {
-        Body::HasValue => test(ops::HasValue(optional)),
-        Body::Or => Op::Maybe(Box::new(ops::Or {
-            optional,
-            fallback: fallback?,
-        })),
-        _ => eval(placed(ops::OrValue { optional, fallback }, whole)),
+        Body::HasValue => test(ops::HasValue(operand)),
+        Body::Value => eval(placed(ops::Unwrap(operand), whole)),
+        _ => eval(ops::Or {
+            operand,
+            fallback: nodes.next()?,
+            unwraps: matches!(body, Body::OrValue),
+        }),
     })
 }
 

@@ -16,7 +16,7 @@ pub(crate) use self::arithmetic::{Arithmetic, Negate};
 pub(crate) use self::calls::{Call, Callee, ListLiteral, MapLiteral};
 pub(crate) use self::logic::{Conditional, Junction, Not};
 pub(crate) use self::loops::{Bind, Collect, ExistsOne, Loop, Quantifier};
-pub(crate) use self::optionals::{HasValue, OptionalMap, Or, OrValue};
+pub(crate) use self::optionals::{HasValue, OptionalMap, Or, Unwrap};
 pub(crate) use self::relations::{AmongTexts, Equals, In, Ordered};
 use super::halt::Span;
 use super::{Constant, Context, Halt, Outcome, Value, Variables};
@@ -77,6 +77,15 @@ impl Node {
             Op::Path(path) if path.is_optional() => path.maybe(frame),
             Op::Maybe(op) => op.maybe(frame),
             _ => self.eval_to_optional(frame),
+        }
+    }
+
+    /// Whether the result is an optional whatever the input.
+    #[inline]
+    fn is_optional(&self) -> bool {
+        match &self.op {
+            Op::Path(path) => path.is_optional(),
+            op => matches!(op, Op::Maybe(_)),
         }
     }
 

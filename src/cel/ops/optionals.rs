@@ -1,7 +1,7 @@
 //! The methods of optionals.
 
 use super::{Eval, Frame, Maybe, Node, Test, Tested, Unwrapped};
-use crate::cel::Outcome;
+use crate::cel::{Outcome, Value};
 
 pub(crate) struct HasValue(pub(crate) Node);
 
@@ -11,33 +11,34 @@ impl Test for HasValue {
     }
 }
 
-/// `orValue`, or with no fallback, `value`.
-pub(crate) struct OrValue {
-    pub(crate) optional: Node,
-    pub(crate) fallback: Option<Node>,
-}
+pub(crate) struct Unwrap(pub(crate) Node);
 
-impl Eval for OrValue {
-    #[inline]
+impl Eval for Unwrap {
     fn eval<'a>(&'a self, frame: &Frame<'a, '_>) -> Outcome<'a> {
-        match (self.optional.maybe(frame)?, &self.fallback) {
-            (Some(value), _) => Ok(value),
-            (None, Some(fallback)) => fallback.eval(frame),
-            (None, None) => Err(frame.cx.error("the optional has no value")),
-        }
+        (self.0.maybe(frame)?).ok_or_else(|| frame.cx.error("the optional has no value"))
     }
 }
 
+/// `orValue` if it `unwraps`, and otherwise `or`. As on the API server, an operand that is not an
+/// optional is its own result.
 pub(crate) struct Or {
-    pub(crate) optional: Node,
+    pub(crate) operand: Node,
     pub(crate) fallback: Node,
+    pub(crate) unwraps: bool,
 }
 
-impl Maybe for Or {
-    fn maybe<'a>(&'a self, frame: &Frame<'a, '_>) -> Unwrapped<'a> {
-        match self.optional.maybe(frame)? {
-            None => self.fallback.maybe(frame),
-            some => Ok(some),
+impl Eval for Or {
+    fn eval<'a>(&'a self, frame: &Frame<'a, '_>) -> Outcome<'a> {
+        if self.unwraps && self.operand.is_optional() {
+            return match self.operand.maybe(frame)? {
+                Some(value) => Ok(value),
+                None => self.fallback.eval(frame),
+            };
+        }
+        match self.operand.eval(frame)? {
+            Value::Optional(None) => self.fallback.eval(frame),
+            Value::Optional(Some(value)) if self.unwraps => Ok(*value),
+            other => Ok(other),
         }
     }
 }
