@@ -52,3 +52,14 @@ pub mod plugin;
 pub mod author;
 
 pub use error::{Error, ErrorKind, Location, printable};
+
+/// Writes a report, or any other value, as one YAML document.
+///
+/// Text stays text for every reader: kubectl reads YAML 1.1, in which a bare `n` or `on` is not.
+///
+/// # Errors
+///
+/// If the value cannot be serialised.
+pub fn to_yaml(value: &impl serde::Serialize) -> Result<String, Error> {
+    yaml::to_string(value)
+}

@@ -78,7 +78,7 @@ impl Catalog {
     /// [`Invalid`](crate::ErrorKind::Invalid) unless `rule` is the `pack/name` of a detection or a
     /// diagnosis, or a name that only one of them has.
     pub fn explaining(&self, rule: &str) -> Result<Self, Error> {
-        let ids: BTreeSet<_> = self.linked.rules.iter().flat_map(Rule::ids).collect();
+        let ids: BTreeSet<_> = self.rules().flat_map(Rule::ids).collect();
         let name = |id| str::rsplit(id, '/').next().unwrap_or_default();
         let meant: Vec<_> = ids
             .iter()
@@ -123,6 +123,10 @@ impl Catalog {
             catalog.linked = Arc::new(source.link());
         }
         (catalog, inactive)
+    }
+
+    pub(crate) fn rules(&self) -> impl Iterator<Item = &Rule> {
+        self.linked.rules.iter()
     }
 
     pub(crate) fn excluded_namespaces(&self) -> &BTreeSet<String> {

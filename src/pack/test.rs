@@ -1,7 +1,7 @@
 //! The `Test` document.
 
 use schemars::JsonSchema;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use super::Name;
@@ -21,7 +21,7 @@ pub(crate) struct TestDocument {
     pub(crate) now: Option<Spanned<String>>,
     /// Values for the pack's settings.
     #[serde(default)]
-    pub(crate) settings: Map<String, Value>,
+    pub(crate) settings: Ordered<Spanned<Value>>,
     /// Files of objects, within the pack.
     #[serde(default)]
     pub(crate) files: Vec<Spanned<String>>,
@@ -99,7 +99,7 @@ pub(crate) struct Expect {
 }
 
 /// One entry of a report. Only the fields that are given are compared.
-#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Expected {
     /// A detection, a diagnosis or, under `refused`, an action.
@@ -119,8 +119,8 @@ pub(crate) struct Expected {
     pub(crate) culprit: Option<String>,
     /// Some of the evidence. `null` stands for a value that is left out.
     pub(crate) evidence: Option<Map<String, Value>>,
-    /// The proposed parameters.
-    pub(crate) params: Option<Value>,
+    /// Some of the proposed parameters.
+    pub(crate) params: Option<Map<String, Value>>,
     /// The plan's JSON Patch.
     pub(crate) patch: Option<Value>,
 }

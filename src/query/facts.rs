@@ -46,7 +46,7 @@ struct Listings {
     namespaces: HashMap<String, Answer<Table>>,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) enum StandIn {
     Logs(String),
     Metrics(Vec<Sample>),

@@ -3,8 +3,6 @@
 use std::collections::BTreeMap;
 use std::time::SystemTime;
 
-use serde::Deserialize;
-
 use super::Resource;
 use crate::Error;
 use crate::object::{Object, Projection};
@@ -162,10 +160,8 @@ impl MetricsRequest {
 }
 
 /// One element of an instant vector.
-#[derive(Clone, Debug, PartialEq, Deserialize)]
-#[serde(deny_unknown_fields)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Sample {
-    #[serde(default)]
     pub(crate) labels: BTreeMap<String, String>,
     pub(crate) value: f64,
 }

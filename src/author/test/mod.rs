@@ -1,1 +1,178 @@
-//! Runs a pack's tests.
+//! Runs a pack's `Test` documents through the real engine, offline.
+//!
+//! Beyond what the tests say, every rule must fire in one of them and stay quiet in one, and must
+//! not err on their objects once `status` is removed.
+
+mod cluster;
+mod compare;
+mod coverage;
+mod junit;
+mod scenario;
+#[cfg(test)]
+mod tests;
+
+use std::collections::BTreeSet;
+
+use coverage::Coverage;
+use scenario::Scenario;
+
+use crate::Error;
+use crate::catalog::{Catalog, Pack, PackOptions};
+use crate::pack::Documents;
+use crate::pack::redaction::RedactionDocument;
+use crate::pack::test::TestDocument;
+use crate::redact::{Pattern, Redactor};
+use crate::source::Builtins;
+use crate::trust::Verified;
+
+/// The outcome of a pack's tests.
+#[derive(Clone, Debug)]
+pub struct TestReport {
+    pack: String,
+    cases: Vec<Case>,
+}
+
+/// One `Test`, one `Redaction`'s examples, or what is demanded of one rule.
+#[derive(Clone, Debug)]
+pub struct Case {
+    name: String,
+    failures: Vec<Error>,
+}
+
+/// Runs the tests of `pack`.
+///
+/// A diagnosis of another pack's detection is tested with that pack, which is looked for among
+/// `others` and then among the built-in ones.
+///
+/// # Errors
+///
+/// [`Invalid`](crate::ErrorKind::Invalid) if a pack does not compile. A failed test is no error.
+pub fn run(pack: &Verified, others: &[Verified]) -> Result<TestReport, Error> {
+    let compiled = Pack::compile(pack, &PackOptions::unrestricted())?;
+    let documents = Documents::read(pack.files(), &mut Vec::new());
+    let companions = companions(pack, &documents, others)?;
+    let link = |own: Pack| {
+        companions
+            .iter()
+            .cloned()
+            .fold(Catalog::builder().pack(own), |all, it| all.pack(it))
+            .build()
+    };
+    let catalog = link(compiled)?;
+    let catalog_for = |test: &TestDocument| {
+        if test.settings.is_empty() {
+            return Ok(catalog.clone());
+        }
+        let options = PackOptions {
+            settings: test.settings.clone(),
+            ..PackOptions::unrestricted()
+        };
+        link(Pack::compile(pack, &options)?)
+    };
+
+    let mut coverage = Coverage::default();
+    let mut cases = Vec::new();
+    for test in &documents.tests {
+        let run = |catalog| Scenario::run(test, pack, &documents, &catalog, &mut coverage);
+        let failures = catalog_for(test)
+            .and_then(run)
+            .unwrap_or_else(|error| vec![error]);
+        cases.push(Case {
+            name: test.name.to_string(),
+            failures,
+        });
+    }
+    for redaction in &documents.redactions {
+        let name = format!("redaction {}", redaction.name);
+        cases.push(Case {
+            name,
+            failures: try_examples(redaction)?,
+        });
+    }
+    cases.extend(coverage.cases(pack.manifest().name(), &documents, &catalog));
+    Ok(TestReport {
+        pack: pack.manifest().name().to_owned(),
+        cases,
+    })
+}
+
+/// The other packs whose rules this one's diagnoses name, as far as they can be found.
+fn companions(
+    pack: &Verified,
+    documents: &Documents,
+    others: &[Verified],
+) -> Result<Vec<Pack>, Error> {
+    let references = documents
+        .diagnoses
+        .iter()
+        .flat_map(|it| it.explains.iter().chain(&it.unless));
+    let names: BTreeSet<_> = references
+        .filter_map(|id| Some(id.split_once('/')?.0))
+        .collect();
+    let builtins = Builtins::standard();
+
+    let mut companions = Vec::new();
+    for name in names
+        .into_iter()
+        .filter(|name| *name != pack.manifest().name())
+    {
+        let verified = match others.iter().find(|other| other.manifest().name() == name) {
+            Some(given) => given.clone(),
+            None if builtins.names().any(|it| it == name) => {
+                Verified::dangerously_unsigned(builtins.files(name)?)?
+            }
+            None => continue,
+        };
+        companions.push(Pack::compile(&verified, &PackOptions::unrestricted())?);
+    }
+    Ok(companions)
+}
+
+fn try_examples(redaction: &RedactionDocument) -> Result<Vec<Error>, Error> {
+    let redactor = Redactor::base().with([Pattern::compile(&redaction.pattern)?]);
+
+    let missed = redaction
+        .hides
+        .iter()
+        .filter(|text| redactor.redact(text) == text.as_str());
+    let missed = missed.map(|text| text.error("nothing is hidden in this example"));
+    let changed = redaction.keeps.iter().filter_map(|text| {
+        let redacted = redactor.redact(text);
+        (redacted != **text).then(|| text.error(format!("this example becomes `{redacted}`")))
+    });
+    Ok(missed.chain(changed).collect())
+}
+
+impl TestReport {
+    /// The pack's name.
+    pub fn pack(&self) -> &str {
+        &self.pack
+    }
+
+    /// Every case, passed or failed.
+    pub fn cases(&self) -> &[Case] {
+        &self.cases
+    }
+
+    /// Whether no case failed.
+    pub fn passed(&self) -> bool {
+        self.cases.iter().all(|case| case.failures.is_empty())
+    }
+
+    /// The reports as one JUnit XML document.
+    pub fn junit(reports: &[Self]) -> String {
+        junit::document(reports)
+    }
+}
+
+impl Case {
+    /// A test's name, `redaction NAME` or `rule NAME`.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// Empty if it passed.
+    pub fn failures(&self) -> &[Error] {
+        &self.failures
+    }
+}

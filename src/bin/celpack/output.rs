@@ -14,6 +14,31 @@ pub(crate) const YELLOW: Style = AnsiColor::Yellow.on_default().bold();
 pub(crate) const GREEN: Style = AnsiColor::Green.on_default().bold();
 pub(crate) const BLUE: Style = AnsiColor::Blue.on_default().bold();
 
+/// The values of `--output`.
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+pub(crate) enum Format {
+    /// For people
+    #[value(alias = "text")]
+    Table,
+    Json,
+    Yaml,
+}
+
+impl Format {
+    /// Prints `value`, or for people what `table` writes.
+    pub(crate) fn print(
+        self,
+        value: &impl Serialize,
+        table: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+    ) -> Result<(), Error> {
+        match self {
+            Self::Table => write(table),
+            Self::Json => json(value),
+            Self::Yaml => yaml(value),
+        }
+    }
+}
+
 /// Runs `print` on standard output. A reader that has left, as `head` does, is no error.
 pub(crate) fn write(print: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<(), Error> {
     let mut out = BufWriter::new(anstream::stdout().lock());
@@ -31,10 +56,38 @@ pub(crate) fn line(text: impl Display) -> Result<(), Error> {
 }
 
 pub(crate) fn json(value: &impl Serialize) -> Result<(), Error> {
-    write(|out| {
-        serde_json::to_writer_pretty(&mut *out, value)?;
-        writeln!(out)
-    })
+    write(|out| write_json(out, &serde_json::to_string_pretty(value)?))
+}
+
+pub(crate) fn json_line(value: &impl Serialize) -> Result<(), Error> {
+    write(|out| write_json(out, &serde_json::to_string(value)?))
+}
+
+pub(crate) fn yaml(value: &impl Serialize) -> Result<(), Error> {
+    let text = celpack::to_yaml(value)?;
+    write(|out| out.write_all(text.as_bytes()))
+}
+
+/// JSON escapes only the C0 controls, and a terminal obeys others too.
+fn write_json(out: &mut dyn Write, json: &str) -> io::Result<()> {
+    let is_hazard =
+        |c: char| c > '~' && celpack::printable(c.encode_utf8(&mut [0; 4])).starts_with('\\');
+    for piece in json.split_inclusive(is_hazard) {
+        match piece
+            .char_indices()
+            .next_back()
+            .filter(|(_, last)| is_hazard(*last))
+        {
+            Some((at, last)) => write!(out, "{}\\u{:04x}", piece.split_at(at).0, u32::from(last))?,
+            None => out.write_all(piece.as_bytes())?,
+        }
+    }
+    writeln!(out)
+}
+
+/// `1 object`, `2 objects`.
+pub(crate) fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
 
 pub(crate) fn error(error: &Error) {

@@ -1,0 +1,175 @@
+//! Compares a list under `expect` with what was reported.
+
+use serde_json::{Map, Value, json};
+
+use crate::action::Refusal;
+use crate::pack::test::Expected;
+use crate::report::{Diagnosis, Finding};
+use crate::rule::qualify;
+
+/// A reported entry, with the keys that an [`Expected`] may have, and `action`.
+#[derive(Clone, Debug)]
+pub(super) struct Entry(Map<String, Value>);
+
+impl Entry {
+    pub(super) fn finding(finding: &Finding) -> Self {
+        let object = finding.object();
+        Self(Map::new()).with(json!({
+            "rule": finding.rule,
+            "kind": object.kind(),
+            "namespace": object.namespace(),
+            "name": object.name(),
+            "key": finding.key,
+            "severity": finding.severity,
+            "reason": finding.reason,
+            "evidence": finding.evidence,
+        }))
+    }
+
+    pub(super) fn diagnosis(finding: &Finding, diagnosis: &Diagnosis) -> Self {
+        let entry = Self::finding(finding).with(json!({
+            "rule": diagnosis.rule,
+            "cause": diagnosis.cause,
+            "culprit": diagnosis.culprit().map(|culprit| culprit.name()),
+            "evidence": diagnosis.evidence,
+            "params": diagnosis.params,
+            "patch": diagnosis.plan().map(|plan| plan.patch()),
+        }));
+        diagnosis.refused().into_iter().fold(entry, Self::refused)
+    }
+
+    /// A refusal that no diagnosis led to.
+    pub(super) fn refusal(refusal: &Refusal) -> Self {
+        Self(Map::new())
+            .with(json!({"rule": refusal.action()}))
+            .refused(refusal)
+    }
+
+    fn refused(self, refusal: &Refusal) -> Self {
+        self.with(json!({"action": refusal.action(), "reason": refusal.reason(), "why": refusal.message()}))
+    }
+
+    fn with(mut self, fields: Value) -> Self {
+        self.0.extend(given(fields));
+        self
+    }
+
+    pub(super) fn rule(&self) -> &str {
+        self.0
+            .get("rule")
+            .and_then(Value::as_str)
+            .unwrap_or_default()
+    }
+
+    fn fits(&self, expected: &Map<String, Value>) -> bool {
+        expected.iter().all(|(key, wanted)| {
+            let actual = self.0.get(key).unwrap_or(&Value::Null);
+            match (key.as_str(), wanted) {
+                ("rule", _) => wanted == actual || Some(wanted) == self.0.get("action"),
+                ("evidence" | "params", Value::Object(some)) => {
+                    let has = |(name, wanted): (&String, _)| {
+                        same(wanted, actual.get(name).unwrap_or(&Value::Null))
+                    };
+                    actual.is_object() && some.iter().all(has)
+                }
+                _ => same(wanted, actual),
+            }
+        })
+    }
+}
+
+/// Lines that put what was expected beside what was reported. There are none if the two agree.
+pub(super) fn differences(pack: &str, expected: &[Expected], actual: &[Entry]) -> Vec<String> {
+    let fields = |expected: &Expected| {
+        let mut fields = given(json!(expected));
+        fields.insert("rule".to_owned(), qualify(pack, &expected.rule).into());
+        fields
+    };
+    let expected: Vec<_> = expected.iter().map(fields).collect();
+
+    let mut partners = vec![None; actual.len()];
+    let unmet = (0..expected.len())
+        .filter(|&wish| !assign(wish, &expected, actual, &mut partners, &mut Vec::new()));
+    let mut lines: Vec<_> = unmet
+        .filter_map(|wish| Some(format!("expected: {}", json!(expected.get(wish)?))))
+        .collect();
+    let unexpected = actual
+        .iter()
+        .zip(&partners)
+        .filter(|(_, partner)| partner.is_none());
+    let unexpected: Vec<_> = unexpected
+        .map(|(entry, _)| format!("actual:   {}", json!(entry.0)))
+        .collect();
+
+    match (lines.is_empty(), unexpected.is_empty()) {
+        (true, false) => lines.push("expected: nothing more".to_owned()),
+        (false, true) => lines.push("actual:   nothing more".to_owned()),
+        _ => {}
+    }
+    lines.extend(unexpected);
+    lines
+}
+
+/// Finds `wish` an entry, moving earlier wishes to others if need be: a loose wish must not take
+/// the only entry that a precise one fits.
+fn assign(
+    wish: usize,
+    expected: &[Map<String, Value>],
+    actual: &[Entry],
+    partners: &mut [Option<usize>],
+    tried: &mut Vec<usize>,
+) -> bool {
+    /// Bounds the recursion.
+    const MAX_MOVES: usize = 256;
+
+    let fitting = |&at: &usize| {
+        actual
+            .get(at)
+            .zip(expected.get(wish))
+            .is_some_and(|(it, wish)| it.fits(wish))
+    };
+    let mut fitting: Vec<_> = (0..actual.len()).filter(fitting).collect();
+    fitting.sort_by_key(|&at| partners.get(at) != Some(&None));
+    for at in fitting {
+        if tried.contains(&at) || tried.len() == MAX_MOVES {
+            continue;
+        }
+        tried.push(at);
+        let holder = partners.get(at).copied().flatten();
+        if holder.is_none_or(|holder| assign(holder, expected, actual, partners, tried)) {
+            partners
+                .get_mut(at)
+                .into_iter()
+                .for_each(|partner| *partner = Some(wish));
+            return true;
+        }
+    }
+    false
+}
+
+/// The entries of a map that are not null.
+fn given(map: Value) -> Map<String, Value> {
+    let Value::Object(mut entries) = map else {
+        return Map::new();
+    };
+    entries.retain(|_, value| !value.is_null());
+    entries
+}
+
+/// Equality in which `1` is `1.0`, since YAML authors do not tell them apart.
+fn same(one: &Value, other: &Value) -> bool {
+    match (one, other) {
+        (Value::Number(a), Value::Number(b)) if a.is_f64() || b.is_f64() => {
+            a.as_f64() == b.as_f64()
+        }
+        (Value::Array(a), Value::Array(b)) => {
+            a.len() == b.len() && a.iter().zip(b).all(|(a, b)| same(a, b))
+        }
+        (Value::Object(a), Value::Object(b)) => {
+            a.len() == b.len()
+                && a.iter()
+                    .all(|(key, a)| b.get(key).is_some_and(|b| same(a, b)))
+        }
+        _ => one == other,
+    }
+}

@@ -1,0 +1,404 @@
+//! Plays one `Test`, moment by moment.
+
+use std::collections::HashMap;
+use std::time::{Duration, SystemTime};
+
+use futures_util::FutureExt;
+
+use super::cluster::Cluster;
+use super::compare::{Entry, differences};
+use super::coverage::Coverage;
+use crate::Error;
+use crate::action::{Plan, Refusal};
+use crate::catalog::{Catalog, Pass};
+use crate::check::State;
+use crate::object::Object;
+use crate::pack::Documents;
+use crate::pack::test::{Apply, Expect, Expected, Step, TestDocument};
+use crate::query::{ObjectRef, Snapshot, unknown};
+use crate::report::{Diagnosis, Report};
+use crate::rule::{Rule, qualify};
+use crate::time::Moment;
+use crate::trust::Verified;
+use crate::yaml::Spanned;
+
+/// 2026-01-01T00:00:00Z.
+const DEFAULT_NOW: Duration = Duration::from_secs(1_767_225_600);
+
+pub(super) struct Scenario<'s> {
+    test: &'s TestDocument,
+    pack: &'s str,
+    catalog: &'s Catalog,
+    cluster: Cluster,
+    now: Moment,
+    /// What a watcher would remember, for `for`.
+    first_seen: HashMap<String, SystemTime>,
+    last: Report,
+    check: Option<(ObjectRef, State)>,
+    is_looked_at: bool,
+    failures: Vec<Error>,
+}
+
+impl<'s> Scenario<'s> {
+    /// Gives what was not as expected. An error is a test that could not be played to its end.
+    pub(super) fn run(
+        test: &'s TestDocument,
+        pack: &'s Verified,
+        documents: &Documents,
+        catalog: &'s Catalog,
+        coverage: &mut Coverage,
+    ) -> Result<Vec<Error>, Error> {
+        let now = test.now.as_ref().map(|now| {
+            now.parse()
+                .map_err(|_| now.error("expected a time such as 2026-01-01T00:00:00Z"))
+        });
+        let mut scenario = Self {
+            test,
+            pack: pack.manifest().name(),
+            catalog,
+            cluster: Cluster::default(),
+            now: now
+                .transpose()?
+                .unwrap_or(Moment(SystemTime::UNIX_EPOCH + DEFAULT_NOW)),
+            first_seen: HashMap::new(),
+            last: Report::default(),
+            check: None,
+            is_looked_at: false,
+            failures: Vec::new(),
+        };
+        scenario.check_expectations()?;
+
+        scenario
+            .cluster
+            .add(&test.files, &test.objects, pack.files())?;
+        scenario.cluster.answer(&test.answers, documents)?;
+        scenario.look(None, &test.expect, None, coverage)?;
+        for (number, step) in (1..).zip(&test.steps) {
+            let refusal = scenario.take(step, pack, documents)?;
+            scenario.look(Some(number), &step.expect, refusal, coverage)?;
+        }
+
+        if !scenario.is_looked_at {
+            let error = test
+                .name
+                .error("no rule looks at any of the test's objects");
+            scenario.failures.push(
+                error.with_hint("compare their `apiVersion` and `kind` with the rule's `resource`"),
+            );
+        }
+        Ok(scenario.failures)
+    }
+
+    /// Refuses a test that could never fail, or that names a rule which could never fire.
+    fn check_expectations(&self) -> Result<(), Error> {
+        let moments = || {
+            self.test
+                .steps
+                .iter()
+                .map(|step| &step.expect)
+                .chain([&self.test.expect])
+        };
+        let lists = || {
+            moments()
+                .flat_map(|it| [&it.findings, &it.pending, &it.diagnoses, &it.refused])
+                .flatten()
+        };
+        if lists().next().is_none() && moments().all(|expect| expect.check.is_none()) {
+            return Err(self.test.name.error("the test expects nothing"));
+        }
+
+        let actions = self.catalog.actions().map(|action| action.id());
+        let known: Vec<_> = self
+            .catalog
+            .rules()
+            .flat_map(Rule::ids)
+            .chain(actions)
+            .collect();
+        let prefix = format!("{}/", self.pack);
+        match lists()
+            .flatten()
+            .find(|it| !known.contains(&&*qualify(self.pack, &it.rule)))
+        {
+            Some(it) => Err(unknown(
+                &it.rule,
+                "rule",
+                known.iter().map(|id| id.trim_start_matches(&prefix)),
+            )),
+            None => Ok(()),
+        }
+    }
+
+    /// Gives the refusal, if the step's action met one.
+    fn take(
+        &mut self,
+        step: &Step,
+        pack: &Verified,
+        documents: &Documents,
+    ) -> Result<Option<Refusal>, Error> {
+        let refusal = step
+            .apply
+            .as_ref()
+            .map(|apply| self.apply(apply))
+            .transpose()?;
+        self.now = self
+            .now
+            .after(step.after.as_deref().copied().unwrap_or_default());
+        self.cluster.add(&step.files, &step.objects, pack.files())?;
+        step.merge
+            .iter()
+            .try_for_each(|patch| self.cluster.merge(patch))?;
+        step.delete
+            .iter()
+            .try_for_each(|name| self.cluster.delete(name))?;
+        self.cluster.answer(&step.answers, documents)?;
+        Ok(refusal.and_then(Result::err))
+    }
+
+    fn apply(&mut self, apply: &Spanned<Apply>) -> Result<Result<(), Refusal>, Error> {
+        let (catalog, now) = (self.catalog, self.now.0);
+        let (objects, reader) = self.read(&self.cluster)?;
+        let facts = &mut self.cluster.facts();
+        let find = |kind: &str, namespace, name| {
+            let position = self
+                .cluster
+                .only(kind, namespace, name)
+                .map_err(|why| apply.error(why))?;
+            objects
+                .get(position)
+                .ok_or_else(|| apply.error("the target is gone"))
+        };
+
+        let plan = match &**apply {
+            Apply::Proposed(false) => return Ok(Ok(())),
+            Apply::Proposed(true) => Ok(self.proposed(None).map_err(|why| apply.error(why))?),
+            Apply::ProposedBy(name) => {
+                Ok(self.proposed(Some(name)).map_err(|why| apply.error(why))?)
+            }
+            Apply::Direct {
+                action,
+                name,
+                params,
+            } => {
+                let id = qualify(self.pack, action);
+                let found = catalog.actions().find(|it| it.id() == id);
+                let found = found.ok_or_else(|| {
+                    apply.error(format!("the pack has no action named `{action}`"))
+                })?;
+                let target = find(found.resource().kind(), None, name.as_deref())?;
+                at_once(catalog.plan_with(
+                    &id,
+                    target,
+                    &params.clone().into(),
+                    facts,
+                    &reader,
+                    now,
+                ))?
+            }
+        };
+        self.is_looked_at = true;
+        let Ok(plan) = plan else {
+            return Ok(plan.map(drop));
+        };
+
+        let name = plan.target();
+        let target = find(name.kind(), name.namespace(), Some(name.name()))?;
+        let started = at_once(catalog.start_check_with(&plan, target, facts, &reader, now))?;
+        Ok(started.map(|state| {
+            self.cluster.apply(&plan);
+            self.check = state.map(|state| (name.clone(), state));
+        }))
+    }
+
+    /// The one plan of the last moment, among those of the diagnosis or action `through`.
+    fn proposed(&self, through: Option<&str>) -> Result<Plan, &'static str> {
+        let id = through.map(|name| qualify(self.pack, name));
+        let wanted = |diagnosis: &&Diagnosis| {
+            let names = [Some(diagnosis.rule()), diagnosis.plan().map(Plan::action)];
+            id.is_none() || names.contains(&id.as_deref())
+        };
+        let diagnoses = self
+            .last
+            .findings()
+            .iter()
+            .flat_map(|finding| finding.diagnoses());
+        let mut plans = diagnoses.filter(wanted).filter_map(Diagnosis::plan);
+        match (plans.next(), plans.next()) {
+            (Some(plan), None) => Ok(plan.clone()),
+            (None, _) => Err("the moment before this proposed no such plan"),
+            _ => Err("the moment before this proposed several plans"),
+        }
+    }
+
+    fn look(
+        &mut self,
+        step: Option<usize>,
+        expect: &Expect,
+        refusal: Option<Refusal>,
+        coverage: &mut Coverage,
+    ) -> Result<(), Error> {
+        coverage.observe_bare(&self.examine(&self.cluster.without_status())?.1);
+        let (objects, report) = self.examine(&self.cluster)?;
+        coverage.observe(expect, &objects, &report, self.catalog);
+        let has_rules = |it: &Object| {
+            self.catalog
+                .rules_for(it.api_version(), it.kind())
+                .next()
+                .is_some()
+        };
+        self.is_looked_at |= objects.iter().any(has_rules);
+
+        let seen = report
+            .findings()
+            .iter()
+            .chain(report.pending())
+            .map(|finding| finding.id.clone());
+        let since = |id: &str| self.first_seen.get(id).copied().unwrap_or(self.now.0);
+        self.first_seen = seen.map(|id| (id.clone(), since(&id))).collect();
+
+        let mut failures = self.compare(expect, &report, refusal);
+        failures.extend(
+            report
+                .errors()
+                .iter()
+                .map(|it| self.test.name.error(format!("a rule erred: {it}"))),
+        );
+        failures.extend(self.advance_check(expect)?);
+        let place = |error: Error| {
+            step.iter()
+                .fold(error, |error, n| error.context(format!("step {n}")))
+        };
+        self.failures.extend(failures.into_iter().map(place));
+        self.last = report;
+        Ok(())
+    }
+
+    fn compare(&self, expect: &Expect, report: &Report, refusal: Option<Refusal>) -> Vec<Error> {
+        let diagnoses = || {
+            report
+                .findings()
+                .iter()
+                .flat_map(|it| it.diagnoses().iter().map(move |cause| (it, cause)))
+        };
+        let entry = |(finding, cause)| Entry::diagnosis(finding, cause);
+        let refused = diagnoses()
+            .filter(|(_, cause)| cause.refused().is_some())
+            .map(entry);
+        // An action that a step could not apply is never passed over in silence.
+        let expect_refused = expect
+            .refused
+            .as_deref()
+            .or(refusal.as_ref().map(|_| &[][..]));
+
+        let lists: [(_, Option<&[Expected]>, Vec<_>); 4] = [
+            (
+                "findings",
+                expect.findings.as_deref(),
+                report.findings().iter().map(Entry::finding).collect(),
+            ),
+            (
+                "pending",
+                expect.pending.as_deref(),
+                report.pending().iter().map(Entry::finding).collect(),
+            ),
+            (
+                "diagnoses",
+                expect.diagnoses.as_deref(),
+                diagnoses().map(entry).collect(),
+            ),
+            (
+                "refused",
+                expect_refused,
+                refused.chain(refusal.iter().map(Entry::refusal)).collect(),
+            ),
+        ];
+        let differ = |(name, expected, mut actual): (_, Option<&[Expected]>, Vec<Entry>)| {
+            let expected = expected?;
+            // Another pack's results are compared only where the test names them.
+            let is_own = |rule: &str| rule.split('/').next() == Some(self.pack);
+            actual.retain(|it| {
+                is_own(it.rule()) || expected.iter().any(|named| *named.rule == it.rule())
+            });
+            let lines = Some(differences(self.pack, expected, &actual))
+                .filter(|lines| !lines.is_empty())?;
+            let skipped = report
+                .skipped()
+                .iter()
+                .map(|it| format!("skipped:  {}: {}", it.rule, it.why));
+            let error = self.test.name.error(format!("`{name}` is not as expected"));
+            Some(
+                lines
+                    .into_iter()
+                    .chain(skipped)
+                    .fold(error, Error::with_note),
+            )
+        };
+        lists.into_iter().filter_map(differ).collect()
+    }
+
+    fn advance_check(&mut self, expect: &Expect) -> Result<Option<Error>, Error> {
+        let (objects, reader) = self.read(&self.cluster)?;
+        let Some((name, state)) = &mut self.check else {
+            return Ok(expect
+                .check
+                .as_ref()
+                .map(|it| it.error("no step has applied an action that has a check")));
+        };
+        let position = self
+            .cluster
+            .only(name.kind(), name.namespace(), Some(name.name()));
+        let target = position.ok().and_then(|position| objects.get(position));
+        let target =
+            target.ok_or_else(|| self.test.name.error("the target of the check is gone"))?;
+        let facts = &mut self.cluster.facts();
+        let status = at_once(
+            self.catalog
+                .check_with(state, target, facts, &reader, self.now.0),
+        )?;
+
+        let letters = |text: &str| {
+            text.replace(|c: char| !c.is_alphabetic(), "")
+                .to_lowercase()
+        };
+        let unmet = expect
+            .check
+            .as_ref()
+            .filter(|wanted| letters(wanted) != letters(&status.to_string()));
+        Ok(unmet.map(|wanted| {
+            let error = wanted
+                .error("`check` is not as expected")
+                .with_note(format!("expected: {wanted}"));
+            error.with_note(format!("actual:   {status} ({})", state.detail()))
+        }))
+    }
+
+    fn examine(&self, cluster: &Cluster) -> Result<(Vec<Object>, Report), Error> {
+        let (objects, reader) = self.read(cluster)?;
+        let first_seen = |id: &str| self.first_seen.get(id).copied();
+        let pass = Pass {
+            now: self.now.0,
+            first_seen: Some(&first_seen),
+        };
+        let settled = at_once(
+            self.catalog
+                .settle(&objects, &mut cluster.facts(), &reader, pass),
+        )?;
+        let mut report = self.catalog.report();
+        settled
+            .into_iter()
+            .for_each(|(_, examined)| report.add(examined.outcome));
+        Ok((objects, report.finish()))
+    }
+
+    fn read(&self, cluster: &Cluster) -> Result<(Vec<Object>, Snapshot), Error> {
+        let objects = cluster.objects(self.catalog.projection())?;
+        let reader = Snapshot::from_iter(objects.clone()).complete();
+        Ok((objects, reader))
+    }
+}
+
+/// A snapshot answers without waiting, so a test needs no runtime.
+fn at_once<T>(future: impl Future<Output = T>) -> Result<T, Error> {
+    future
+        .now_or_never()
+        .ok_or_else(|| Error::invalid("a test cannot wait for a reader"))
+}

@@ -1,0 +1,136 @@
+//! `celpack scan`.
+
+mod explain;
+mod table;
+
+use std::io::{self, IsTerminal};
+use std::num::NonZeroU16;
+use std::path::PathBuf;
+use std::time::SystemTime;
+
+use celpack::catalog::Catalog;
+use celpack::query::Reader;
+use celpack::report::{Report, Severity};
+use celpack::scan::{Input, Scan};
+use celpack::{Error, ErrorKind};
+
+use crate::Status;
+use crate::args::catalog::CatalogArgs;
+use crate::args::time;
+use crate::output::Format;
+
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    /// Files or directories of objects, or `-` for standard input
+    #[arg(value_name = "FILE|DIR|-")]
+    inputs: Vec<PathBuf>,
+
+    #[command(flatten)]
+    catalog: CatalogArgs,
+
+    /// The files hold the whole cluster, so what they lack does not exist
+    #[arg(long)]
+    complete: bool,
+
+    /// The time that rules see, such as 2026-01-01T00:00:00Z
+    #[arg(long, value_name = "TIME", value_parser = time::parse)]
+    now: Option<SystemTime>,
+
+    /// How many threads to use [default: one for each core]
+    #[arg(short, long, value_name = "N")]
+    jobs: Option<NonZeroU16>,
+
+    /// Exit with 1 for a finding this severe: info, warning, critical or never
+    #[arg(long, value_name = "SEVERITY", default_value = "warning", value_parser = threshold)]
+    fail_on: Threshold,
+
+    /// Show why this rule did or did not fire on each object
+    #[arg(long, value_name = "RULE")]
+    explain: Option<String>,
+
+    /// How to print the report
+    #[arg(short, long, value_enum, default_value_t = Format::Table)]
+    output: Format,
+}
+
+/// The least severity that fails a scan, if any does.
+#[derive(Clone, Copy)]
+struct Threshold(Option<Severity>);
+
+fn threshold(text: &str) -> Result<Threshold, Error> {
+    match text {
+        "never" | "none" => Ok(Threshold(None)),
+        _ => text.parse().map(Some).map(Threshold),
+    }
+}
+
+impl Args {
+    pub(crate) async fn run(self) -> Result<Status, Error> {
+        self.start_threads()?;
+        let config = self.catalog.config()?;
+        let mut catalog = config.load().await?;
+        if let Some(rule) = &self.explain {
+            catalog = catalog.explaining(rule)?;
+        }
+
+        let report = self.scan_files(&catalog, &()).await?;
+        self.output.print(&report, |out| match &self.explain {
+            Some(rule) => explain::print(out, rule, &report),
+            None => table::print(out, &report),
+        })?;
+        Ok(self.status(&report))
+    }
+
+    fn start_threads(&self) -> Result<(), Error> {
+        const MAX_JOBS: u16 = 256;
+
+        let Some(jobs) = self.jobs else {
+            return Ok(());
+        };
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(jobs.get().min(MAX_JOBS).into());
+        let failed = |error| {
+            Error::new(
+                ErrorKind::Retry,
+                format!("cannot start {jobs} threads: {error}"),
+            )
+        };
+        pool.build_global().map_err(failed)
+    }
+
+    async fn scan_files(&self, catalog: &Catalog, reader: &impl Reader) -> Result<Report, Error> {
+        let stdin = || Input::reader("standard input", io::stdin());
+        let input = |path: &PathBuf| {
+            if path.as_os_str() == "-" {
+                stdin()
+            } else {
+                Input::path(path)
+            }
+        };
+        let mut inputs: Vec<_> = self.inputs.iter().map(input).collect();
+        if inputs.is_empty() {
+            if io::stdin().is_terminal() {
+                let error = Error::new(ErrorKind::Invalid, "there is nothing to scan");
+                return Err(error.with_hint(
+                    "name a file or a directory, pipe kubectl's output in, or pass --cluster",
+                ));
+            }
+            inputs.push(stdin());
+        }
+        let scan = Scan::new(catalog, self.now.unwrap_or_else(SystemTime::now));
+        scan.complete(self.complete).run(inputs, reader).await
+    }
+
+    fn status(&self, report: &Report) -> Status {
+        let worst = report.findings().first().map(|finding| finding.severity());
+        if worst
+            .zip(self.fail_on.0)
+            .is_some_and(|(worst, least)| worst >= least)
+        {
+            Status::Failed
+        } else if report.errors().is_empty() {
+            Status::Clean
+        } else {
+            Status::Incomplete
+        }
+    }
+}
