@@ -9,14 +9,22 @@ use crate::yaml::Spanned;
 const MAX_SCHEMA_BYTES: usize = 16 << 10;
 const MAX_PATTERN_BYTES: usize = 1 << 20;
 
+/// Keywords that can loop, fetch, or take time that is exponential in the schema's depth.
+const UNBOUNDED: [&str; 5] = [
+    "$ref",
+    "$dynamicRef",
+    "$recursiveRef",
+    "unevaluatedProperties",
+    "unevaluatedItems",
+];
+
 /// Compiles a schema that validates in bounded time.
 pub(crate) fn validator(schema: &Spanned<Value>) -> Result<Validator, Error> {
     if schema.to_string().len() > MAX_SCHEMA_BYTES {
         return Err(schema.error(format!("a schema has at most {MAX_SCHEMA_BYTES} bytes")));
     }
-    // References can loop, fetch, or take exponential time.
-    if has_reference(schema) {
-        return Err(schema.error("a schema may not use `$ref`; write it out"));
+    if let Some(keyword) = unbounded_keyword(schema) {
+        return Err(schema.error(format!("a schema may not use `{keyword}`; write it out")));
     }
     jsonschema::options()
         .with_draft(Draft::Draft202012)
@@ -25,12 +33,13 @@ pub(crate) fn validator(schema: &Spanned<Value>) -> Result<Validator, Error> {
         .map_err(|why| schema.error(format!("this is not a valid JSON Schema: {why}")))
 }
 
-fn has_reference(schema: &Value) -> bool {
+fn unbounded_keyword(schema: &Value) -> Option<&str> {
     match schema {
-        Value::Array(items) => items.iter().any(has_reference),
-        Value::Object(map) => map.iter().any(|(key, value)| {
-            matches!(&**key, "$ref" | "$dynamicRef" | "$recursiveRef") || has_reference(value)
+        Value::Array(items) => items.iter().find_map(unbounded_keyword),
+        Value::Object(map) => map.iter().find_map(|(key, value)| {
+            let found = UNBOUNDED.contains(&key.as_str()).then_some(key.as_str());
+            found.or_else(|| unbounded_keyword(value))
         }),
-        _ => false,
+        _ => None,
     }
 }

@@ -104,13 +104,14 @@ impl Cluster {
     }
 
     /// Changes the plan's target as the API server would.
-    pub(super) fn apply(&mut self, plan: &Plan) {
+    pub(super) fn apply(&mut self, plan: &Plan) -> Result<(), Error> {
         for object in self
             .objects
             .iter_mut()
             .filter(|object| is_named(object, plan.target()))
         {
-            plan.apply_to(object);
+            plan.apply_to(object)
+                .map_err(|refusal| Error::invalid(refusal.to_string()))?;
             let changes_spec = plan.fields().any(|field| !field.starts_with("metadata"));
             if let Some(generation) = object
                 .pointer_mut("/metadata/generation")
@@ -122,6 +123,7 @@ impl Cluster {
                     .into();
             }
         }
+        Ok(())
     }
 
     pub(super) fn without_status(&self) -> Self {

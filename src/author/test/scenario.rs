@@ -203,10 +203,12 @@ impl<'s> Scenario<'s> {
         let name = plan.target();
         let target = find(name.kind(), name.namespace(), Some(name.name()))?;
         let started = at_once(catalog.start_check_with(&plan, target, facts, &reader, now))?;
-        Ok(started.map(|state| {
-            self.cluster.apply(&plan);
-            self.check = state.map(|state| (name.clone(), state));
-        }))
+        let Ok(state) = started else {
+            return Ok(started.map(drop));
+        };
+        self.cluster.apply(&plan)?;
+        self.check = state.map(|state| (name.clone(), state));
+        Ok(Ok(()))
     }
 
     /// The one plan of the last moment, among those of the diagnosis or action `through`.
