@@ -8,5 +8,6 @@ pub mod delivery;
 pub mod executor;
 #[cfg(feature = "prometheus")]
 pub mod prometheus;
+mod retry;
 #[cfg(feature = "kube")]
 pub mod watch;

@@ -2,5 +2,6 @@
 
 pub(crate) mod catalog;
 pub(crate) mod cluster;
+pub(crate) mod prometheus;
 pub(crate) mod registry;
 pub(crate) mod time;
