@@ -6,7 +6,7 @@ use super::loader::Terms;
 use super::{Config, PackStatus};
 use crate::catalog::{Catalog, CatalogBuilder, Pack, PackOptions};
 use crate::source::Delivery;
-use crate::trust::Verified;
+use crate::trust::Trust;
 use crate::yaml::Spanned;
 use crate::{Error, cel};
 
@@ -16,6 +16,8 @@ pub(super) struct Serving {
     source: Source,
     name: String,
     delivery: Delivery,
+    /// The options under which they were last what the config asked for.
+    options: PackOptions,
 }
 
 pub(super) struct Outcome {
@@ -31,13 +33,11 @@ struct Slot<'a> {
     last_good: Option<&'a Serving>,
     /// What the source has now.
     fresh: Result<Version, Error>,
-    chosen: Option<Version>,
 }
 
 #[derive(Clone)]
 struct Version {
     serving: Serving,
-    verified: Verified,
     pack: Pack,
 }
 
@@ -48,68 +48,66 @@ pub(super) fn assemble(
     deliveries: &[Result<Delivery, Error>],
     before: &[Serving],
 ) -> Result<Outcome, Error> {
-    let prepare = |entry: &PackEntry, wanted: &Wanted, source: &Source, delivery: &Delivery| {
-        let verified = wanted.admit(delivery, &terms.trust)?;
-        Ok::<_, Error>(Version {
-            pack: Pack::compile(&verified, &config.options(entry))?,
-            serving: Serving {
-                source: source.clone(),
-                name: verified.manifest().name().to_owned(),
-                delivery: delivery.clone(),
-            },
-            verified,
-        })
-    };
-    let entries = config
-        .document
-        .packs
-        .iter()
-        .zip(&terms.wanted)
-        .zip(deliveries);
-    let mut slots = Vec::from_iter(entries.map(|((entry, wanted), delivery)| {
-        let fresh = match (wanted, delivery) {
-            (Ok(wanted), Ok(delivery)) => prepare(entry, wanted, &wanted.source, delivery),
-            (Err(error), _) | (_, Err(error)) => Err(error.clone()),
-        };
-        Slot {
-            entry,
-            wanted: wanted.as_ref().ok(),
-            last_good: None,
-            chosen: fresh.as_ref().ok().cloned(),
-            fresh,
-        }
-    }));
-
-    let is_whole = slots.iter().all(|slot| slot.fresh.is_ok());
-    if let Some(Ok(catalog)) = is_whole.then(|| config.catalog(chosen(&slots))) {
-        return Ok(outcome(config, catalog, slots));
-    }
-
-    // Last good versions get their places first, so that no update can push another pack out.
+    let entries = config.document.packs.iter().zip(&terms.wanted);
+    let mut slots =
+        Vec::from_iter(
+            entries
+                .zip(deliveries)
+                .map(|((entry, wanted), delivery)| Slot {
+                    entry,
+                    wanted: wanted.as_ref().ok(),
+                    last_good: None,
+                    fresh: match (wanted, delivery) {
+                        (Ok(wanted), Ok(delivery)) => {
+                            fresh(wanted, delivery, config.options(entry), &terms.trust)
+                        }
+                        (Err(error), _) | (_, Err(error)) => Err(error.clone()),
+                    },
+                }),
+        );
     match_with(&mut slots, before);
-    let mut fallbacks = Vec::new();
-    for slot in &mut slots {
-        slot.chosen = None;
-        let old = slot.wanted.zip(slot.last_good);
-        let old = old.map(|(wanted, old)| prepare(slot.entry, wanted, &old.source, &old.delivery));
-        if let (Some(Err(why)), Err(error)) = (&old, &mut slot.fresh)
-            && why.message() != error.message()
+
+    // Packs that were serving take their names first, so that no newcomer can push one out.
+    let mut chosen = vec![None; slots.len()];
+    for (index, slot) in slots.iter_mut().enumerate() {
+        if let Some(version) = slot.incumbent(config, &terms.trust) {
+            let _ = place(config, &mut chosen, index, version);
+        }
+    }
+    for (index, slot) in slots.iter_mut().enumerate() {
+        if let Ok(version) = &slot.fresh
+            && let Err(clash) = place(config, &mut chosen, index, version.clone())
         {
-            let note = format!("its last good version is withdrawn: {}", why.message());
-            *error = error.clone().with_note(note);
-        }
-        fallbacks.push(old.and_then(Result::ok));
-    }
-    let mut catalog = config.catalog([])?;
-    place(config, &mut slots, fallbacks, &mut catalog);
-    let updates = Vec::from_iter(slots.iter().map(|slot| slot.fresh.clone().ok()));
-    let misfits = place(config, &mut slots, updates, &mut catalog);
-    for (slot, misfit) in slots.iter_mut().zip(misfits) {
-        if let Some(error) = misfit {
-            slot.fresh = Err(error);
+            slot.fresh = Err(clash);
         }
     }
-    Ok(outcome(config, catalog, slots))
+
+    let slots = (1..).zip(slots).zip(&chosen);
+    let statuses =
+        slots.map(|((number, slot), version)| slot.status(config, number, version.as_ref()));
+    Ok(Outcome {
+        statuses: statuses.collect(),
+        catalog: config.catalog(chosen.iter().flatten().map(|it| it.pack.clone()))?,
+        serving: chosen.into_iter().flatten().map(|it| it.serving).collect(),
+    })
+}
+
+fn fresh(
+    wanted: &Wanted,
+    delivery: &Delivery,
+    options: PackOptions,
+    trust: &Trust,
+) -> Result<Version, Error> {
+    let verified = wanted.admit(delivery, trust)?;
+    Ok(Version {
+        pack: Pack::compile(&verified, &options)?,
+        serving: Serving {
+            source: wanted.source.clone(),
+            name: verified.manifest().name().to_owned(),
+            delivery: delivery.clone(),
+            options,
+        },
+    })
 }
 
 /// Gives each slot the files that it served before, trying the surest matches first.
@@ -127,77 +125,96 @@ fn match_with<'a>(slots: &mut [Slot<'a>], before: &'a [Serving]) {
             let matches = |old: &&Serving| {
                 test(wanted, old) && wanted.source.is_signed() == old.source.is_signed()
             };
-            slot.last_good = unclaimed
-                .iter()
-                .position(matches)
-                .map(|at| unclaimed.remove(at));
+            let found = unclaimed.iter().position(matches);
+            slot.last_good = found.map(|at| unclaimed.remove(at));
         }
     }
 }
 
-/// Puts each slot's offer in its place if the catalog still builds, and tells why not for the rest.
+/// Chooses `version` for one slot, unless another pack has its name.
 fn place(
     config: &Config,
-    slots: &mut [Slot<'_>],
-    mut offers: Vec<Option<Version>>,
-    catalog: &mut Catalog,
-) -> Vec<Option<Error>> {
-    let mut misfits = vec![None; slots.len()];
-    // A pack may need one that comes after it.
-    let mut has_progressed = true;
-    while std::mem::take(&mut has_progressed) {
-        for (index, (offer, misfit)) in offers.iter_mut().zip(&mut misfits).enumerate() {
-            let Some(version) = offer else { continue };
-            let packs = slots
-                .iter()
-                .enumerate()
-                .filter_map(|(at, slot)| match at == index {
-                    true => Some(&*version),
-                    false => slot.chosen.as_ref(),
-                });
-            match (
-                config.catalog(packs.map(|v| v.pack.clone())),
-                slots.get_mut(index),
-            ) {
-                (Ok(built), Some(slot)) => {
-                    (*catalog, slot.chosen, *misfit) = (built, offer.take(), None);
-                    has_progressed = true;
-                }
-                (outcome, _) => *misfit = outcome.err(),
-            }
-        }
+    chosen: &mut [Option<Version>],
+    index: usize,
+    version: Version,
+) -> Result<(), Error> {
+    let name = version.pack.manifest().name();
+    let others = chosen.iter().enumerate().filter(|(at, _)| *at != index);
+    let others = others.filter_map(|(_, other)| Some(&other.as_ref()?.pack));
+    if others
+        .chain(&config.compiled)
+        .any(|other| other.manifest().name() == name)
+    {
+        return Err(Error::invalid(format!("two packs are named `{name}`")));
     }
-    misfits
+    if let Some(place) = chosen.get_mut(index) {
+        *place = Some(version);
+    }
+    Ok(())
 }
 
-fn chosen(slots: &[Slot<'_>]) -> impl Iterator<Item = Pack> {
-    slots
-        .iter()
-        .filter_map(|slot| Some(slot.chosen.as_ref()?.pack.clone()))
-}
+impl Slot<'_> {
+    /// The version of the pack that was serving here: its update, or else its last good files.
+    fn incumbent(&mut self, config: &Config, trust: &Trust) -> Option<Version> {
+        let (wanted, old) = self.wanted.zip(self.last_good)?;
+        if let Ok(update) = &self.fresh
+            && update.serving.name == old.name
+        {
+            return Some(update.clone());
+        }
+        let outcome = old.readmit(wanted, &config.options(self.entry), trust);
+        if let (Err(why), Err(error)) = (&outcome, &mut self.fresh)
+            && why.message() != error.message()
+        {
+            let note = format!("its last good version is withdrawn: {}", why.message());
+            *error = error.clone().with_note(note);
+        }
+        outcome.ok()
+    }
 
-fn outcome(config: &Config, catalog: Catalog, slots: Vec<Slot<'_>>) -> Outcome {
-    let (mut statuses, mut serving) = (Vec::new(), Vec::new());
-    for (number, slot) in (1..).zip(slots) {
-        let source = slot.wanted.map(|wanted| wanted.source.to_string());
-        let error = slot.fresh.err().map(|error| match &source {
-            None => config.blame(slot.entry, error),
+    fn status(self, config: &Config, number: usize, chosen: Option<&Version>) -> PackStatus {
+        let source = match self.wanted {
+            Some(wanted) => wanted.source.to_string(),
+            None => format!("entry {number} of `packs`"),
+        };
+        let error = self.fresh.err().map(|error| match self.wanted {
+            None => config.blame(self.entry, error.context(&source)),
             // A place in a file already tells the pack.
             Some(_) if error.location().is_some() => config.discreet(error),
-            Some(source) => error.context(source),
+            Some(_) => error.context(&source),
         });
-        let (active, files) = slot.chosen.map(|v| (v.verified, v.serving)).unzip();
-        serving.extend(files);
-        statuses.push(PackStatus {
-            source: source.unwrap_or_else(|| format!("entry {number} of `packs`")),
-            active,
+        PackStatus {
+            source,
+            active: chosen.map(|version| version.pack.verified().clone()),
             error,
-        });
+        }
     }
-    Outcome {
-        catalog,
-        statuses,
-        serving,
+}
+
+impl Serving {
+    /// Admits the files under the current trust and pins, with no more than the current grants.
+    fn readmit(
+        &self,
+        wanted: &Wanted,
+        asked: &PackOptions,
+        trust: &Trust,
+    ) -> Result<Version, Error> {
+        let verified = wanted.admit(&self.delivery, trust)?;
+        // Options that came with another digest were meant for other files, so what they newly
+        // grant is withheld, and their settings may not even fit.
+        let (old, mut cautious) = (&self.options, asked.clone());
+        cautious.grants.retain(|grant| old.grants.contains(grant));
+        (cautious.actions).retain(|new| old.actions.iter().any(|old| old.name() == new.name()));
+        (cautious.settings, cautious.disable) = (old.settings.clone(), old.disable.clone());
+
+        let as_asked = (wanted.source == self.source).then(|| Pack::compile(&verified, asked));
+        Ok(Version {
+            pack: match as_asked {
+                Some(Ok(pack)) => pack,
+                _ => Pack::compile(&verified, &cautious)?,
+            },
+            serving: self.clone(),
+        })
     }
 }
 

@@ -80,7 +80,11 @@ impl Wanted {
 impl Source {
     fn of(entry: &PackEntry) -> Result<Self, Error> {
         let given = [
-            entry.image.as_deref().map(image),
+            // A tag alone is refused when it is pulled, so that the last good version stays.
+            entry
+                .image
+                .as_deref()
+                .map(|text| text.parse().map(Self::Image)),
             entry
                 .layout
                 .as_deref()
@@ -137,11 +141,6 @@ impl fmt::Display for Source {
             Self::Unsigned(path) => write!(f, "directory {}", path.display()),
         }
     }
-}
-
-fn image(text: &str) -> Result<Source, Error> {
-    let reference: Reference = text.parse()?;
-    reference.pin().map(|_| Source::Image(reference))
 }
 
 fn layout(path: &Path, digest: Option<Digest>) -> Result<Source, Error> {

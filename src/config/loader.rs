@@ -69,7 +69,7 @@ impl Loader {
 
     /// Has the next step try failed pulls again, under a new config if one is given.
     pub(super) fn request(&mut self, config: Option<Config>) {
-        if let Some(config) = config {
+        if let Some(config) = config.filter(|config| !config.is_same_as(&self.config)) {
             (self.config, self.keys, self.file_error) = (config, None, None);
         }
         #[cfg(feature = "oci")]

@@ -18,6 +18,7 @@ mod watch;
 use std::borrow::Cow;
 use std::fs::File;
 use std::path::{Path, PathBuf};
+use std::ptr;
 use std::sync::Arc;
 
 use schemars::{JsonSchema, Schema, SchemaGenerator};
@@ -58,10 +59,20 @@ pub struct Config {
     document: Arc<Document>,
     builtins: Builtins,
     compiled: Vec<Pack>,
-    /// The file that a reload reads again, and the digest that it had.
-    file: Option<(PathBuf, Digest)>,
+    origin: Origin,
+    /// The digest of the text, if the config says no more than that did.
+    digest: Option<Digest>,
     /// Whether the text may hold a credential, so that errors must not quote it.
     is_sensitive: bool,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+enum Origin {
+    /// A file, which a reload reads again.
+    File(PathBuf),
+    Text,
+    /// Nobody wrote it as text, so a line of it would tell them nothing.
+    Value,
 }
 
 impl Config {
@@ -100,7 +111,10 @@ impl Config {
             map.entry("apiVersion").or_insert("celpack.dev/v1".into());
             map.entry("kind").or_insert("Config".into());
         }
-        Self::from_yaml(&format!("{value:#}"))
+        Ok(Self {
+            origin: Origin::Value,
+            ..Self::from_yaml(&format!("{value:#}"))?
+        })
     }
 
     /// The packs that ship with celpack, with **every grant and action**.
@@ -183,18 +197,18 @@ impl Config {
     fn from_file(path: &Path, bytes: &[u8]) -> Result<Self, Error> {
         let base = path.parent().unwrap_or(path);
         Ok(Self {
-            file: Some((path.to_owned(), Digest::of(bytes))),
+            origin: Origin::File(path.to_owned()),
             ..Self::parse(&path.display().to_string(), bytes, base)?
         })
     }
 
     /// The config that the file now holds, if it has changed.
     fn reread(&self) -> Result<Option<Self>, Error> {
-        let Some((path, digest)) = &self.file else {
+        let Origin::File(path) = &self.origin else {
             return Ok(None);
         };
         let bytes = disk::read(path, MAX_CONFIG_BYTES)?;
-        if Digest::of(&bytes) == *digest {
+        if Some(Digest::of(&bytes)) == self.digest {
             return Ok(None);
         }
         let config = Self {
@@ -205,9 +219,22 @@ impl Config {
         config.catalog([]).map(|_| Some(config))
     }
 
+    /// Whether `other` is known to ask for the same, as an operator's does on most reconciles.
+    fn is_same_as(&self, other: &Self) -> bool {
+        let [ours, theirs] = [self, other].map(|config| {
+            let identities = config
+                .compiled
+                .iter()
+                .map(|pack| ptr::from_ref(pack.verified()));
+            (config.digest, &config.origin, Vec::from_iter(identities))
+        });
+        self.digest.is_some() && ours == theirs && self.builtins.is_same_as(&other.builtins)
+    }
+
     fn parse(name: &str, bytes: &[u8], base: &Path) -> Result<Self, Error> {
         let text = yaml::decode(name, bytes)?;
         let mut config = Self {
+            digest: Some(Digest::of(bytes)),
             is_sensitive: may_hold_credentials(&text),
             ..Self::default()
         };
@@ -229,7 +256,8 @@ impl Config {
 
     /// Points an error at an entry of the file.
     fn blame<T>(&self, entry: &yaml::Spanned<T>, error: Error) -> Error {
-        self.discreet(entry.location().into_iter().fold(error, Error::at))
+        let place = entry.location().filter(|_| self.origin != Origin::Value);
+        self.discreet(place.into_iter().fold(error, Error::at))
     }
 
     /// Keeps an error's place, but not the text there if that could be a credential.
@@ -248,7 +276,8 @@ impl Default for Config {
             document: Arc::default(),
             builtins: Builtins::standard(),
             compiled: Vec::new(),
-            file: None,
+            origin: Origin::Text,
+            digest: None,
             is_sensitive: false,
         }
     }

@@ -3,10 +3,10 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use super::Config;
 use super::document::RegistryEntry;
 use super::entry::{Source, Wanted};
 use super::signers::KeyFiles;
+use super::{Config, Origin};
 use crate::source::oci::Image;
 use crate::source::reference::{canonical_host, is_host, is_repository};
 use crate::source::registry::{Access, Endpoint, Session};
@@ -65,7 +65,7 @@ impl Config {
         ours.registries.extend_from_slice(&theirs.registries);
         self.is_sensitive |= more.is_sensitive;
         // A reload from the file would lose the additions.
-        self.file = None;
+        (self.origin, self.digest) = (Origin::Value, None);
         self
     }
 
@@ -77,7 +77,8 @@ impl Config {
     ///
     /// If the image cannot be fetched, is not a pack, or is not trusted.
     pub async fn pull(&self, reference: &Reference) -> Result<Pulled, Error> {
-        let digest = reference.pin()?;
+        let source = Source::Image(reference.clone());
+        let digest = reference.pin().map_err(|error| error.context(&source))?;
         let (trust, errors) = KeyFiles::read(self).trust(self);
         errors.into_iter().next().map_or(Ok(()), Err)?;
 
@@ -89,7 +90,7 @@ impl Config {
             }
         }
         let least = Wanted {
-            source: Source::Image(reference.clone()),
+            source,
             pins: Pins::default(),
             threshold: 1,
         };

@@ -25,6 +25,8 @@ pub(super) struct Pulls {
     /// When the failures are next tried. Even a refusal is, since a signature may be added.
     retry_at: Option<Instant>,
     backoff: Duration,
+    /// Whether a retry was asked for after the running pulls began, perhaps under an older config.
+    is_retry_owed: bool,
 }
 
 impl Default for Pulls {
@@ -35,6 +37,7 @@ impl Default for Pulls {
             channel: mpsc::channel(),
             retry_at: None,
             backoff: FIRST_BACKOFF,
+            is_retry_owed: false,
         }
     }
 }
@@ -46,11 +49,12 @@ impl Pulls {
     }
 
     pub(super) fn is_busy(&self) -> bool {
-        !self.running.is_empty()
+        !self.running.is_empty() || self.is_retry_owed
     }
 
     pub(super) fn retry_now(&mut self) {
         (self.retry_at, self.backoff) = (None, FIRST_BACKOFF);
+        self.is_retry_owed = !self.running.is_empty();
     }
 
     /// Starts the pulls that are due, and waits at most `patience` for all that are running.
@@ -71,7 +75,7 @@ impl Pulls {
             .retain(|reference, _| images.contains_key(reference));
         self.running
             .retain(|reference| images.contains_key(reference));
-        if are_terms_new {
+        if are_terms_new || (self.is_retry_owed && self.running.is_empty()) {
             self.retry_now();
         }
 
@@ -127,7 +131,7 @@ impl Pulls {
 
     fn collect(&mut self, patience: Option<Duration>) {
         let started = Instant::now();
-        while self.is_busy() {
+        while !self.running.is_empty() {
             let left = patience.map_or(Duration::MAX, |all| all.saturating_sub(started.elapsed()));
             let Ok((reference, outcome)) = self.channel.1.recv_timeout(left) else {
                 return;

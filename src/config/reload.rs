@@ -113,6 +113,8 @@ impl Reloader {
 
     /// Follows `config` in place of the one before, and then does as [`reload`](Self::reload).
     ///
+    /// The same config again makes no new catalog, so this may be called on every reconcile.
+    ///
     /// # Errors
     ///
     /// As [`Config::follow`] and [`reload`](Self::reload). The config before then stays in force.

@@ -52,6 +52,12 @@ impl Builtins {
         self
     }
 
+    pub(crate) fn is_same_as(&self, other: &Self) -> bool {
+        let [ours, theirs] =
+            [self, other].map(|all| all.0.values().map(|&pack| std::ptr::from_ref(pack)));
+        ours.eq(theirs)
+    }
+
     /// The packs' names, sorted.
     pub fn names(&self) -> impl Iterator<Item = &'static str> {
         self.0.keys().copied()

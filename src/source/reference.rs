@@ -34,10 +34,8 @@ impl Reference {
     /// The digest, without which nothing is pulled.
     pub(crate) fn pin(&self) -> Result<Digest, Error> {
         self.digest.ok_or_else(|| {
-            Error::untrusted(format!(
-                "`{self}` is not pinned by digest, and a tag can be moved"
-            ))
-            .with_hint("add `@sha256:…`, as `celpack push` or `crane digest` prints it")
+            Error::untrusted("it is not pinned by digest, and a tag can be moved")
+                .with_hint("add `@sha256:…`, as `celpack push` or `crane digest` prints it")
         })
     }
 }

@@ -131,4 +131,21 @@ mod tests {
         );
         assert!(Subjects::matching("a)|(b").is_err());
     }
+
+    /// The suite signs no image, but this is the path that an image's bundle takes.
+    #[test]
+    #[ignore = "needs ../shared"]
+    fn an_envelope_is_bound_to_a_digest_before_its_predicate_is_read() {
+        let read = |path| std::fs::read(format!("../shared/data/sigstore/{path}")).unwrap();
+        let bundle = read("happy-path-intoto-in-dsse-v3/bundle.sigstore.json");
+        let identity = Identity {
+            issuer: "https://token.actions.githubusercontent.com".to_owned(),
+            subjects: Subjects::matching(".*").unwrap(),
+            root: Root::public().unwrap(),
+        };
+        let verify =
+            |bytes| identity.verify(&bundle, Subject::Image(crate::files::Digest::of(bytes)));
+        assert!(matches!(verify(read("a.txt")), Err(Fault::Attestation(_))));
+        assert!(matches!(verify(Vec::new()), Err(Fault::Unproven(_))));
+    }
 }

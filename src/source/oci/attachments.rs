@@ -118,6 +118,8 @@ pub(super) async fn gather(store: &impl Store, image: Digest) -> (Provenance, Ve
             }
         }
     }
+    // A search that ran out of budget has not shown that there is no signature.
+    listing.unfinished = listing.unfinished.or(search.spend(0).err());
     let provenance = Provenance {
         digest: image,
         signatures,

@@ -18,8 +18,11 @@ use transport::{Reply, Request};
 
 use super::oci::manifest::{self, MAX_MANIFEST_BYTES, Manifest};
 use super::oci::{Artifact, Blob, Candidate, Listing, MAX_ATTACHMENTS, Store, Tags};
-use crate::Error;
 use crate::files::Digest;
+use crate::{Error, ErrorKind};
+
+/// Referrers that are listed, of which the likeliest [`MAX_ATTACHMENTS`] are examined.
+const MAX_LISTED: usize = 4096;
 
 /// How to reach one registry.
 #[derive(Clone, Default)]
@@ -81,12 +84,13 @@ impl Session {
 
     /// Pages through the referrers API. What was `found` before a page failed still counts.
     async fn referrers(&self, image: Digest, found: &mut Vec<Candidate>) -> Result<bool, Error> {
-        let first = self.get_manifest(self.url("referrers", image)).await?;
         // Registries that lack the API refuse it in many ways, and some answer with a web page.
-        if !first.status.is_success() || Manifest::parse(&first.body).is_err() {
-            return Ok(false);
-        }
-        let mut page = first;
+        let first = self.get_manifest(self.url("referrers", image)).await;
+        let mut page = match first.and_then(Reply::success) {
+            Ok(page) if Manifest::parse(&page.body).is_ok() => page,
+            Err(error) if error.kind() != ErrorKind::Invalid => return Err(error),
+            _ => return Ok(false),
+        };
         for _ in 0..MAX_ATTACHMENTS {
             let entries = Manifest::parse(&page.body)?.manifests;
             found.extend(entries.into_iter().map(Candidate::Referrer));
@@ -103,9 +107,6 @@ impl Session {
         )))
     }
 }
-
-/// Referrers that are listed, of which the likeliest [`MAX_ATTACHMENTS`] are examined.
-const MAX_LISTED: usize = 4096;
 
 impl Store for Session {
     fn name(&self) -> String {

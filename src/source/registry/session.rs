@@ -36,9 +36,9 @@ pub(crate) struct Session {
     authorization: Mutex<Authorization>,
 }
 
-#[derive(Clone, Default)]
 struct Authorization {
     header: Option<HeaderValue>,
+    /// What to say of the login if it is refused.
     story: String,
 }
 
@@ -62,7 +62,10 @@ impl Session {
             reference: reference.clone(),
             access,
             base,
-            authorization: Mutex::default(),
+            authorization: Mutex::new(Authorization {
+                header: None,
+                story: "it asked for no login".to_owned(),
+            }),
         })
     }
 
@@ -93,15 +96,15 @@ impl Session {
             if current.header == sent {
                 *current = self.log_in(&reply).await?;
             }
-            let Authorization { header, story } = current.clone();
+            let header = current.header.clone();
             drop(current);
             if header != sent {
                 reply = self.transport.send(&request, header.as_ref()).await?;
             }
-            // Some registries answer 401 for any path they lack, so a login that worked is not blamed.
-            if reply.status == StatusCode::UNAUTHORIZED && sent.is_none() {
-                return Err(refused(&reply, story));
-            }
+        }
+        if matches!(reply.status.as_u16(), 401 | 403) && is_registry(&reply.url) {
+            let story = self.authorization.lock().await.story.clone();
+            return Err(refused(&reply, story));
         }
         Ok(reply)
     }

@@ -1,0 +1,203 @@
+//! Bearer tokens, credential helpers, and where a login may go.
+
+use std::fs;
+use std::os::unix::fs::PermissionsExt;
+use std::sync::Mutex;
+
+use serde_json::{Value, json};
+
+use crate::double::{BUNDLE_KEY, Double, Manner, Request, Response, TAG_KEY};
+use crate::site::{Expect, Site};
+use crate::support::{Outcome, Run};
+
+const LOGIN: &str = "ann:hunter2";
+const BASIC: &str = "Basic YW5uOmh1bnRlcjI=";
+const DOCKER: &str = "docker/config.json";
+
+fn challenge(request: &Request, realm_host: Option<&str>) -> Response {
+    let host = realm_host.unwrap_or(&request.headers["host"]);
+    let header = format!(r#"Bearer realm="http://{host}/token",service="double""#);
+    Response::new(401, "").with("www-authenticate", header)
+}
+
+/// Gives the token `good` for the right password or identity token.
+fn token_service(request: &Request) -> Response {
+    let asked = format!("{} {}", request.target, request.body);
+    assert!(asked.contains("scope=repository%3Asample%3Apull&service=double"));
+    match (&*request.method, request.login()) {
+        ("GET", Some(BASIC)) => Response::new(200, r#"{"token": "good"}"#),
+        ("POST", None) if asked.contains("refresh_token=hunter2") => {
+            Response::new(200, r#"{"access_token": "good"}"#)
+        }
+        _ => Response::new(401, format!("{request:?}")),
+    }
+}
+
+fn bearer(realm_host: Option<String>) -> Double {
+    Double::start(move |request| match request.login() {
+        _ if request.has("/token") => Some(token_service(request)),
+        Some("Bearer good") => None,
+        _ => Some(challenge(request, realm_host.as_deref())),
+    })
+}
+
+/// Verifies with every log on, and checks that no form of the password is shown.
+fn verify(site: &Site, config: Value) -> Outcome {
+    site.configure(config);
+    let path = format!("{}:/bin", site.path("bin").display());
+    let mut command = site.celpack("verify --config celpack.yaml");
+    let outcome = command.env("CELPACK_LOG", "trace").env("PATH", path).run();
+    for secret in ["hunter", "YW5uOmh1", "Bearer good"] {
+        assert!(
+            !format!("{outcome:?}").contains(secret),
+            "{}",
+            outcome.stderr
+        );
+    }
+    outcome
+}
+
+fn helper(site: &Site, script: &str) {
+    site.write(
+        "bin/docker-credential-test",
+        format!("#!/bin/sh\ncat > /dev/null\n{script}\n"),
+    );
+    let executable = fs::Permissions::from_mode(0o755);
+    fs::set_permissions(site.path("bin/docker-credential-test"), executable).unwrap();
+}
+
+#[test]
+fn one_token_serves_a_whole_pull() {
+    let (site, registry) = (Site::new(), bearer(None));
+    verify(&site, registry.config(BUNDLE_KEY)).fails(2, &["access is denied", "sent no login"]);
+    site.log_in(DOCKER, &registry.host, "ann:hunter3");
+    verify(&site, registry.config(BUNDLE_KEY)).fails(2, &["access is denied", "sent the login"]);
+    site.log_in(DOCKER, &registry.host, LOGIN);
+    verify(&site, registry.config(BUNDLE_KEY)).exits(0);
+    assert_eq!(
+        registry.seen().iter().filter(|r| r.has("/token")).count(),
+        3
+    );
+
+    site.write(
+        DOCKER,
+        json!({"auths": {&registry.host: {"identitytoken": "hunter2"}}}).to_string(),
+    );
+    verify(&site, registry.config(BUNDLE_KEY)).exits(0);
+}
+
+#[test]
+fn an_anonymous_token_is_renewed_when_it_expires() {
+    let valid = Mutex::new(0);
+    let registry = Double::start(move |request| {
+        let mut valid = valid.lock().unwrap();
+        if request.has("/token") {
+            return Some(Response::new(
+                200,
+                json!({"token": valid.to_string()}).to_string(),
+            ));
+        }
+        if request.login() != Some(&format!("Bearer {valid}")) {
+            return Some(challenge(request, None));
+        }
+        *valid += u8::from(request.is_for_manifest());
+        None
+    });
+    verify(&Site::new(), registry.config(TAG_KEY)).exits(0);
+    assert_eq!(
+        registry.seen().iter().filter(|r| r.has("/token")).count(),
+        2
+    );
+}
+
+#[test]
+fn a_bad_token_is_an_error() {
+    for (body, manner, code, fault) in [
+        (r#"{"token": "a\nb"}"#, Manner::Whole, 4, "no usable token"),
+        ("<html>", Manner::Whole, 4, "no usable token"),
+        ("", Manner::Endless, 3, "exceeds the limit"),
+    ] {
+        let registry = Double::start(move |request| match request.has("/token") {
+            true => Some(Response::new(200, body).sent(manner)),
+            false => Some(challenge(request, None)),
+        });
+        verify(&Site::new(), registry.config(TAG_KEY)).fails(code, &[fault]);
+    }
+}
+
+#[test]
+fn a_token_service_on_another_host_gets_the_login_only_if_it_is_listed() {
+    let (site, service) = (
+        Site::new(),
+        Double::start(|request| Some(token_service(request))),
+    );
+    let registry = bearer(Some(service.host.replace("127.0.0.1", "localhost")));
+    site.log_in(DOCKER, &registry.host, LOGIN);
+    let mut config = registry.config(TAG_KEY);
+    verify(&site, config.clone()).fails(2, &["`tokenHosts` does not list"]);
+    assert_eq!(
+        Vec::from_iter(service.seen().iter().map(Request::login)),
+        [None]
+    );
+
+    config["registries"][0]["tokenHosts"] = json!(["localhost"]);
+    verify(&site, config).exits(0);
+}
+
+#[test]
+fn a_redirect_carries_no_login_even_if_its_target_asks() {
+    let unauthorized = || Response::new(401, "").with("www-authenticate", "Basic realm=x");
+    for (asks, code) in [(false, 0), (true, 2)] {
+        let storage = Double::start(move |_| asks.then(unauthorized));
+        let host = storage.host.clone();
+        let registry = Double::start(move |request| match request.login() {
+            Some(BASIC) => request.has("/blobs/").then(|| {
+                Response::new(307, "").with("location", format!("http://{host}{}", request.target))
+            }),
+            _ => Some(unauthorized()),
+        });
+        let site = Site::new();
+        site.log_in(DOCKER, &registry.host, LOGIN);
+        verify(&site, registry.config(TAG_KEY)).exits(code);
+        let seen = storage.seen();
+        assert!(!seen.is_empty() && seen.iter().all(|request| request.login().is_none()));
+    }
+}
+
+#[test]
+fn docker_may_name_a_helper_but_a_pull_secret_may_not() {
+    let (site, registry) = (Site::new(), bearer(None));
+    let naming = json!({"auths": {}, "credHelpers": {&registry.host: "test"}}).to_string();
+    site.write(DOCKER, &naming);
+    let mut config = registry.config(TAG_KEY);
+
+    helper(&site, "echo hunter2; echo hunter2 >&2; exit 1");
+    verify(&site, config.clone()).fails(2, &["docker-credential-test gave none"]);
+    helper(&site, r#"echo '{"Username": "ann", "Secret": "hunter2"}'"#);
+    verify(&site, config.clone()).exits(0);
+
+    config["registries"][0]["pullSecret"] = "secret".into();
+    site.write("secret/.dockerconfigjson", &naming);
+    verify(&site, config.clone()).fails(2, &["sent no login"]);
+    site.write("secret/.dockerconfigjson", "hunter2");
+    verify(&site, config.clone()).fails(2, &["is not a pull secret"]);
+    site.log_in(
+        "secret/.dockerconfigjson",
+        &format!("https://{}/v2/", registry.host),
+        LOGIN,
+    );
+    verify(&site, config).exits(0);
+}
+
+#[tokio::test]
+async fn a_rotated_pull_secret_is_picked_up() {
+    let (site, registry) = (Site::new(), bearer(None));
+    let mut config = registry.config(TAG_KEY);
+    config["registries"][0]["pullSecret"] = "secret.json".into();
+    site.log_in("secret.json", &registry.host, "ann:expired");
+    let (handle, _reloader) = crate::reload::follow(&site, config).await;
+    assert!(handle.snapshot().check().is_err());
+
+    site.log_in("secret.json", &registry.host, LOGIN);
+    crate::support::eventually("a retry", || handle.snapshot().check().ok());
+}
