@@ -1,11 +1,13 @@
 //! Tools for those who write packs.
 
+mod build;
 pub mod lint;
-mod publish;
+#[cfg(feature = "oci")]
+mod release;
 pub mod scaffold;
 pub mod schemas;
 pub mod test;
 
+pub use build::{Built, build};
 #[cfg(feature = "oci")]
-pub use publish::push;
-pub use publish::{Built, build};
+pub use release::Release;

@@ -146,6 +146,6 @@ fn a_pack_that_is_stale_or_broken_is_not_pushed() {
     let test = format!("{{kind: Test, name: quiet, objects: [{pod}], expect: {{findings: []}}}}");
     site.write("pack/tests.yaml", test);
     site.build("pack");
-    push().fails(1, &["quiet"]);
+    push().fails(1, &["test `quiet`"]);
     assert!(registry.seen().is_empty());
 }

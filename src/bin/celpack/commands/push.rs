@@ -2,10 +2,14 @@
 
 use std::path::PathBuf;
 
-use celpack::{Error, author};
+use celpack::Error;
+use celpack::author::Release;
+use celpack::source::read_directory;
+use celpack::trust::Verified;
 
+use crate::Status;
 use crate::args::registry::RegistryArgs;
-use crate::{Status, output};
+use crate::output::{self, YELLOW};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -15,6 +19,9 @@ pub(crate) struct Args {
     /// HOST/REPOSITORY[:TAG]; the default tag is the pack's version
     #[arg(value_name = "REF")]
     reference: String,
+    /// Another pack that this one's tests need; repeatable
+    #[arg(long = "with", value_name = "DIR")]
+    others: Vec<PathBuf>,
     #[command(flatten)]
     registry: RegistryArgs,
 }
@@ -24,7 +31,19 @@ impl Args {
         // Not parsed by clap, which would repeat a mistaken URL and any password in it.
         let reference = self.reference.parse()?;
         let config = self.registry.config(&reference)?;
-        output::line(author::push(&self.directory, &reference, &config).await?)?;
+        let read = |directory| Verified::dangerously_unsigned(read_directory(directory)?);
+        let others = Result::<Vec<_>, _>::from_iter(self.others.iter().map(read))?;
+
+        let release = Release::check(&self.directory, &others)?;
+        for warning in release.warnings() {
+            output::remark(format_args!("{YELLOW}warning:{YELLOW:#} {warning:#}"));
+        }
+        if !release.errors().is_empty() {
+            release.errors().iter().for_each(output::error);
+            output::remark("Nothing was pushed.");
+            return Ok(Status::Failed);
+        }
+        output::line(release.push(&reference, &config).await?)?;
         Ok(Status::Clean)
     }
 }

@@ -9,33 +9,24 @@ use serde_json::json;
 
 use crate::Status;
 use crate::args::catalog::CatalogArgs;
-use crate::output::{self, BOLD, DIM, GREEN, YELLOW};
+use crate::output::{self, BOLD, DIM, Format, GREEN, YELLOW};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
     /// How to print the outcome
-    #[arg(short, long, value_name = "FORMAT", default_value = "text")]
+    #[arg(short, long, value_name = "FORMAT", default_value = "table")]
     output: Format,
     #[command(flatten)]
     catalog: CatalogArgs,
 }
 
-#[derive(Clone, Copy, clap::ValueEnum)]
-enum Format {
-    Text,
-    Json,
-}
-
 impl Args {
     pub(crate) async fn run(self) -> Result<Status, Error> {
         let snapshot = self.catalog.config()?.load_each().await?;
-        match self.output {
-            Format::Text => output::write(|out| write_packs(out, &snapshot))?,
-            Format::Json => output::json(&json!({
-                "packs": snapshot.packs(),
-                "errors": Vec::from_iter(snapshot.config_errors().iter().map(Error::to_string)),
-            }))?,
-        }
+        let errors = Vec::from_iter(snapshot.config_errors().iter().map(Error::to_string));
+        let report = json!({"packs": snapshot.packs(), "errors": errors});
+        self.output
+            .print(&report, |out| write_packs(out, &snapshot))?;
         let of_packs = snapshot.packs().iter().filter_map(PackStatus::error);
         snapshot
             .config_errors()

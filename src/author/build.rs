@@ -1,4 +1,4 @@
-//! Writes a pack's `pack.sum`, and pushes the pack to a registry.
+//! Writes a pack's `pack.sum`.
 
 use std::path::Path;
 
@@ -45,61 +45,7 @@ pub fn build(directory: impl AsRef<Path>) -> Result<Built, Error> {
     })
 }
 
-/// Pushes the pack in `directory`, and gives its pinned reference. It needs a Tokio runtime.
-///
-/// Without a tag in `reference`, the pack's version is the tag. `config` tells how to reach the
-/// registry. The same files always give the same digest.
-///
-/// # Errors
-///
-/// If `pack.sum` is out of date, the pack fails its lint or its tests, or the registry refuses.
-#[cfg(feature = "oci")]
-pub async fn push(
-    directory: impl AsRef<Path>,
-    reference: &crate::source::Reference,
-    config: &crate::config::Config,
-) -> Result<crate::source::Reference, Error> {
-    use crate::source::oci::Artifact;
-    use crate::source::registry::Access;
-
-    let pack = publishable(directory.as_ref())?;
-    pack.files().check_sum().map_err(|error| {
-        Error::invalid(error.message())
-            .context(format_args!("{SUM} is out of date"))
-            .with_hint("run `celpack build`, and sign the new pack.sum if the old one was signed")
-    })?;
-
-    let (name, version) = (pack.manifest().name(), pack.manifest().version());
-    let image = Artifact::build(pack.files(), name, version)?;
-    let mut pinned = reference.clone();
-    if let Some(asked) = pinned
-        .digest
-        .replace(image.digest())
-        .filter(|d| *d != image.digest())
-    {
-        let digest = image.digest();
-        return Err(Error::invalid(format!(
-            "the image is {digest}, and not {asked}"
-        )));
-    }
-    // A tag cannot hold a plus, and Helm writes one so too.
-    let tag = pinned
-        .tag
-        .take()
-        .unwrap_or_else(|| version.replace('+', "_"));
-    let pushed = async {
-        config
-            .session(reference, Access::Push)?
-            .push(&image, &tag)
-            .await
-    };
-    match pushed.await {
-        Ok(()) => Ok(pinned),
-        Err(error) => Err(error.context(format_args!("cannot push {reference}"))),
-    }
-}
-
-fn publishable(directory: &Path) -> Result<Verified, Error> {
+pub(super) fn publishable(directory: &Path) -> Result<Verified, Error> {
     let pack = Verified::dangerously_unsigned(read_directory(directory)?)?;
     match private_key_in(pack.files()) {
         Some(path) => Err(Error::invalid(format!(
