@@ -1,6 +1,7 @@
 //! `celpack scan`.
 
 mod explain;
+mod progress;
 mod table;
 
 use std::io::{self, IsTerminal};
@@ -16,6 +17,8 @@ use celpack::{Error, ErrorKind};
 
 use crate::Status;
 use crate::args::catalog::CatalogArgs;
+use crate::args::cluster::ClusterArgs;
+use crate::args::prometheus::PrometheusArgs;
 use crate::args::time;
 use crate::output::Format;
 
@@ -28,8 +31,12 @@ pub(crate) struct Args {
     #[command(flatten)]
     catalog: CatalogArgs,
 
+    /// Read a live cluster in place of files
+    #[arg(long, conflicts_with = "inputs")]
+    cluster: bool,
+
     /// The files hold the whole cluster, so what they lack does not exist
-    #[arg(long)]
+    #[arg(long, conflicts_with = "cluster")]
     complete: bool,
 
     /// The time that rules see, such as 2026-01-01T00:00:00Z
@@ -51,6 +58,12 @@ pub(crate) struct Args {
     /// How to print the report
     #[arg(short, long, value_enum, default_value_t = Format::Table)]
     output: Format,
+
+    #[command(flatten)]
+    connection: ClusterArgs,
+
+    #[command(flatten)]
+    prometheus: PrometheusArgs,
 }
 
 /// The least severity that fails a scan, if any does.
@@ -73,7 +86,11 @@ impl Args {
             catalog = catalog.explaining(rule)?;
         }
 
-        let report = self.scan_files(&catalog, &()).await?;
+        let prometheus = self.prometheus.connect(&config)?;
+        let report = match self.cluster {
+            true => self.scan_cluster(&catalog, &prometheus).await?,
+            false => self.scan_files(&catalog, &prometheus).await?,
+        };
         self.output.print(&report, |out| match &self.explain {
             Some(rule) => explain::print(out, rule, &report),
             None => table::print(out, &report),
@@ -97,6 +114,15 @@ impl Args {
         pool.build_global().map_err(failed)
     }
 
+    async fn scan_cluster(&self, catalog: &Catalog, reader: &impl Reader) -> Result<Report, Error> {
+        let (cluster, namespace) = self.connection.connect().await?;
+        let bar = progress::Bar::new();
+        let scan = cluster.scan(catalog, self.now()).namespace(namespace);
+        scan.progress(|progress| bar.show(progress))
+            .run(reader)
+            .await
+    }
+
     async fn scan_files(&self, catalog: &Catalog, reader: &impl Reader) -> Result<Report, Error> {
         let stdin = || Input::reader("standard input", io::stdin());
         let input = |path: &PathBuf| {
@@ -116,8 +142,12 @@ impl Args {
             }
             inputs.push(stdin());
         }
-        let scan = Scan::new(catalog, self.now.unwrap_or_else(SystemTime::now));
+        let scan = Scan::new(catalog, self.now()).namespace(self.connection.namespace.clone());
         scan.complete(self.complete).run(inputs, reader).await
+    }
+
+    fn now(&self) -> SystemTime {
+        self.now.unwrap_or_else(SystemTime::now)
     }
 
     fn status(&self, report: &Report) -> Status {

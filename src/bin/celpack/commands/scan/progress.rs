@@ -1,0 +1,31 @@
+//! Shows how far a scan of a cluster has come, on a terminal only.
+
+use std::time::Duration;
+
+use celpack::cluster::api::Progress;
+use indicatif::{ProgressBar, ProgressFinish};
+
+use crate::output::count;
+
+/// Clears itself when it is dropped.
+pub(super) struct Bar(ProgressBar);
+
+impl Bar {
+    pub(super) fn new() -> Self {
+        let spinner = ProgressBar::new_spinner().with_finish(ProgressFinish::AndClear);
+        spinner.set_message("asking what the cluster serves");
+        spinner.enable_steady_tick(Duration::from_millis(100));
+        Self(spinner)
+    }
+
+    pub(super) fn show(&self, progress: Progress) {
+        let (kinds, objects) = (
+            count(progress.lists(), "kind"),
+            count(progress.objects(), "object"),
+        );
+        self.0.set_message(format!(
+            "listed {} of {kinds}, {objects}",
+            progress.listed()
+        ));
+    }
+}
