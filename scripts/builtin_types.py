@@ -99,6 +99,7 @@ def main(directory: Path) -> None:
     for namespaced in (False, True):
         for generation in (False, True):
             add_metadata(types, namespaced, generation)
+    add_special_cases(types)
     for kind in kinds:
         make_root(types, kind)
     check_samples(types, kinds)
@@ -183,22 +184,35 @@ def metadata_name(namespaced: bool, generation: bool) -> str:
     return "meta.v1.ObjectMeta+stored" + "+namespace" * namespaced + "+generation" * generation
 
 
+def requiring(fields: dict[str, Field], names: list[str]) -> dict[str, Field]:
+    return fields | {name: Field(fields[name].schema, True) for name in names}
+
+
 def add_metadata(types: Types, namespaced: bool, generation: bool) -> None:
     """A stored object's metadata has fields that a pod template's lacks."""
     filled = ["name", "uid", "resourceVersion", "creationTimestamp"]
     filled += ["namespace"] * namespaced + ["generation"] * generation
-    types[metadata_name(namespaced, generation)] = {
-        name: Field(field.schema, name in filled)
-        for name, field in types["meta.v1.ObjectMeta"].items()
-    }
+    types[metadata_name(namespaced, generation)] = requiring(types["meta.v1.ObjectMeta"], filled)
+
+
+def add_special_cases(types: Types) -> None:
+    # A Job gets defaults that a CronJob's template does not.
+    filled = ["backoffLimit", "completionMode", "parallelism", "selector", "suspend"]
+    types["batch.v1.JobSpec+stored"] = requiring(types["batch.v1.JobSpec"], filled)
+    types["batch.v1.Job"]["spec"] = Field({"$ref": "batch.v1.JobSpec+stored"}, True)
+
+    # The server refuses a claim that requests no storage.
+    quantity = {"$ref": "resource.Quantity"}
+    types["core.v1.Storage"] = {"storage": Field(quantity, True), "*": Field(quantity, False)}
+    resources = types["core.v1.VolumeResourceRequirements"]
+    resources["requests"] = Field({"$ref": "core.v1.Storage"}, True)
 
 
 def make_root(types: Types, kind: Kind) -> None:
     fields = types[kind.type_name]
     generation = kind.api_version.split("/")[0] in GROUPS_WITH_GENERATION
     fields["metadata"] = Field({"$ref": metadata_name(kind.namespaced, generation)}, True)
-    for name in ("apiVersion", "kind"):
-        fields[name] = Field(fields[name].schema, True)
+    fields |= requiring(fields, ["apiVersion", "kind"])
     # A manifest has no status, and `celpack test` tries every rule without one.
     if "status" in fields:
         fields["status"] = Field(fields["status"].schema, False)

@@ -7,7 +7,8 @@ use std::sync::Arc;
 
 use serde_json::{Map, Value};
 
-use super::{Definition, Field, Schema, builtin};
+use super::builtin::{self, BuiltinType};
+use super::{Definition, Field, Properties, Schema};
 
 /// Levels of nesting that are typed. Deeper fields may hold anything.
 const MAX_DEPTH: usize = 48;
@@ -18,7 +19,7 @@ const QUANTITY_PATTERN: &str = "[KMGTPE]i";
 impl Schema {
     /// The type that a self-contained JSON Schema describes.
     pub(crate) fn from_json_schema(schema: &Value) -> Self {
-        Reader::default().read(schema, 0)
+        Reader::default().read(schema, None, 0)
     }
 
     /// Gives an object the fields that every stored resource has, whatever its schema says.
@@ -56,13 +57,14 @@ pub(super) fn definitions(document: &Value) -> Vec<Definition> {
         for identity in list(schema, "x-kubernetes-group-version-kind") {
             let [group, version, kind] =
                 ["group", "version", "kind"].map(|key| text(identity, key).to_owned());
-            let known = builtin::definitions(&group, &kind).into_iter().next();
-            let metadata = match known.and_then(|known| known.schema.field("metadata")) {
+            let mut known = builtin::definitions(&group, &kind).into_iter();
+            let known = known.find(|it| it.version == version).map(|it| it.schema);
+            let metadata = match known.as_ref().and_then(|known| known.field("metadata")) {
                 Some(field) => field.schema,
                 None => builtin::custom_metadata(true),
             };
             found.push(Definition {
-                schema: reader.resolve(name, 0).into_root(metadata),
+                schema: reader.resolve(name, known, 0).into_root(metadata),
                 resource: None,
                 group,
                 version,
@@ -76,17 +78,18 @@ pub(super) fn definitions(document: &Value) -> Vec<Definition> {
 #[derive(Default)]
 struct Reader<'a> {
     components: Option<&'a Map<String, Value>>,
-    resolved: HashMap<&'a str, Schema>,
+    resolved: HashMap<(&'a str, Option<BuiltinType>), Schema>,
 }
 
 impl<'a> Reader<'a> {
-    fn read(&mut self, schema: &'a Value, depth: usize) -> Schema {
+    /// `known` is the same type in the built-in table, which knows what the server fills in.
+    fn read(&mut self, schema: &'a Value, known: Option<Schema>, depth: usize) -> Schema {
         let reference = schema.get("$ref").or(schema.pointer("/allOf/0/$ref"));
         if depth > MAX_DEPTH {
             return Schema::Any;
         } else if let Some(reference) = reference.and_then(Value::as_str) {
             let name = reference.trim_start_matches("#/components/schemas/");
-            return self.resolve(name, depth + 1);
+            return self.resolve(name, known, depth + 1);
         }
 
         let format = text(schema, "format");
@@ -107,28 +110,28 @@ impl<'a> Reader<'a> {
             "array" => {
                 let items = schema.get("items").unwrap_or(&Value::Null);
                 let keys = texts(schema, "x-kubernetes-list-map-keys");
-                Schema::list(self.read(items, depth + 1), keys)
+                let known = known.and_then(|known| known.element());
+                Schema::list(self.read(items, known, depth + 1), keys)
             }
-            "object" => self.read_object(schema, None, depth),
+            "object" => self.read_object(schema, known, depth),
             "" if schema.get("type").is_none() && schema.get("properties").is_some() => {
-                self.read_object(schema, None, depth)
+                self.read_object(schema, known, depth)
             }
             _ => Schema::Any,
         }
     }
 
-    /// `known` is the same type in the built-in table, which knows what the server fills in.
     fn read_object(&mut self, schema: &'a Value, known: Option<Schema>, depth: usize) -> Schema {
         let is_open = flag(schema, "x-kubernetes-preserve-unknown-fields")
             || schema.get("patternProperties").is_some();
         let others = match schema.get("additionalProperties") {
             None | Some(Value::Bool(false)) => is_open.then_some(Schema::Any),
-            Some(values) => Some(self.read(values, depth + 1)),
+            Some(values) => Some(self.read(values, None, depth + 1)),
         };
         let Some(properties) = schema.get("properties").and_then(Value::as_object) else {
             return match others {
                 None | Some(Schema::Any) => Schema::Any,
-                Some(values) => Schema::Map(Arc::new(values)),
+                Some(values) => known.unwrap_or(Schema::Map(Arc::new(values))),
             };
         };
 
@@ -139,8 +142,10 @@ impl<'a> Reader<'a> {
                 && (property.get("default").is_some() || required.iter().any(|key| key == name));
             let in_table = known.as_ref().and_then(|known| known.field(name));
             let field = Field {
-                schema: self.read(property, depth + 1),
-                always_present: in_table.map_or(is_declared_present, |field| field.always_present),
+                always_present: in_table
+                    .as_ref()
+                    .map_or(is_declared_present, |it| it.always_present),
+                schema: self.read(property, in_table.map(|it| it.schema), depth + 1),
             };
             fields.push((name.clone(), field));
         }
@@ -152,10 +157,14 @@ impl<'a> Reader<'a> {
         }
     }
 
-    fn resolve(&mut self, name: &'a str, depth: usize) -> Schema {
+    fn resolve(&mut self, name: &'a str, known: Option<Schema>, depth: usize) -> Schema {
+        let key = match known {
+            Some(Schema::Object(Properties::Builtin(line))) => (name, Some(line)),
+            _ => (name, None),
+        };
         if name.ends_with(".resource.Quantity") {
             return Schema::Quantity;
-        } else if let Some(schema) = self.resolved.get(name) {
+        } else if let Some(schema) = self.resolved.get(&key) {
             return schema.clone();
         }
         let Some(component) = self.components.and_then(|all| all.get(name)) else {
@@ -163,12 +172,9 @@ impl<'a> Reader<'a> {
         };
 
         // A type that contains itself finds this entry.
-        self.resolved.insert(name, Schema::Any);
-        let schema = match name.strip_prefix("io.k8s.api.").and_then(builtin::named) {
-            Some(known) => self.read_object(component, Some(known), depth),
-            None => self.read(component, depth),
-        };
-        self.resolved.insert(name, schema.clone());
+        self.resolved.insert(key, Schema::Any);
+        let schema = self.read(component, known, depth);
+        self.resolved.insert(key, schema.clone());
         schema
     }
 }

@@ -60,6 +60,7 @@ fn lint_takes_schemas_from(plane: &ControlPlane) {
             "v1 Pod",
             "when: object.metadata.name == object.spec.containers[0].image",
         ),
+        &detection("e", "batch/v1 Job", "when: object.spec.backoffLimit > 1"),
         &detection("d", "b.example/v1 Absent", "when: object.anything"),
     ]);
     let report = eventually("the CRD's schema to be published", || {

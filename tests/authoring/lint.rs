@@ -264,9 +264,14 @@ fn a_broken_crd_in_the_pack_is_an_error_even_if_unused() {
 }
 
 #[test]
-fn what_cannot_be_read_is_bad_usage() {
+fn a_missing_directory_or_a_stray_flag_is_bad_usage() {
     let dir = pack(&[]);
     celpack().args(["lint", "no/such/pack"]).run().exits(2);
+    celpack()
+        .args(["lint", "--context=a"])
+        .arg(dir.path())
+        .run()
+        .exits(2);
     for crds in [dir.path(), "no/such/crds".as_ref()] {
         celpack()
             .args(["lint", "--crds"])

@@ -115,6 +115,11 @@ impl Checked {
                     self.ty.unwrapped(),
                 )
             }
+            "flatten" if rest.is_empty() => {
+                let flat = |member: &Type| member.element().or(Some(member.clone()));
+                let element = first.ty.element().and_then(|element| element.project(flat));
+                self.ty = Type::list(element.unwrap_or(Type::Dyn));
+            }
             "optional.of" => self.ty = Type::optional_if(false, first.ty.clone()),
             "condition" => self.ty = Type::optional(condition_of(&first.ty.unwrapped())),
             "podSpec" => {

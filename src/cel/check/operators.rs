@@ -258,7 +258,7 @@ fn conversion_hint(left: &Type, right: &Type) -> Option<String> {
         (Type::Duration, _) => Some("write a duration as `duration('1h')`"),
         (Type::Opaque(_), _) if one == other => Some("use a method, such as `compareTo`"),
         (Type::Double, Type::Int) => Some("convert one side with `double(...)` or `int(...)`"),
-        (Type::String, Type::Bool) => Some("a condition's status is the string 'True' or 'False'"),
+        (Type::String, Type::Bool) => Some("compare with a string, as in `c.status == 'True'`"),
         (Type::String, Type::Int) => Some("convert one side with `string(...)` or `int(...)`"),
         _ => None,
     };

@@ -55,6 +55,7 @@ fn mistakes_are_errors() {
         ("object.?status.orValue({}).?phaze", "phaze", "did you mean `phase`?"),
         ("object.spec.containers.exists(c, c.imag == '')", "imag", "did you mean `image`?"),
         ("object.spec.containers.map(c, {'c': c})[0].c.nam", "nam", "did you mean `name`?"),
+        ("[object.spec.containers].flatten()[0].nam", "nam", "did you mean `name`?"),
         ("object.condition('Ready').?reasn", "reasn", "did you mean `reason`?"),
         ("object.podSpec().?container", "container", "did you mean `containers`?"),
         ("object.replicas", "replicas", "its fields are apiVersion, kind, metadata, spec, status"),
@@ -168,6 +169,11 @@ fn loose_types_admit_every_use_that_can_work() {
             "object.spec.all(key, value, key != '' && value.size() > 0)",
             "dyn(object).whatever",
         ],
+    );
+    let requests = "object.spec.resources.requests";
+    assert_clean(
+        &kind("v1", "PersistentVolumeClaim"),
+        &[&format!("[{requests}.storage, {requests}.?other]")],
     );
     let workloads = Type::one_of([kind("apps/v1", "Deployment"), kind("batch/v1", "CronJob")]);
     assert_clean(

@@ -5,7 +5,8 @@
 //!
 //! A line of `types.txt` is a type's name and then its fields, between semicolons: `name!TYPE` if
 //! it is always present and `name?TYPE` if not. A `TYPE` is a scalar, the name of another line,
-//! `=A|B` for an enum, `{}TYPE` for a map, or `[key,key]TYPE` for a list.
+//! `=A|B` for an enum, `{}TYPE` for a map, or `[key,key]TYPE` for a list. The name `*` stands for
+//! any other field.
 
 use std::sync::{Arc, LazyLock};
 
@@ -68,13 +69,17 @@ pub(super) fn custom_metadata(namespaced: bool) -> Schema {
 }
 
 /// One line of `types.txt`, parsed a field at a time.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct BuiltinType {
     fields: &'static str,
 }
 
 impl BuiltinType {
     pub(super) fn field(self, name: &str) -> Option<Field> {
+        self.entry(name).or_else(|| self.entry("*"))
+    }
+
+    fn entry(self, name: &str) -> Option<Field> {
         self.fields.split(';').find_map(|entry| {
             let (presence, expression) = entry.strip_prefix(name)?.split_at_checked(1)?;
             match presence {
@@ -87,7 +92,8 @@ impl BuiltinType {
 
     pub(super) fn field_names<'a>(self) -> impl Iterator<Item = &'a str> {
         let entries = self.fields.split(';');
-        entries.filter_map(|entry| entry.split(['!', '?']).next())
+        let names = entries.filter_map(|entry| entry.split(['!', '?']).next());
+        names.filter(|name| *name != "*")
     }
 }
 

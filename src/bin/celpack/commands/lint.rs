@@ -7,10 +7,12 @@ use celpack::author::lint::{self, Report};
 use celpack::source::read_directory;
 use celpack::{Error, printable};
 
-use crate::output::{DIM, GREEN, RED, YELLOW};
+use crate::args::cluster::ConnectionArgs;
+use crate::output::{DIM, Format, GREEN, RED, YELLOW};
 use crate::{Status, output};
 
 #[derive(clap::Args)]
+#[command(mut_group("ConnectionArgs", |flags| flags.requires("cluster")))]
 pub(crate) struct Args {
     /// The pack
     #[arg(value_name = "DIR", default_value = ".")]
@@ -18,20 +20,23 @@ pub(crate) struct Args {
     /// Take schemas from the CRDs in this directory or file; may be repeated
     #[arg(long, value_name = "DIR")]
     crds: Vec<PathBuf>,
+    /// Take schemas from the cluster's API server
+    #[arg(long)]
+    cluster: bool,
     /// How to print the problems
-    #[arg(short, long, value_name = "FORMAT", default_value = "text")]
+    #[arg(short, long, value_name = "FORMAT", default_value = "table")]
     output: Format,
-}
-
-#[derive(Clone, Copy, clap::ValueEnum)]
-enum Format {
-    Text,
-    Json,
+    #[command(flatten)]
+    connection: ConnectionArgs,
 }
 
 impl Args {
     pub(crate) async fn run(self) -> Result<Status, Error> {
-        let schemas = lint::read_crds(&self.crds)?;
+        let mut schemas = lint::read_crds(&self.crds)?;
+        if self.cluster {
+            let cluster = self.connection.connect().await?;
+            cluster.add_schemas(&mut schemas).await?;
+        }
         let report = match read_directory(&self.directory) {
             Ok(files) => lint::check(&files, &schemas),
             // The directory is there, so the fault is the pack's: a link, or too many files.
@@ -39,10 +44,7 @@ impl Args {
             Err(error) => return Err(error),
         };
 
-        match self.output {
-            Format::Text => output::write(|out| print(out, &report))?,
-            Format::Json => output::json(&report)?,
-        }
+        self.output.print(&report, |out| print(out, &report))?;
         Ok(if report.passed() {
             Status::Clean
         } else {
@@ -51,7 +53,7 @@ impl Args {
     }
 }
 
-pub(super) fn print(out: &mut dyn Write, report: &Report) -> io::Result<()> {
+fn print(out: &mut dyn Write, report: &Report) -> io::Result<()> {
     // Errors come last, where a terminal leaves them in view.
     for warning in report.warnings() {
         writeln!(out, "{YELLOW}warning:{YELLOW:#} {warning:#}\n")?;
@@ -72,7 +74,7 @@ pub(super) fn print(out: &mut dyn Write, report: &Report) -> io::Result<()> {
         (report.warnings().len(), "warning"),
     ];
     let counts: Vec<_> = (counts.into_iter().filter(|(count, _)| *count > 0))
-        .map(|(count, noun)| format!("{count} {noun}{}", if count == 1 { "" } else { "s" }))
+        .map(|(count, noun)| output::count(count, noun))
         .collect();
     match (report.passed(), counts.join(", ")) {
         (true, counts) if counts.is_empty() => writeln!(out, "{GREEN}ok{GREEN:#}"),
