@@ -113,6 +113,7 @@ steps:
   - apply: {action: set-memory-limit, params: {container: app, limit: 384Mi}}
     expect: {check: pending}
   - after: 5m
+    merge: [{kind: Deployment, metadata: {name: web}, status: {observedGeneration: 2}}]
     objects:
       - apiVersion: v1
         kind: Pod

@@ -133,7 +133,7 @@ fn picks(path: &Path, choices: impl Fn(&Pick) -> Option<Vec<String>>) -> Vec<Str
     let condition = |((key, choices), depth): ((String, Option<Vec<String>>), usize)| match choices
     {
         Some(keys) => format!(
-            r#"string(o{depth}[?{key}].orValue("")) in {}"#,
+            r#"string(dyn(o{depth}[?{key}].orValue(null))) in {}"#,
             literal(&keys)
         ),
         None => format!("o{depth}[?{key}].hasValue()"),

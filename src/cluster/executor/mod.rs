@@ -32,7 +32,7 @@ use crate::action::{Action, Execution, Reason, Refusal};
 use crate::catalog::Catalog;
 use crate::query::Reader;
 
-/// The only part of the library that changes a cluster.
+/// Applies plans, and follows them to their end.
 ///
 /// Give it a client of its own, whose service account holds the roles from
 /// [`policy::roles`](crate::policy::roles) and is bound by the policies from

@@ -5,7 +5,7 @@ use std::time::Duration;
 use super::apply::{MAX_ATTEMPTS, too_many_conflicts};
 use super::state::{Intent, Running};
 use super::target::{Mode, Target};
-use super::{Executor, Outcome, Record, Stop, Store, gitops};
+use super::{Executor, Outcome, Record, Stop, Store, cooldown, gitops};
 use crate::action::{Plan, Reason, Refusal};
 use crate::catalog::Catalog;
 use crate::check::{self, Status};
@@ -71,7 +71,8 @@ impl<R: Reader, S: Store> Executor<R, S> {
         Ok(last)
     }
 
-    /// Puts the old values of an applied plan back, if the fields still hold the plan's.
+    /// Puts the old values back, if the fields still hold those of `plan`, which is the one from
+    /// the [`Record`] of its application.
     ///
     /// The outcome is [`Reverted`](Outcome::Reverted) or [`Refused`](Outcome::Refused).
     ///
@@ -83,10 +84,9 @@ impl<R: Reader, S: Store> Executor<R, S> {
         let record = match self.undo(catalog, plan).await {
             Ok(()) => {
                 // A later change of the same field is not this plan's to end.
-                self.state.running.retain(|running| {
-                    running.plan.changes() != plan.changes()
-                        || running.plan.target() != plan.target()
-                });
+                self.state
+                    .running
+                    .retain(|running| !is_same(&running.plan, plan));
                 record(Outcome::Reverted, self.now())
             }
             Err(stop) => record(Outcome::Refused, self.now()).because(stop.into_refusal()?),
@@ -225,6 +225,12 @@ impl<R: Reader, S: Store> Executor<R, S> {
                 return Ok(());
             }
             let operations = target.action.undo(plan, &object)?;
+            // Or a made-up plan could use its undo to get around a precondition or a cool-down.
+            if !self.state.running().any(|running| is_same(running, plan))
+                && cooldown::last_write(plan, &object).is_none()
+            {
+                return Err(target.refuse(Reason::Stale, "no executor wrote the current value"));
+            }
             if let Some(tool) = gitops::tool(&object).filter(|_| !self.execution.allow_git_ops) {
                 return Err(target.refuse(Reason::GitOps, format!("{tool} manages the target")));
             }
@@ -252,6 +258,11 @@ impl<R: Reader, S: Store> Executor<R, S> {
             .duration_since(start.0)
             .is_ok_and(|elapsed| elapsed >= length)
     }
+}
+
+/// Plans that were made from the same values may still differ in their list indexes.
+fn is_same(a: &Plan, b: &Plan) -> bool {
+    a.target() == b.target() && a.changes() == b.changes()
 }
 
 /// A pack may be reloading, or its policy on its way. Neither is a reason to forget a change.

@@ -1,5 +1,6 @@
 //! `celpack plan`.
 
+use std::fmt::Display;
 use std::path::PathBuf;
 use std::time::SystemTime;
 
@@ -72,7 +73,7 @@ pub(super) fn refuse(refusal: &Refusal) -> Result<Status, Error> {
     Ok(Status::Failed)
 }
 
-pub(super) fn explain(what: &str, refusal: &Refusal) {
+pub(super) fn explain(what: impl Display, refusal: &Refusal) {
     output::remark(format_args!("{RED}{what}:{RED:#} {refusal}"));
     if let Some(diff) = refusal.diff() {
         output::remark(diff.trim_end());
