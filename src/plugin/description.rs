@@ -9,6 +9,7 @@ use super::hook::HookPoint;
 use super::host::Plugin;
 use super::validity::{Syntax, at_most, breach, required, violation};
 use super::wire;
+use crate::config::plugins::EnabledPlugin;
 use crate::{Error, pack};
 
 /// The most hooks, and the most types of operation, that a plugin declares.
@@ -48,9 +49,14 @@ impl Plugin {
     ///
     /// # Errors
     ///
-    /// If it has not been discovered, cannot be reached, or says that it is not ready.
+    /// If it has not been discovered, cannot be reached, or says that it is not ready, and if the
+    /// admin enabled something that it does not offer, as happens with a misspelt event.
     pub async fn probe(&self) -> Result<(), Error> {
-        self.with(async |client| client.probe().await).await
+        let probed = self.with(async |client| {
+            client.describe().await?.offers(self.settings())?;
+            client.probe().await
+        });
+        probed.await
     }
 }
 
@@ -138,6 +144,26 @@ impl Description {
     /// Whether it passes findings on.
     pub fn notifications(&self) -> bool {
         self.notifications
+    }
+
+    fn offers(&self, enabled: &EnabledPlugin) -> Result<(), Error> {
+        for hook in &enabled.hooks {
+            if !self.hooks.iter().any(|point| point.is(hook)) {
+                return Err(hook.event.error("it does not offer this hook"));
+            }
+        }
+        for name in &enabled.operations {
+            if !self.operations.iter().any(|it| it.name == **name) {
+                return Err(name.error("it does not offer this operation"));
+            }
+        }
+        if enabled.diagnoses && !self.diagnoses {
+            return Err(enabled.name.error("it does not offer diagnoses"));
+        }
+        if enabled.notifications && !self.notifications {
+            return Err(enabled.name.error("it does not offer notifications"));
+        }
+        Ok(())
     }
 }
 

@@ -62,7 +62,7 @@ impl Host {
                 secret = match &offer {
                     Ok(offer) => offer.clone().follow_secret(plugin, client).boxed(),
                     Err(error) => {
-                        plugin.disconnect(error.clone());
+                        plugin.lost(error.clone());
                         future::pending().boxed()
                     }
                 };
@@ -161,11 +161,11 @@ impl Offer {
                     .address
                     .as_deref()
                     .unwrap_or(&self.address);
-                plugin.connect(Endpoint::new(address, self.tls(secret)?)?)
+                plugin.found(Endpoint::new(address, self.tls(secret)?)?)
             });
             if let Err(error) = connected {
                 let context = format!("the Secret {}/{}", self.namespace, self.secret);
-                plugin.disconnect(error.context(context));
+                plugin.lost(error.context(context));
             }
         }
     }

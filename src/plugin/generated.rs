@@ -181,7 +181,7 @@ pub struct OperationType {
     pub name: ::prost::alloc::string::String,
     #[prost(string, tag = "2")]
     pub description: ::prost::alloc::string::String,
-    /// JSON Schema 2020-12 with "type": "object", and without references such as `$ref`.
+    /// JSON Schema 2020-12 with "type": "object", and with no reference or `unevaluated*` keyword.
     #[prost(string, tag = "3")]
     pub params_schema_json: ::prost::alloc::string::String,
 }

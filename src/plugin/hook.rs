@@ -13,7 +13,7 @@ use super::host::{Host, Plugin};
 use super::validity::{Syntax, breach, required, violation};
 use super::wire::{self, call_response, hook_point};
 use crate::Error;
-use crate::config::plugins::{FailurePolicy, Phase};
+use crate::config::plugins::{EnabledHook, FailurePolicy, Phase};
 use crate::object::Object;
 
 /// How long an event waits when a fail-closed hook gives no answer.
@@ -90,6 +90,10 @@ impl HookPoint {
     /// Before it or after it.
     pub fn phase(&self) -> Phase {
         self.phase
+    }
+
+    pub(super) fn is(&self, hook: &EnabledHook) -> bool {
+        self.event == *hook.event && self.phase == hook.phase
     }
 
     pub(super) fn from_wire(point: wire::HookPoint) -> Result<Self, Error> {
@@ -195,8 +199,7 @@ impl Host {
 impl Plugin {
     fn failure_policy(&self, point: &HookPoint) -> Option<FailurePolicy> {
         let mut hooks = self.settings().hooks.iter();
-        let hook = hooks.find(|hook| *hook.event == point.event && hook.phase == point.phase)?;
-        Some(hook.fail)
+        Some(hooks.find(|hook| point.is(hook))?.fail)
     }
 }
 

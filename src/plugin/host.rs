@@ -87,9 +87,13 @@ pub struct Plugin(Arc<Shared>);
 struct Shared {
     settings: EnabledPlugin,
     scrubber: Scrubber,
-    /// The way to the plugin, or why there is none.
-    link: ArcSwap<Result<Link, Error>>,
+    /// Set by [`Plugin::connect`], and preferred, so that discovery leaves a sidecar alone.
+    given: Route,
+    discovered: Route,
 }
+
+/// The way to a plugin, or why there is none.
+type Route = ArcSwap<Result<Link, Error>>;
 
 struct Link {
     endpoint: Endpoint,
@@ -116,10 +120,12 @@ impl Plugin {
         if let Some(action) = settings.proposes.first().filter(|_| !settings.diagnoses) {
             return Err(action.error("only a plugin with `diagnoses: true` can propose an action"));
         }
+        let unknown = || ArcSwap::from_pointee(Err(Error::retry("not discovered yet")));
         Ok(Self(Arc::new(Shared {
             settings: settings.clone(),
             scrubber,
-            link: ArcSwap::from_pointee(Err(Error::retry("not discovered yet"))),
+            given: unknown(),
+            discovered: unknown(),
         })))
     }
 
@@ -128,7 +134,7 @@ impl Plugin {
         &self.0.settings.name
     }
 
-    /// Sends later calls to `endpoint`: for a sidecar, or any plugin that is not discovered.
+    /// Sends later calls to `endpoint`, such as a sidecar's, whatever discovery finds.
     ///
     /// Call it again to rotate certificates. Calls in flight end on the old connection.
     ///
@@ -140,7 +146,25 @@ impl Plugin {
     ///
     /// Outside a Tokio runtime.
     pub fn connect(&self, endpoint: Endpoint) -> Result<(), Error> {
-        if matches!(&**self.0.link.load(), Ok(link) if link.endpoint == endpoint) {
+        self.link(&self.0.given, endpoint)
+    }
+
+    #[cfg(feature = "kube")]
+    pub(super) fn found(&self, endpoint: Endpoint) -> Result<(), Error> {
+        self.link(&self.0.discovered, endpoint)
+    }
+
+    /// Makes later calls fail with `why`.
+    #[cfg(feature = "kube")]
+    pub(super) fn lost(&self, why: Error) {
+        let old = self.0.discovered.swap(Arc::new(Err(why.clone())));
+        if (*old).as_ref().err() != Some(&why) && self.0.given.load().is_err() {
+            tracing::warn!(plugin = self.name(), %why, "plugin unusable");
+        }
+    }
+
+    fn link(&self, route: &Route, endpoint: Endpoint) -> Result<(), Error> {
+        if matches!(&**route.load(), Ok(link) if link.endpoint == endpoint) {
             return Ok(());
         }
         let timeout = self.settings().timeout.as_ref();
@@ -151,21 +175,12 @@ impl Plugin {
             address = endpoint.address(),
             "plugin located"
         );
-        self.0.link.store(Arc::new(Ok(Link {
+        route.store(Arc::new(Ok(Link {
             endpoint,
             client,
             identified: AtomicBool::new(false),
         })));
         Ok(())
-    }
-
-    /// Makes later calls fail with `why`.
-    #[cfg(feature = "kube")]
-    pub(super) fn disconnect(&self, why: Error) {
-        let old = self.0.link.swap(Arc::new(Err(why.clone())));
-        if (*old).as_ref().err() != Some(&why) {
-            tracing::warn!(plugin = self.name(), %why, "plugin unusable");
-        }
     }
 
     pub(super) fn settings(&self) -> &EnabledPlugin {
@@ -181,7 +196,8 @@ impl Plugin {
     where
         F: Future<Output = Result<T, Error>>,
     {
-        let link = self.0.link.load_full();
+        let given = Some(self.0.given.load_full()).filter(|link| link.is_ok());
+        let link = given.unwrap_or_else(|| self.0.discovered.load_full());
         let result = async {
             let link = (*link).as_ref().map_err(Error::clone)?;
             if !link.identified.load(Ordering::Relaxed) {

@@ -39,7 +39,7 @@ mod host;
 mod operation;
 mod scrubber;
 mod validity;
-/// The contract's messages. `UPDATE=1 cargo test --all-features --test plugins` regenerates them.
+/// The contract's messages. `tests/plugins/generated.rs` keeps them current.
 #[allow(clippy::all, dead_code, unreachable_pub, reason = "generated")]
 mod wire {
     include!("generated.rs");

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use tonic::Code;
@@ -56,7 +57,7 @@ impl OperationRequest {
 }
 
 /// An operation as it last stood, fit to be copied into a resource's status.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Operation {
     key: String,
     id: String,
@@ -68,7 +69,7 @@ pub struct Operation {
 }
 
 /// Whether an operation has ended, and how.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub enum OperationState {
     /// Queued, working, or being cancelled. The other states are final.
     Running,

@@ -36,17 +36,16 @@ fn each_fault_fails_its_own_check() {
     const BEFORE: &str = "hooks: before failover gets a valid verdict";
     const AFTER: &str = "hooks: after failover gets a valid verdict";
     const PROGRESS: &str = "operations: it makes progress and succeeds";
+    const SCHEMA: &[&str] = &[
+        "operations: rebalance has a valid schema",
+        "operations: it starts",
+    ];
     let cases: &[(&str, &[&str])] = &[
         ("none", &[]),
         ("no-Identity", &["identity: the description is valid"]),
         ("bad-name", &["identity: the description is valid"]),
-        (
-            "remote-schema",
-            &[
-                "operations: rebalance has a valid schema",
-                "operations: it starts",
-            ],
-        ),
+        ("remote-schema", SCHEMA),
+        ("exponential-schema", SCHEMA),
         ("not-ready", &["identity: the plugin is ready"]),
         ("no-verdict", &[BEFORE, AFTER]),
         ("huge", &[BEFORE, AFTER]),

@@ -120,12 +120,22 @@ fn a_plugin_follows_its_service_and_its_secret() {
     reaches(&plugin, "healthy");
     plane.run(&["-n", "plugins", "delete", "service", "clickhouse-plugin"]);
     reaches(&plugin, "no Service offers it");
+
+    // An endpoint from the operator outranks discovery, which still has nothing.
+    let entered = runtime.enter();
+    plugin
+        .connect(Endpoint::new(&address, first.tls(&first)).unwrap())
+        .unwrap();
+    drop(entered);
+    reaches(&plugin, "healthy");
     task.abort();
 
     // With no address from the admin, and through a rotation of every certificate.
     plane.apply(&external("plugins", &address));
     let (plugin, _) = discover(&["plugins"], None);
     reaches(&plugin, "healthy");
+    plane.restart_api_server();
+    runtime.block_on(plugin.probe()).unwrap();
     store_secret(&plane, &second);
     reaches(&plugin, "UnknownIssuer");
     for file in ["ca.crt", "tls.crt", "tls.key"] {

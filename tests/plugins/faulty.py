@@ -34,6 +34,8 @@ class Faulty:
 
     def Describe(self, request: Any, context: Context) -> Any:
         schema: dict[str, Any] = {"type": "object", "properties": {"to": {"type": "string"}}}
+        for _ in range(30 if "exponential-schema" in FAULTS else 0):
+            schema = {"type": "object", "anyOf": [schema], "unevaluatedProperties": False}
         if "remote-schema" in FAULTS:
             schema["$ref"] = "https://schemas.invalid/params.json"
         return pb.DescribeResponse(

@@ -12,7 +12,6 @@ fn the_checked_in_messages_match_the_contract() {
         .build_client(false)
         .build_server(false)
         .emit_rerun_if_changed(false)
-        .disable_comments(["."])
         .btree_map(".")
         .out_dir(folder.path())
         .compile_fds(contract)

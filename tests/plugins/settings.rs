@@ -1,8 +1,11 @@
 //! Mistakes under the config's `plugins` key.
 
+use celpack::config::Config;
+use celpack::plugin::Host;
+use celpack::redact::Redactor;
 use serde_json::json;
 
-use crate::harness::try_host;
+use crate::harness::{Faulty, try_host};
 
 #[test]
 fn a_mistake_is_refused_before_any_call() {
@@ -30,5 +33,28 @@ fn a_mistake_is_refused_before_any_call() {
     ] {
         let error = try_host(json!({ "enabled": enabled })).unwrap_err();
         assert!(error.message().contains(cause), "{error}");
+    }
+}
+
+#[tokio::test]
+#[ignore = "needs Python with grpcio-tools"]
+async fn a_probe_points_at_what_the_plugin_does_not_offer() {
+    let server = Faulty::start("a", &[]);
+    for (event, operation, culprit) in [
+        ("failover", "rebalance", None),
+        ("fail-over", "rebalance", Some("fail-over")),
+        ("failover", "backup", Some("backup")),
+    ] {
+        let config = Config::from_yaml(&format!(
+            "{{apiVersion: celpack.dev/v1, kind: Config, plugins: {{enabled: [{{name: a, \
+             timeout: 2m, operations: [{operation}], \
+             hooks: [{{event: {event}, phase: before, fail: closed}}]}}]}}}}"
+        ));
+        let host = Host::new(config.unwrap().plugins(), Redactor::base()).unwrap();
+        let error = server.join(&host).probe().await.err();
+        let blamed = error
+            .as_ref()
+            .map(|it| it.location().unwrap().underlined().unwrap());
+        assert_eq!(blamed, culprit);
     }
 }

@@ -1,11 +1,15 @@
 //! Asks the API server whether it takes image volumes.
 
+use std::time::Duration;
+
 use k8s_openapi::api::core::v1::{Container, Pod, PodSpec};
 use kube::api::{Api, ObjectMeta, PostParams};
 
 use super::mode::{Mode, Puller, mount};
 use super::template::{Delivery, image_volume};
-use crate::Error;
+use crate::{Error, ErrorKind};
+
+const TIMEOUT: Duration = Duration::from_secs(30);
 
 impl Mode {
     /// [`Mode::ImageVolume`] if a pod in `namespace` can have one, and otherwise [`Mode::Pull`].
@@ -22,34 +26,41 @@ impl Mode {
         namespace: &str,
         fallback: Puller,
     ) -> Result<Self, Error> {
-        let pods = Api::<Pod>::namespaced(client.clone(), namespace);
-        let dry_run = PostParams {
-            dry_run: true,
-            field_manager: None,
-        };
-        let mut pod = probe(&fallback.image);
-        let refusal = match pods.create(&dry_run, &pod).await {
-            Ok(created) => {
-                let mut volumes = created.spec.into_iter().flat_map(|it| it.volumes).flatten();
-                return Ok(match volumes.any(|volume| volume.image.is_some()) {
-                    true => Self::ImageVolume,
-                    false => Self::Pull(fallback),
-                });
-            }
-            Err(error) if is_refusal(&error) => error,
-            Err(error) => return Err(explain(&error)),
-        };
-
-        // The refusal is about the image volume only if the pod is welcome without it.
-        for volume in pod.spec.iter_mut().flat_map(|it| &mut it.volumes).flatten() {
-            (volume.image, volume.empty_dir) = (None, Some(Default::default()));
+        let pods = Api::namespaced(client.clone(), namespace);
+        let answer = tokio::time::timeout(TIMEOUT, takes_image_volumes(&pods, &fallback.image));
+        let late = |_| Err(Error::retry(format!("no answer within {TIMEOUT:?}")));
+        match answer.await.unwrap_or_else(late) {
+            Ok(true) => Ok(Self::ImageVolume),
+            Ok(false) => Ok(Self::Pull(fallback)),
+            Err(error) => Err(error.context("cannot try an image volume")),
         }
-        pods.create(&dry_run, &pod)
-            .await
-            .map_err(|error| explain(&error))?;
-        tracing::debug!(%refusal, "image volumes are refused");
-        Ok(Self::Pull(fallback))
     }
+}
+
+async fn takes_image_volumes(pods: &Api<Pod>, image: &str) -> Result<bool, Error> {
+    let dry_run = PostParams {
+        dry_run: true,
+        field_manager: None,
+    };
+    let create = async |pod| pods.create(&dry_run, &pod).await.map_err(explain);
+
+    let mut pod = probe(image);
+    match create(pod.clone()).await {
+        Ok(created) => {
+            let volumes = created.spec.and_then(|spec| spec.volumes);
+            return Ok(volumes
+                .iter()
+                .flatten()
+                .any(|volume| volume.image.is_some()));
+        }
+        Err(error) if error.kind() == ErrorKind::Retry => return Err(error),
+        Err(refusal) => tracing::debug!(%refusal, "a pod with an image volume is refused"),
+    }
+    // The refusal is about the image volume only if the pod is welcome without it.
+    for volume in pod.spec.iter_mut().flat_map(|it| &mut it.volumes).flatten() {
+        (volume.image, volume.empty_dir) = (None, Some(Default::default()));
+    }
+    create(pod).await.map(|_| false)
 }
 
 /// A restricted pod that runs `image`, and mounts it too. Nothing is ever pulled for it.
@@ -75,15 +86,12 @@ fn probe(image: &str) -> Pod {
     }
 }
 
-/// Whether the server decided against the request, and did not merely fail.
-fn is_refusal(error: &kube::Error) -> bool {
-    matches!(error, kube::Error::Api(status) if matches!(status.code, 400 | 403 | 404 | 422))
-}
-
-fn explain(error: &kube::Error) -> Error {
-    let error = match error {
-        kube::Error::Api(status) if is_refusal(error) => Error::invalid(&status.message),
-        _ => Error::retry(error.to_string()),
-    };
-    error.context("cannot try an image volume")
+/// Tells a server that decided against the request from one that merely failed.
+fn explain(error: kube::Error) -> Error {
+    match error {
+        kube::Error::Api(status) if matches!(status.code, 400 | 403 | 404 | 422) => {
+            Error::invalid(status.message)
+        }
+        error => Error::retry(error.to_string()),
+    }
 }

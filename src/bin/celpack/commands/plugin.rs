@@ -9,7 +9,7 @@ use celpack::{Error, ErrorKind};
 use serde_json::{Value, json};
 
 use crate::Status;
-use crate::output::{self, DIM, GREEN, RED};
+use crate::output::{self, DIM, Format, GREEN, RED};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -46,14 +46,8 @@ struct CheckArgs {
     #[arg(long, requires = "operation")]
     cancel: bool,
     /// How to print the checks
-    #[arg(short, long, value_enum, default_value = "text")]
+    #[arg(short, long, value_enum, default_value = "table")]
     output: Format,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
-enum Format {
-    Text,
-    Json,
 }
 
 impl Args {
@@ -61,7 +55,7 @@ impl Args {
         let Command::Check(args) = self.command;
         let mut printed = Ok(());
         let show = |check: &Check| {
-            if args.output == Format::Text && printed.is_ok() {
+            if matches!(args.output, Format::Table) && printed.is_ok() {
                 printed = print(check);
             }
         };
@@ -70,12 +64,9 @@ impl Args {
 
         let [passed, failed, skipped] = [Outcome::Passed, Outcome::Failed, Outcome::Skipped]
             .map(|outcome| checks.iter().filter(|it| it.outcome() == outcome).count());
-        match args.output {
-            Format::Text => output::line(format_args!(
-                "\n{passed} passed, {failed} failed, {skipped} skipped"
-            ))?,
-            Format::Json => output::json(&json!({ "checks": checks }))?,
-        }
+        args.output.print(&json!({ "checks": checks }), |out| {
+            writeln!(out, "\n{passed} passed, {failed} failed, {skipped} skipped")
+        })?;
         Ok(if failed == 0 {
             Status::Clean
         } else {
