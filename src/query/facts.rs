@@ -33,6 +33,9 @@ pub(crate) enum Need {
 /// The answers that rules can see. Evaluation only looks things up here.
 #[derive(Debug, Default)]
 pub(crate) struct Facts {
+    /// Lists that a watcher keeps current. They come before those that were fetched.
+    #[cfg(feature = "kube")]
+    pub(crate) watched: super::watched::Watched,
     kinds: HashMap<Resource, Listings>,
     logs: HashMap<LogsRequest, Answer<String>>,
     metrics: HashMap<String, Answer<Vector>>,
@@ -137,11 +140,23 @@ impl Facts {
         }
     }
 
+    /// Forgets every answer from a reader, and gives the kinds that had been listed.
+    #[cfg(feature = "kube")]
+    pub(crate) fn forget_fetched(&mut self) -> Vec<Resource> {
+        self.logs = HashMap::default();
+        self.metrics = HashMap::default();
+        self.kinds.drain().map(|(kind, _)| kind).collect()
+    }
+
     pub(crate) fn stand_in_for(&mut self, query: String, answer: StandIn) {
         self.stand_ins.insert(query, answer);
     }
 
     pub(super) fn table(&self, kind: &Resource, namespace: Option<&str>) -> Option<&Answer<Table>> {
+        #[cfg(feature = "kube")]
+        if let Some(answer) = self.watched.answer(kind, namespace) {
+            return Some(answer);
+        }
         let listings = self.kinds.get(kind)?;
         let namespaced = namespace.and_then(|namespace| listings.namespaces.get(namespace));
         namespaced.or(listings.everywhere.as_ref())

@@ -20,6 +20,8 @@ mod snapshot;
 mod table;
 mod topic;
 mod trace;
+#[cfg(feature = "kube")]
+mod watched;
 mod world;
 
 pub(crate) use expr::{Compiler, Expr, locate};

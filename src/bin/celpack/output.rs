@@ -2,6 +2,7 @@
 
 use std::fmt::Display;
 use std::io::{self, BufWriter, Write};
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use anstyle::{AnsiColor, Style};
 use celpack::{Error, ErrorKind};
@@ -13,6 +14,8 @@ pub(crate) const RED: Style = AnsiColor::Red.on_default().bold();
 pub(crate) const YELLOW: Style = AnsiColor::Yellow.on_default().bold();
 pub(crate) const GREEN: Style = AnsiColor::Green.on_default().bold();
 pub(crate) const BLUE: Style = AnsiColor::Blue.on_default().bold();
+
+static CLOSED: AtomicBool = AtomicBool::new(false);
 
 /// The values of `--output`.
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
@@ -43,12 +46,21 @@ impl Format {
 pub(crate) fn write(print: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<(), Error> {
     let mut out = BufWriter::new(anstream::stdout().lock());
     match print(&mut out).and_then(|()| out.flush()) {
-        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(Error::new(
+        Ok(()) => Ok(()),
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => {
+            CLOSED.store(true, Ordering::Relaxed);
+            Ok(())
+        }
+        Err(error) => Err(Error::new(
             ErrorKind::Retry,
             format!("cannot write the output: {error}"),
         )),
-        _ => Ok(()),
     }
+}
+
+/// Whether a write has found that the reader of standard output has left.
+pub(crate) fn is_closed() -> bool {
+    CLOSED.load(Ordering::Relaxed)
 }
 
 pub(crate) fn line(text: impl Display) -> Result<(), Error> {

@@ -79,6 +79,11 @@ impl<'c> Gaps<'c> {
         });
     }
 
+    /// Notes a failure that no one subject is to blame for.
+    pub(crate) fn fail_source(&mut self, error: &Error) {
+        self.errors.push(self.failure(error));
+    }
+
     pub(crate) fn report(mut self, report: &mut Builder) {
         let generic = self.forbidden.first().map(|it| rules(self.catalog, it));
         if let Some(&[rule, ..]) = generic.as_deref() {

@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use http::StatusCode;
 
-use super::http::{Get, Reply, escape, forbidden, parse};
+use super::http::{Get, Reply, escape, forbidden, parse, refusal};
 use super::page::{Items, Page};
 use super::{Cluster, Kind};
 use crate::Error;
@@ -39,6 +39,11 @@ impl Kind {
     /// Whether `error`, from [`Cluster::list`], says that the account may not list this kind.
     pub(crate) fn is_forbidden(&self, error: &Error) -> bool {
         *error == self.cannot_list(forbidden())
+    }
+
+    /// Whether `error`, from [`Cluster::list`], says that the server has no such kind.
+    pub(crate) fn is_not_found(&self, error: &Error) -> bool {
+        *error == self.cannot_list(refusal(StatusCode::NOT_FOUND, ""))
     }
 
     fn cannot_list(&self, error: Error) -> Error {
@@ -111,6 +116,9 @@ impl Cluster {
                     restarts += 1;
                     count(-before);
                     continue;
+                }
+                Reply::Refused(status @ StatusCode::NOT_FOUND, _) => {
+                    return Err(refusal(status, ""));
                 }
                 reply => pages.add(parse(&reply.body()?)?, &mut items)?,
             }

@@ -1,5 +1,6 @@
 //! Reads a live cluster through its API server. Nothing here writes.
 
+mod changes;
 mod discovery;
 mod gaps;
 mod http;
@@ -19,9 +20,12 @@ use std::time::Duration;
 use tokio::sync::Mutex;
 use tokio::time::Instant;
 
+pub(crate) use changes::{Change, End};
 pub(crate) use discovery::{Discovery, Kind};
+pub(crate) use gaps::Gaps;
 pub(crate) use list::Listing;
 pub use scan::{Progress, Scan};
+pub(crate) use subjects::Subject;
 
 use super::retry::{DEFAULT_TIMEOUT, Retry};
 use crate::Error;

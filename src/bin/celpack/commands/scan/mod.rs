@@ -3,13 +3,17 @@
 mod explain;
 mod progress;
 mod table;
+mod watch;
 
 use std::io::{self, IsTerminal};
 use std::num::NonZeroU16;
 use std::path::PathBuf;
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
 
 use celpack::catalog::Catalog;
+use celpack::cluster::prometheus::Prometheus;
+use celpack::cluster::watch::Watcher;
+use celpack::config::Config;
 use celpack::query::Reader;
 use celpack::report::{Report, Severity};
 use celpack::scan::{Input, Scan};
@@ -34,6 +38,10 @@ pub(crate) struct Args {
     /// Read a live cluster in place of files
     #[arg(long, conflicts_with = "inputs")]
     cluster: bool,
+
+    /// Keep watching the cluster, and print each finding as it opens, changes and resolves
+    #[arg(short, long, requires = "cluster", conflicts_with_all = ["now", "explain"])]
+    watch: bool,
 
     /// The files hold the whole cluster, so what they lack does not exist
     #[arg(long, conflicts_with = "cluster")]
@@ -87,6 +95,9 @@ impl Args {
         }
 
         let prometheus = self.prometheus.connect(&config)?;
+        if self.watch {
+            return self.watch(config, prometheus).await;
+        }
         let report = match self.cluster {
             true => self.scan_cluster(&catalog, &prometheus).await?,
             false => self.scan_files(&catalog, &prometheus).await?,
@@ -112,6 +123,18 @@ impl Args {
             )
         };
         pool.build_global().map_err(failed)
+    }
+
+    async fn watch(&self, config: Config, prometheus: Option<Prometheus>) -> Result<Status, Error> {
+        const RELOAD_INTERVAL: Duration = Duration::from_secs(2);
+
+        let (cluster, namespace) = self.connection.connect().await?;
+        let (handle, _reloader) = config.follow(RELOAD_INTERVAL).await?;
+        let watcher = Watcher::new(cluster, handle)
+            .reader(prometheus)
+            .namespace(namespace);
+        watch::print(watcher.start(), self.output).await?;
+        Ok(Status::Clean)
     }
 
     async fn scan_cluster(&self, catalog: &Catalog, reader: &impl Reader) -> Result<Report, Error> {

@@ -1,0 +1,94 @@
+//! Prints a watcher's events, one line each.
+
+use std::io::{self, Write};
+
+use celpack::cluster::watch::{Event, Events};
+use celpack::report::Finding;
+use celpack::{Error, printable};
+use futures_util::StreamExt;
+use serde::Serialize;
+
+use super::table::{place, style};
+use crate::output::{self, DIM, Format, GREEN, RED};
+
+#[derive(Serialize)]
+struct Line<'f> {
+    event: &'static str,
+    #[serde(flatten)]
+    finding: &'f Finding,
+}
+
+/// Prints until the user interrupts it, or the reader of the output leaves.
+pub(super) async fn print(mut events: Events, format: Format) -> Result<(), Error> {
+    let mut interrupted = std::pin::pin!(tokio::signal::ctrl_c());
+    loop {
+        let event = tokio::select! {
+            event = events.next() => event,
+            _ = &mut interrupted => None,
+        };
+        let (event, finding) = match &event {
+            Some(Event::Opened(finding)) => ("opened", finding),
+            Some(Event::Changed(finding)) => ("changed", finding),
+            Some(Event::Resolved(finding)) => ("resolved", finding),
+            Some(other) => {
+                remark(other, &events);
+                continue;
+            }
+            None => return Ok(()),
+        };
+        let line = Line { event, finding };
+        match format {
+            Format::Table => output::write(|out| line.print(out))?,
+            Format::Json => output::json_line(&line)?,
+            Format::Yaml => output::line("---").and_then(|()| output::yaml(&line))?,
+        }
+        if output::is_closed() {
+            return Ok(());
+        }
+    }
+}
+
+/// What is not a finding goes to standard error, so that each line of the output is one.
+fn remark(event: &Event, events: &Events) {
+    output::remark(match event {
+        Event::Failed(failure) => format!("{RED}error{RED:#}     {failure}"),
+        Event::Skipped(it) => format!(
+            "{DIM}skipped{DIM:#}   {}: {}",
+            it.rule(),
+            printable(it.why())
+        ),
+        Event::Inactive(it) => format!(
+            "{DIM}inactive{DIM:#}  {}: {}",
+            it.pack(),
+            printable(it.why())
+        ),
+        Event::Synced => format!(
+            "{DIM}watching{DIM:#}  {}",
+            output::count(events.memory().open(), "open finding")
+        ),
+        _ => return,
+    });
+}
+
+impl Line<'_> {
+    fn print(&self, out: &mut dyn Write) -> io::Result<()> {
+        let Self { event, finding } = self;
+        let style = if *event == "resolved" {
+            GREEN
+        } else {
+            style(finding.severity())
+        };
+        write!(
+            out,
+            "{style}{event:<8}  {:<8}{style:#}  {}  {}",
+            finding.severity(),
+            place(finding),
+            finding.reason()
+        )?;
+        let causes: Vec<_> = finding.diagnoses().iter().map(|it| it.cause()).collect();
+        match causes.is_empty() {
+            true => writeln!(out),
+            false => writeln!(out, " ({})", causes.join(", ")),
+        }
+    }
+}
