@@ -2,6 +2,7 @@
 
 use schemars::generate::SchemaSettings;
 use schemars::{JsonSchema, Schema};
+use serde_json::{Value, json};
 
 use crate::pack::action::ActionDocument;
 use crate::pack::check::CheckDocument;
@@ -29,7 +30,10 @@ impl Format {
     pub fn schema(self) -> String {
         let settings = SchemaSettings::draft07();
         let (mut schema, title) = match self {
-            Self::Pack => (generate::<Document>(settings), "celpack pack document"),
+            Self::Pack => (
+                with_alias(generate::<Document>(settings)),
+                "celpack pack document",
+            ),
             Self::Config => (
                 generate::<crate::config::Config>(settings),
                 "celpack config",
@@ -46,6 +50,20 @@ impl Format {
 
 fn generate<T: JsonSchema>(settings: SchemaSettings) -> Schema {
     settings.into_generator().into_root_schema_for::<T>()
+}
+
+/// A test's expectation may spell `rule` as `action`, and schemars does not see serde's aliases.
+fn with_alias(mut schema: Schema) -> Schema {
+    if let Some(Value::Object(expected)) = schema.pointer_mut("/definitions/Expected") {
+        let either = json!([{"required": ["rule"]}, {"required": ["action"]}]);
+        expected.remove("required");
+        expected.insert("oneOf".to_owned(), either);
+        if let Some(Value::Object(properties)) = expected.get_mut("properties") {
+            let alias = json!({"type": "string", "description": "Another name for `rule`."});
+            properties.insert("action".to_owned(), alias);
+        }
+    }
+    schema
 }
 
 /// One YAML document of a pack.

@@ -10,7 +10,7 @@ use crate::{assert_problems, detection, lint, pack, widget_crd};
 const SIZED: &str = "{spec: {type: object, required: [size], properties: {size: {type: integer}}}}";
 
 /// One document of each kind, with every variable in use and no mistake.
-const WHOLE: &str = r#"
+pub(crate) const WHOLE: &str = r#"
 kind: Detection
 name: oom-killed
 resource: {apiVersion: v1, kind: Pod}

@@ -7,7 +7,7 @@ use jsonschema::Validator;
 use serde_json::{Value, json};
 
 use crate::support::{Run, celpack, repo};
-use crate::yaml_files;
+use crate::{pack, yaml_files};
 
 fn stored(format: &str) -> String {
     fs::read_to_string(repo(&format!("schemas/{format}.schema.json"))).unwrap()
@@ -27,8 +27,7 @@ fn documents(yaml: &str) -> Vec<Value> {
 /// `document` must pass, and must fail once it has a key too many.
 #[track_caller]
 fn assert_exact(validator: &Validator, mut document: Value, origin: &Path) {
-    let errors: Vec<_> = validator.iter_errors(&document).collect();
-    assert!(errors.is_empty(), "{origin:?}: {errors:#?}");
+    assert!(validator.is_valid(&document), "{origin:?}: {document}");
     document["surplus"] = json!(1);
     assert!(!validator.is_valid(&document), "{origin:?}: {document}");
 }
@@ -83,9 +82,36 @@ fn every_config_in_the_test_data_and_the_manual_fits() {
 
 #[test]
 fn a_real_report_fits() {
-    let scan = ["scan", "-o", "json", "testdata/bench/objects.jsonl", "-"];
-    let mut report = celpack().args(scan).feed("{\"kind\": 1}").exits(1).json();
-    assert!(report["findings"][0].is_object() && report["errors"][0].is_object());
+    let objects = "
+apiVersion: v1
+kind: Pod
+metadata:
+  name: web-1
+  namespace: shop
+  ownerReferences: [{apiVersion: apps/v1, kind: Deployment, name: web, uid: u, controller: true}]
+spec: {containers: [{name: app, resources: {limits: {memory: 128Mi}}}]}
+status:
+  qosClass: Burstable
+  containerStatuses:
+    - name: app
+      containerID: c
+      state: {terminated: {reason: OOMKilled, finishedAt: '2020-01-01T00:00:00Z'}}
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: web, namespace: shop, uid: u}
+spec: {replicas: 1, template: {spec: {containers: [{name: app, resources: {limits: {memory: 128Mi}}}]}}}
+---
+kind: Malformed
+";
+    let dir = pack(&[crate::lint::WHOLE]);
+    let mut scan = celpack();
+    scan.args(["scan", "-o", "json", "--fail-on=info", "-", "--pack"])
+        .arg(dir.path());
+    let mut report = scan.feed(objects).exits(1).json();
+    for part in ["/findings/0/diagnoses/0/plan", "/errors/0", "/problems/0"] {
+        assert!(report.pointer(part).is_some(), "{part}: {report:#}");
+    }
 
     let validator = validator("report");
     let errors: Vec<_> = validator.iter_errors(&report).collect();
