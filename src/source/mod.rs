@@ -14,7 +14,7 @@ pub(crate) mod reference;
 pub(crate) mod registry;
 
 pub use builtin::Builtins;
-pub(crate) use delivery::{Attached, Delivery, Provenance};
+pub(crate) use delivery::{Attached, Delivery};
 pub use directory::read_directory;
 #[doc(hidden)]
 pub use include_dir as __include_dir;

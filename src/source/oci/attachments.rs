@@ -8,8 +8,7 @@ use futures_util::{StreamExt, stream};
 use super::manifest::{Descriptor, Manifest, SIMPLE_SIGNING};
 use super::{Artifact, Blob, Store};
 use crate::files::Digest;
-use crate::source::delivery::SimpleSigning;
-use crate::source::{Attached, Provenance};
+use crate::source::delivery::{Attached, Provenance, SimpleSigning};
 use crate::{Error, ErrorKind};
 
 /// Referrers of one image that are examined.
