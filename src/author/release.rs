@@ -7,6 +7,7 @@ use super::{lint, test};
 use crate::Error;
 use crate::config::Config;
 use crate::files::SUM;
+use crate::pack::Documents;
 use crate::schema::Schemas;
 use crate::source::Reference;
 use crate::source::oci::Artifact;
@@ -38,20 +39,21 @@ impl Release {
         let lint = lint::check(pack.files(), &Schemas::new());
         let (mut errors, mut warnings) = (lint.errors().to_vec(), lint.warnings().to_vec());
         if lint.passed() {
-            let report = test::run(&pack, others)?;
-            let failed = report.cases().iter().filter(|it| !it.failures().is_empty());
-            // A test that fails stops a release, and one that was never written does not.
-            let (gaps, tests): (Vec<_>, Vec<_>) =
-                failed.partition(|it| it.name().starts_with("rule "));
-            for case in tests {
-                let failures = case.failures().iter().cloned();
-                errors
-                    .extend(failures.map(|it| it.context(format_args!("test `{}`", case.name()))));
+            let has_tests = !Documents::read(pack.files(), &mut Vec::new())
+                .tests
+                .is_empty();
+            for case in test::run(&pack, others)?.cases() {
+                // A pack with no Test is not held to testing each rule, but is to its own examples.
+                if has_tests || !case.name().starts_with("rule ") {
+                    let failures = case.failures().iter().cloned();
+                    errors.extend(
+                        failures.map(|it| it.context(format_args!("test `{}`", case.name()))),
+                    );
+                }
             }
-            warnings.extend(gaps.first().map(|first| {
-                Error::invalid(format!("{} is not fully tested", first.name()))
-                    .with_hint("`celpack test` lists all that is missing")
-            }));
+            if !has_tests {
+                warnings.push(Error::invalid("the pack has no tests"));
+            }
         }
         Ok(Self {
             pack,
@@ -65,7 +67,7 @@ impl Release {
         &self.errors
     }
 
-    /// The lint warnings, and whether some rule lacks tests.
+    /// The lint warnings, and whether the pack has no tests.
     pub fn warnings(&self) -> &[Error] {
         &self.warnings
     }

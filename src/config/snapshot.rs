@@ -63,7 +63,12 @@ impl Snapshot {
             return Ok(());
         };
         Err(errors.fold(gravest.clone(), |error, other| {
-            error.with_note(format!("also, {}", other.message()))
+            let place = other.location().map(|place| format!("{place}: "));
+            error.with_note(format!(
+                "also, {}{}",
+                place.unwrap_or_default(),
+                other.message()
+            ))
         }))
     }
 

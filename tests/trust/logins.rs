@@ -189,6 +189,48 @@ fn docker_may_name_a_helper_but_a_pull_secret_may_not() {
     verify(&site, config).exits(0);
 }
 
+#[test]
+fn a_helper_that_hangs_is_given_up_on() {
+    let (site, registry) = (Site::new(), bearer(None));
+    site.write(DOCKER, r#"{"credsStore": "test"}"#);
+    helper(&site, "while echo; do sleep 0.1; done");
+    let mut config = registry.config(TAG_KEY);
+    config["registries"][0]["timeout"] = "2s".into();
+    verify(&site, config).fails(4, &["timed out"]);
+}
+
+#[test]
+fn a_push_asks_for_a_token_that_can_push() {
+    let registry = Double::start(|request| {
+        Some(match (&*request.method, request.login()) {
+            (_, Some(BASIC)) if request.has("%3Apull%2Cpush") => {
+                Response::new(200, r#"{"token": "good"}"#)
+            }
+            ("HEAD", Some("Bearer good")) => Response::new(404, ""),
+            ("POST", Some("Bearer good")) => Response::new(202, "").with("location", "/up?state=1"),
+            ("PUT", Some("Bearer good")) => Response::new(201, ""),
+            _ => challenge(request, None),
+        })
+    });
+    let site = Site::new();
+    site.pack("pack", "sample", "1.0.0+a");
+    site.log_in(DOCKER, &registry.host, LOGIN);
+    let push = format!("push pack {}/sample --plain-http", registry.host);
+    let pinned = site.celpack(&push).run().fails(0, &["has no tests"]).stdout;
+
+    let seen = registry.seen();
+    assert_eq!(
+        seen.iter()
+            .filter(|r| r.has("/up?state=1&digest=sha256"))
+            .count(),
+        2
+    );
+    let manifest = seen.last().unwrap();
+    assert_eq!(manifest.target, "/v2/sample/manifests/1.0.0_a");
+    let digest = celpack::files::Digest::of(&manifest.body);
+    assert_eq!(pinned, format!("{}/sample@{digest}\n", registry.host));
+}
+
 #[tokio::test]
 async fn a_rotated_pull_secret_is_picked_up() {
     let (site, registry) = (Site::new(), bearer(None));

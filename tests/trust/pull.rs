@@ -144,8 +144,11 @@ fn a_pack_that_is_stale_or_broken_is_not_pushed() {
     site.write("pack/rules/first.yaml", rule);
     let pod = crate::site::FAILED_POD;
     let test = format!("{{kind: Test, name: quiet, objects: [{pod}], expect: {{findings: []}}}}");
-    site.write("pack/tests.yaml", test);
+    site.write("pack/tests.yaml", &test);
     site.build("pack");
     push().fails(1, &["test `quiet`"]);
+    site.write("pack/tests.yaml", test.replace("Failed", "Running"));
+    site.build("pack");
+    push().fails(1, &["no test expects this rule to fire"]);
     assert!(registry.seen().is_empty());
 }

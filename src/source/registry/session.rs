@@ -215,3 +215,26 @@ fn refused(reply: &Reply, story: String) -> Error {
             "log in with `docker login`, or name a `pullSecret` in the config or --pull-secret",
         )
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_registrys_own_token_service_may_see_its_login() {
+        for (registry, realm, expected) in [
+            ("docker.io", "auth.docker.io", true),
+            ("registry.a.example", "a.example", true),
+            ("a.example:5000", "a.example:5001", true),
+            ("a.example", "auth.docker.io", false),
+            ("a.example", "a.example.b.example", false),
+            ("a.example", "a.example@b.example", false),
+            ("one.a.example", "two.a.example", false),
+        ] {
+            let reference = format!("{registry}/pack").parse().unwrap();
+            let session = Session::new(&reference, Endpoint::default(), Access::Pull).unwrap();
+            let url = format!("https://{realm}/token").parse().unwrap();
+            assert_eq!(session.may_see_login(&url), expected, "{realm}");
+        }
+    }
+}

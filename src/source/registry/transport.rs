@@ -304,7 +304,9 @@ impl Transport {
         }
         // rustls's errors arrive as text, within an I/O error.
         let cause = cause(error);
-        let hint = if cause.contains("certificate") {
+        let hint = if cause.contains("CaUsedAsEndEntity") {
+            "a server's own certificate must not be marked as a CA: issue it with CA:FALSE"
+        } else if cause.contains("certificate") {
             "name its authority with `caFile` in the config, or with --ca-file"
         } else if cause.contains("corrupt message") {
             "if it has no TLS, set `plainHttp: true` in the config, or pass --plain-http"
@@ -324,4 +326,41 @@ fn cause(error: reqwest::Error) -> String {
     let error = error.without_url();
     let innermost = std::iter::successors(error.source(), |&error| error.source()).last();
     innermost.map_or_else(|| error.to_string(), ToString::to_string)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn reply(header: &'static str, value: &'static str) -> Reply {
+        Reply {
+            url: "https://a.example/v2/".parse().unwrap(),
+            status: StatusCode::OK,
+            headers: HeaderMap::from_iter([(header.parse().unwrap(), value.parse().unwrap())]),
+            body: Vec::new(),
+        }
+    }
+
+    #[test]
+    fn no_answer_leads_away_from_tls() {
+        assert!(reply("location", "https://b.example/c").location().is_ok());
+        for target in ["http://a.example/c?secret", "file:///secret"] {
+            let error = reply("location", target)
+                .location()
+                .unwrap_err()
+                .to_string();
+            assert!(error.contains("without TLS") && !error.contains("secret"));
+        }
+    }
+
+    #[test]
+    fn pages_stay_on_one_host() {
+        let next = reply("link", "</v2/b>; rel=next").next_page().unwrap();
+        assert_eq!(next.unwrap().as_str(), "https://a.example/v2/b");
+        assert!(
+            reply("link", "<//b.example/>; rel=next")
+                .next_page()
+                .is_err()
+        );
+    }
 }
