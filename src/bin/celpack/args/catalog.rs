@@ -6,14 +6,15 @@ use celpack::Error;
 use celpack::catalog::Catalog;
 use celpack::config::Config;
 
+const HEADING: &str = "Packs (default: all that are built in)";
+
 #[derive(clap::Args)]
-#[command(next_help_heading = "Packs (default: all that are built in)")]
 pub(crate) struct CatalogArgs {
     /// The admin's config: which packs, whose signatures, what grants
-    #[arg(long, value_name = "FILE", conflicts_with = "packs")]
+    #[arg(long, value_name = "FILE", conflicts_with = "packs", help_heading = HEADING)]
     config: Option<PathBuf>,
     /// Your own pack's directory, unverified and with every grant; repeatable
-    #[arg(long = "pack", value_name = "DIR")]
+    #[arg(long = "pack", value_name = "DIR", help_heading = HEADING)]
     packs: Vec<PathBuf>,
 }
 
