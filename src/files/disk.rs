@@ -29,13 +29,22 @@ pub(crate) fn too_large(limit: u64) -> String {
     }
 }
 
-/// Reads a regular file, since opening a pipe could block for ever.
+/// Reads a regular file of at most `limit` bytes.
 pub(crate) fn read(path: &Path, limit: u64) -> Result<Vec<u8>, Error> {
-    let read = || match fs::metadata(path)?.is_file() {
-        true => read_at_most(File::open(path)?, limit),
+    let bytes = open(path).and_then(|file| read_at_most(file, limit));
+    bytes.map_err(failed("read", path))
+}
+
+/// Opens a regular file. A pipe put in its place would block for ever, and with it every reload.
+pub(crate) fn open(path: &Path) -> io::Result<File> {
+    let mut options = File::options();
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::custom_flags(&mut options, libc::O_NONBLOCK);
+    let file = options.read(true).open(path)?;
+    match file.metadata()?.is_file() {
+        true => Ok(file),
         false => Err(io::Error::other("it is not a regular file")),
-    };
-    read().map_err(failed("read", path))
+    }
 }
 
 /// Replaces the file at `path` in one step, so that neither a reader nor a crash sees a part of it.
@@ -70,4 +79,23 @@ pub(crate) fn remove_temporaries(directory: &Path, age: std::time::Duration) {
 /// Names the action and the path in an I/O error.
 pub(crate) fn failed(action: &str, path: &Path) -> impl FnOnce(io::Error) -> Error {
     move |error| Error::invalid(format!("cannot {action} {}: {error}", path.display()))
+}
+
+#[cfg(all(test, unix))]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_pipe_is_refused_without_waiting_for_a_writer() {
+        let directory = tempfile::tempdir().unwrap();
+        let pipe = directory.path().join("pipe");
+        let made = std::process::Command::new("mkfifo").arg(&pipe).status();
+        assert!(made.unwrap().success());
+        assert!(
+            read(&pipe, 1)
+                .unwrap_err()
+                .message()
+                .contains("not a regular file")
+        );
+    }
 }

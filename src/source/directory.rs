@@ -1,11 +1,11 @@
 //! A pack in a directory: an author's, an image volume, an emptyDir or a ConfigMap.
 
-use std::fs::{self, File};
+use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
 
 use crate::Error;
-use crate::files::disk::failed;
+use crate::files::disk::{self, failed};
 use crate::files::{Builder, Files};
 
 /// The link that the kubelet swaps to update a ConfigMap, Secret or projected volume.
@@ -73,7 +73,7 @@ fn walk(directory: &Path, prefix: &str, builder: &mut Builder) -> Result<(), Err
             builder.add_directory(&path)?;
             walk(&real, &format!("{path}/"), builder)?;
         } else if kind.is_file() {
-            builder.add(&path, File::open(&real).map_err(failed("read", &real))?)?;
+            builder.add(&path, disk::open(&real).map_err(failed("read", &real))?)?;
         } else {
             return Err(not_regular(&path, kind.is_symlink()));
         }
