@@ -52,7 +52,7 @@ pub(super) fn is_secret(name: &[u8]) -> bool {
     }
 
     // Variables are named more loosely than fields: `STRIPE_KEY`, `GITHUB_TOKEN_CI`.
-    let suspect = name.contains(PASSWORDS)
+    let suspect = name.mentions_password()
         || name.is_variable && (name.last_word_is(&["key"]) || name.has_word(ENDINGS));
     suspect && !name.last_word_is(REFERENCES) && !name.ends_with(&["publickey"])
 }
@@ -111,19 +111,21 @@ impl Name {
 
     fn last_word_is(&self, words: &[&str]) -> bool {
         let last = self.letters(self.last_word_start());
-        words.iter().any(|word| word.as_bytes() == last)
+        words
+            .iter()
+            .any(|word| word.len() == last.len() && ends_with(last, word))
     }
 
     fn ends_with(&self, endings: &[&str]) -> bool {
         let letters = self.letters(0);
-        endings.iter().any(|end| letters.ends_with(end.as_bytes()))
+        endings.iter().any(|end| ends_with(letters, end))
     }
 
-    fn contains(&self, parts: &[&str]) -> bool {
-        (0..self.len).any(|at| {
-            parts
-                .iter()
-                .any(|p| self.letters(at).starts_with(p.as_bytes()))
+    fn mentions_password(&self) -> bool {
+        let mut starts = self.letters(0).windows(4).enumerate();
+        starts.any(|(at, start)| {
+            let is_here = |word: &&str| self.letters(at).starts_with(word.as_bytes());
+            start == b"pass" && PASSWORDS.iter().any(is_here)
         })
     }
 
@@ -136,4 +138,9 @@ impl Name {
                 .any(|word| is_here(word) && starts_word(at + word.len()))
         })
     }
+}
+
+/// Every key in a log is tested, and nearly all differ at once, so this saves calling `memcmp`.
+fn ends_with(letters: &[u8], end: &str) -> bool {
+    letters.last() == end.as_bytes().last() && letters.ends_with(end.as_bytes())
 }

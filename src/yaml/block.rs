@@ -46,7 +46,7 @@ struct Converter<'a> {
     /// The lines after the current one.
     rest: &'a str,
     /// The keys of all open maps.
-    keys: Vec<&'a str>,
+    keys: Vec<Cow<'a, str>>,
 }
 
 impl<'a> Converter<'a> {
@@ -81,8 +81,12 @@ impl<'a> Converter<'a> {
         self.json.push(b'{');
         while self.column == Some(column) {
             let (key, value) = split_key(self.text)?;
+            let key = match key.as_bytes() {
+                [quote @ (b'"' | b'\''), ..] => self.quoted(key.get(1..)?, *quote, usize::MAX)?,
+                _ => Cow::Borrowed(key),
+            };
+            write_text(&mut self.json, &key);
             self.keys.push(key);
-            write_text(&mut self.json, key);
             self.json.push(b':');
             if value.is_empty() {
                 self.next_line();
@@ -117,7 +121,7 @@ impl<'a> Converter<'a> {
                 write_text(&mut self.json, &literal);
             }
             [quote @ (b'"' | b'\''), ..] => {
-                let quoted = self.quoted(text.get(1..)?, char::from(*quote), parent)?;
+                let quoted = self.quoted(text.get(1..)?, *quote, parent)?;
                 write_text(&mut self.json, &quoted);
             }
             _ => {
@@ -140,11 +144,11 @@ impl<'a> Converter<'a> {
         None
     }
 
-    fn quoted(&mut self, mut text: &'a str, quote: char, parent: usize) -> Option<Cow<'a, str>> {
-        let escape = if quote == '"' { '\\' } else { quote };
+    fn quoted(&mut self, mut text: &'a str, quote: u8, parent: usize) -> Option<Cow<'a, str>> {
+        let escape = if quote == b'"' { b'\\' } else { quote };
         let mut value = Cow::Borrowed("");
         loop {
-            let stop = memchr::memchr2(quote as u8, escape as u8, text.as_bytes());
+            let stop = memchr::memchr2(quote, escape, text.as_bytes());
             let (run, tail) = text.split_at(stop.unwrap_or(text.len()));
             value += run;
             value += match tail.as_bytes() {
@@ -213,15 +217,13 @@ impl<'a> Converter<'a> {
     }
 }
 
-/// A line's key, and whatever follows the colon and its space.
+/// A line's key, with any quotes, and whatever follows the colon and its space.
 fn split_key(text: &str) -> Option<(&str, &str)> {
-    let (key, tail) = match text.strip_prefix('"') {
-        Some(quoted) => quoted
-            .split_once('"')
-            .filter(|(key, _)| !key.contains('\\'))?,
-        None => Some(text.split_at(plain_end(text)?))
-            .filter(|(key, _)| starts_plain(key) && !key.ends_with(' '))?,
+    let end = match text.as_bytes().first()? {
+        b'"' | b'\'' => quoted_end(text.as_bytes())?,
+        _ => plain_end(text).filter(|_| starts_plain(text))?,
     };
+    let (key, tail) = Some(text.split_at(end)).filter(|(key, _)| !key.ends_with(' '))?;
     let value = match tail {
         ":" => "",
         _ => tail.strip_prefix(": ")?,
@@ -229,12 +231,24 @@ fn split_key(text: &str) -> Option<(&str, &str)> {
     (key.len() < MAX_KEY_BYTES).then_some((key, value))
 }
 
+/// The offset just past the closing quote, if that is on this line.
+fn quoted_end(text: &[u8]) -> Option<usize> {
+    let (&quote, mut rest) = text.split_first()?;
+    loop {
+        rest = match (quote, rest) {
+            (b'"', [b'\\', _, rest @ ..]) | (b'\'', [b'\'', b'\'', rest @ ..]) => rest,
+            (_, [last, rest @ ..]) if *last == quote => return Some(text.len() - rest.len()),
+            _ => rest.get(1..)?,
+        };
+    }
+}
+
 fn starts_plain(text: &str) -> bool {
     match text.as_bytes() {
-        [b'.', b'.', b'.', ..] | [b'-', b'-', b'-', ..] => false,
+        [b'.', b'.', b'.', ..] | [b'-', b'-', b'-', ..] | [b'<', b'<', ..] => false,
         [b'-', next, ..] => next.is_ascii_alphanumeric() || *next == b'-',
         [first, ..] => {
-            first.is_ascii_alphanumeric() || !first.is_ascii() || b"./_$(".contains(first)
+            first.is_ascii_alphanumeric() || !first.is_ascii() || b"./_$(<=+^".contains(first)
         }
         [] => false,
     }

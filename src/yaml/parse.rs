@@ -237,8 +237,21 @@ impl<'a> Builder<'a> {
     fn syntax_error(&self, error: &ScanError) -> Error {
         let at = error.marker().byte_offset().unwrap_or_default();
         let span = self.span(at..at + 1);
+        // The parser often notices only on the line after the one to blame.
+        let (head, tail) = self
+            .source
+            .text
+            .split_at(self.source.text.floor_char_boundary(at));
+        let mut nearby = head.rsplit('\n').take(2).chain(tail.lines().take(1));
         let hint = match error.kind() {
             ErrorKind::RecursionLimitExceeded => return span.error(too_deep()),
+            _ if nearby.clone().any(|line| line.contains('\u{a0}')) => {
+                "there is a no-break space here, as in text from a web page: use a plain one"
+            }
+            _ if nearby.any(|line| line.starts_with('\t')) => "indent with spaces",
+            ErrorKind::UnexpectedCharacter { character: '`', .. } => {
+                "remove any Markdown fence, or quote the text"
+            }
             ErrorKind::TabNotAllowed
             | ErrorKind::TabInBlockIndentation
             | ErrorKind::TabInIndentation

@@ -51,6 +51,7 @@ fn mistakes_are_underlined_and_explained() {
         ("when: !object.ready", (1, "!object.ready"), "put it in quotes"),
         ("when: ! object.ready", (1, "!"), "put it in quotes"),
         ("when: !!object.ready", (1, "!!object.ready"), "put it in quotes"),
+        ("when:\u{a0}a\nretries: 1", (2, ":"), "no-break space"),
         ("when: a ? b : c", (1, ":"), "put it in quotes"),
         ("when: a\n\0retries: 1", (2, "\0"), "NUL"),
         ("when: &a [*a]", (1, "*a"), "its own anchor"),
@@ -221,6 +222,8 @@ metadata:
       one
   fields:
     .: {}
+    "k:{\"a\":1}": {}
+    'it''s': <none>
     k:{"name":"a"}: []
 
   labels:

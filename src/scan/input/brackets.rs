@@ -51,7 +51,7 @@ fn container_length(json: &[u8], close: u8) -> Result<usize, Stop> {
     let mut depth = 0_usize;
     for (index, block) in blocks.iter().copied().chain(padded).enumerate() {
         let quoted = strings.inside(&block);
-        let line_breaks = mask(&block, |byte| byte == b'\n');
+        let line_breaks = rare(&block, b'\n');
         // Setting one bit turns `[` and `]` into `{` and `}`.
         let opens = mask(&block, |byte| byte | 0x20 == b'{') & !quoted;
         let closes = mask(&block, |byte| byte | 0x20 == b'}') & !quoted;
@@ -97,7 +97,7 @@ impl Strings {
     #[inline]
     fn inside(&mut self, block: &[u8; BLOCK]) -> u64 {
         let mut escaped = u64::from(std::mem::take(&mut self.is_escaped));
-        for bit in bits(mask(block, |byte| byte == b'\\')) {
+        for bit in bits(rare(block, b'\\')) {
             if escaped >> bit & 1 == 0 {
                 escaped |= 2 << bit;
                 self.is_escaped = bit == BLOCK - 1;
@@ -127,6 +127,18 @@ fn mask(block: &[u8; BLOCK], test: impl Fn(u8) -> bool) -> u64 {
         .iter()
         .map(|word| u64::from_le_bytes(*word));
     words.rfold(0, |mask, word| mask << 8 | word.wrapping_mul(GATHER) >> 56)
+}
+
+/// As [`mask`], for a byte that most blocks lack.
+#[inline]
+fn rare(block: &[u8; BLOCK], wanted: u8) -> u64 {
+    match block
+        .iter()
+        .fold(false, |found, &byte| found | (byte == wanted))
+    {
+        true => mask(block, |byte| byte == wanted),
+        false => 0,
+    }
 }
 
 fn bits(mut mask: u64) -> impl Iterator<Item = usize> {

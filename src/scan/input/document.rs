@@ -133,15 +133,14 @@ impl Document {
             None => &message,
         };
         let place = self.place.advanced(cause.line(), cause.column());
-        let json = json.trim_ascii_end();
-        let last_line = self.place.line + memchr::memchr_iter(b'\n', json).count();
+        let (first, json) = (self.place.line, json.trim_ascii_end());
+        let lost = match memchr::memchr_iter(b'\n', json).count() {
+            0 => format!("{} bytes of this line were not read", json.len()),
+            more => format!("lines {first} to {} were not read", first + more),
+        };
         place
             .error(format!("invalid JSON: {message}"))
-            .with_note(format!(
-                "{} bytes on lines {} to {last_line} were not read",
-                json.len(),
-                self.place.line
-            ))
+            .with_note(lost)
     }
 }
 

@@ -7,6 +7,8 @@ use super::document::{Part, Syntax, Type};
 use super::list::{Header, List};
 use super::split::{MAX_DOCUMENT_BYTES, SMALL_BYTES, Splitter, indentation, starts_document};
 
+use super::window::LINE_START_BYTES;
+
 /// Lists and arrays inside one another.
 const MAX_LIST_DEPTH: usize = 16;
 
@@ -174,7 +176,7 @@ impl Splitter<'_> {
     fn abandon(&mut self, message: &str) -> Damaged {
         let place = self.window.place().clone();
         let mut error = place.error(message);
-        let rest = self.window.peek(super::window::LINE_START_BYTES);
+        let rest = self.window.peek(LINE_START_BYTES);
         if !(rest.is_empty() || place.column == 1 && starts_document(rest)) {
             self.window.skip_to_line(starts_document);
             error = error.with_note("the rest of the list was not read");

@@ -16,6 +16,7 @@ pub(super) const SMALL_BYTES: usize = 4 << 20;
 /// How much of a stream must show that it holds objects.
 const SAMPLE_BYTES: usize = 64 << 10;
 
+const FENCE: &str = "```";
 const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 /// `kubectl cluster-info dump` prints each container's log between two such lines.
 const LOGS_START: &[u8] = b"==== START logs for ";
@@ -105,7 +106,7 @@ impl<'s> Splitter<'s> {
                 self.skip_logs();
             } else if text.len() == LINE_START_BYTES && text.iter().all(|&byte| byte == b' ') {
                 self.window.consume(LINE_START_BYTES);
-            } else if !text.is_empty() && (is_blank(text) || is_directive(text)) {
+            } else if !text.is_empty() && (is_blank(text) || is_remark(text)) {
                 self.window.skip_to_line(|_| true);
             } else {
                 return;
@@ -139,6 +140,7 @@ pub(super) fn starts_document(line: &[u8]) -> bool {
     match line.first() {
         Some(b'{') => true,
         Some(b'-' | b'.') => is_marker(line),
+        Some(b'`') => line.starts_with(FENCE.as_bytes()),
         Some(b'=') => line.starts_with(LOGS_START),
         Some(0xef) => line.starts_with(BYTE_ORDER_MARK),
         _ => false,
@@ -164,8 +166,20 @@ fn is_marker(line: &[u8]) -> bool {
     rest.is_some_and(|rest| rest.first().is_none_or(u8::is_ascii_whitespace))
 }
 
-fn is_directive(line: &[u8]) -> bool {
-    line.starts_with(b"%YAML ") || line.starts_with(b"%TAG ")
+/// Whether a line between documents says nothing about them: a directive, a JSON comment, the
+/// fence around a pasted snippet, or Helm's note on a chart that it pulled.
+fn is_remark(line: &[u8]) -> bool {
+    let starts = [
+        "%YAML ",
+        "%TAG ",
+        "//",
+        FENCE,
+        "Pulled: ",
+        "Digest: sha256:",
+    ];
+    starts
+        .iter()
+        .any(|start| line.starts_with(start.as_bytes()))
 }
 
 /// Tells JSON from YAML's flow style, which `kubectl -o kyaml` prints, by the first key's quotes.

@@ -49,6 +49,8 @@ fn every_format_gives_the_same_objects() {
         format!("{a}\n{b}"),
         format!("{a}\n\n  {b}\n"),
         format!("{a}{b}\n"),
+ format!("// note\n{a}\n```yaml\n{}```\n", yaml(&b)),
+ format!("Pulled: r/c:1\nDigest: sha256:0\n---\n{}---\n{}", yaml(&a), yaml(&b)),
         format!("{a:#}\n{b:#}\n"),
         format!("[{a},\n{b}]\n"),
         format!("{a}\n---\n{}", yaml(&b)),
