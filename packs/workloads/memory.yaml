@@ -30,6 +30,7 @@ name: limit-too-low
 explains: [oom-killed]
 with: {owner: deployment, log: previous-log}
 let:
+  template: owner.?spec.?template.?spec.?containers.orValue([]).filter(c, c.name == item.name)[?0]
   mebibytes: quantity(string(limit.orValue('0'))).asApproximateFloat() / 1048576.0
   raised: string(math.least(int(math.ceil(mebibytes * settings.growth)), 8192)) + 'Mi'
 when: limit.hasValue()
@@ -45,15 +46,13 @@ propose:
   target: owner
   # A pod from before the last raise must not ratchet the limit up. An injected sidecar is not in
   # the template, and a VerticalPodAutoscaler would undo the change.
-  when: >-
-    !object.metadata.?annotations.?vpaUpdates.hasValue() &&
-    owner.?spec.?template.?spec.?containers.orValue([]).exists(c,
-      c.name == item.name && c.?resources.?limits.?memory == limit)
+  when: '!object.metadata.?annotations.?vpaUpdates.hasValue() && template.?resources.?limits.?memory == limit'
   params:
     container: item.name
     limit: raised
-    # A request that equals the limit moves with it, which keeps the Guaranteed class.
-    request: "container.?resources.?requests.?memory == limit ? optional.of(raised) : optional.none()"
+    # A request that equals the limit moves with it, which keeps the Guaranteed class. A Pod gets
+    # one by default, so it is the template that tells.
+    request: "template.?resources.?requests.?memory == limit ? optional.of(raised) : optional.none()"
 ---
 kind: Diagnosis
 name: node-out-of-memory
