@@ -167,10 +167,10 @@ impl Checker {
             self.warn(Issue::new(expr.span.clone(), message).with_hint(hint.to_owned()));
         };
         match (operator, &other.kind) {
-            (Operator::Equal | Operator::NotEqual, Kind::Literal(Literal::Null)) => {
-                if side.ty.is_optional() {
-                    warn("an optional is never null", "use `hasValue()`");
-                }
+            (Operator::Equal | Operator::NotEqual, Kind::Literal(Literal::Null))
+                if side.ty.is_optional() =>
+            {
+                warn("an optional is never null", "use `hasValue()`");
             }
             (Operator::Equal | Operator::NotEqual, _) => self.question_value(side, other),
             _ if is_ordering(operator) && side.schema == Some(Schema::Quantity) => warn(
