@@ -35,15 +35,6 @@ impl Node {
         entries.find_map(|(name, value)| (name.key() == key).then_some(value))
     }
 
-    /// The map without one of its keys, for a reader that has dealt with that key itself.
-    #[must_use]
-    pub(crate) fn without(mut self, key: &str) -> Self {
-        if let Content::Map(entries) = &mut self.content {
-            entries.retain(|(name, _)| name.key() != key);
-        }
-        self
-    }
-
     /// The text of any scalar but null.
     pub(crate) fn as_str(&self) -> Option<&str> {
         match &self.content {
