@@ -2,13 +2,18 @@ use super::*;
 
 fn causes(report: &Report) -> Vec<Vec<&str>> {
     let findings = report.findings().iter();
-    findings.map(|finding| finding.diagnoses().iter().map(|it| it.rule()).collect()).collect()
+    findings
+        .map(|finding| finding.diagnoses().iter().map(|it| it.rule()).collect())
+        .collect()
 }
 
 #[test]
 fn unless_replaces_a_cause_item_by_item() {
-    let rules = detection("d", "Pod", "forEach: '[1, 2]'\nlet: {double: item * 2}\nwhen: 'true'")
-        + &diagnosis("general", "d", "when: 'true'\nunless: [special]")
+    let rules = detection(
+        "d",
+        "Pod",
+        "forEach: '[1, 2]'\nlet: {double: item * 2}\nwhen: 'true'",
+    ) + &diagnosis("general", "d", "when: 'true'\nunless: [special]")
         + &diagnosis("special", "d", "when: double == 4");
     let report = examine(&catalog(&rules), &[object("Pod", "a/p", json!({}))]);
     assert_eq!(causes(&report), [["p/general"], ["p/special"]]);
@@ -16,34 +21,75 @@ fn unless_replaces_a_cause_item_by_item() {
 
 #[test]
 fn findings_are_grouped_by_culprit_and_else_by_owner() {
-    let culprit = "culprit: \"{'apiVersion': 'acme.example/v1', 'kind': 'ClusterIssuer', 'name': 'ca'}\"";
+    let culprit =
+        "culprit: \"{'apiVersion': 'acme.example/v1', 'kind': 'ClusterIssuer', 'name': 'ca'}\"";
     let rules = detection("widget", "Widget", "when: 'true'")
         + &diagnosis("c", "widget", &format!("when: 'true'\n{culprit}"))
         + &detection("pod", "Pod", "when: 'true'")
         + &detection("set", "ReplicaSet", "when: 'false'");
     let widgets = (0..200).map(|n| object("Widget", &format!("n{n}/w"), json!({})));
-    let pods = (0..20).map(|n| object("Pod", &format!("a/p{n}"), owned_by("ReplicaSet", ["old", "new"][n % 2])));
-    let sets = ["a/old", "a/new"].map(|name| object("ReplicaSet", name, owned_by("Deployment", "web")));
+    let pods = (0..20).map(|n| {
+        object(
+            "Pod",
+            &format!("a/p{n}"),
+            owned_by("ReplicaSet", ["old", "new"][n % 2]),
+        )
+    });
+    let sets =
+        ["a/old", "a/new"].map(|name| object("ReplicaSet", name, owned_by("Deployment", "web")));
 
-    let report = examine(&catalog(&rules), &widgets.chain(pods).chain(sets).collect::<Vec<_>>());
-    let problems: Vec<_> = report.problems().iter().map(|it| (it.subject().to_string(), it.findings().len())).collect();
-    assert_eq!(problems, [("Deployment a/web".to_owned(), 20), ("ClusterIssuer ca".to_owned(), 200)]);
+    let report = examine(
+        &catalog(&rules),
+        &widgets.chain(pods).chain(sets).collect::<Vec<_>>(),
+    );
+    let problems: Vec<_> = report
+        .problems()
+        .iter()
+        .map(|it| (it.subject().to_string(), it.findings().len()))
+        .collect();
+    assert_eq!(
+        problems,
+        [
+            ("Deployment a/web".to_owned(), 20),
+            ("ClusterIssuer ca".to_owned(), 200)
+        ]
+    );
 }
 
 #[test]
 fn a_diagnosis_from_another_pack_has_its_own_settings_and_grants() {
-    let host = query("log", "logs: {}") + &detection("d", "Pod", "with: {log: log}\nlet: {theirs: settings.factor}\nwhen: 'true'");
+    let host = query("log", "logs: {}")
+        + &detection(
+            "d",
+            "Pod",
+            "with: {log: log}\nlet: {theirs: settings.factor}\nwhen: 'true'",
+        );
     let guest = diagnosis("nosy", "p/d", "when: log != []")
         + &diagnosis("c", "p/d", "when: theirs == 2.0 && settings.factor == 3.0");
-    let settings = [("factor".to_owned().into(), json!(3).into())].into_iter().collect();
+    let settings = [("factor".to_owned().into(), json!(3).into())]
+        .into_iter()
+        .collect();
     let catalog = link([
         compile("p", &host, &PackOptions::unrestricted()),
-        compile("q", &guest, &PackOptions { settings, ..PackOptions::default() }),
+        compile(
+            "q",
+            &guest,
+            &PackOptions {
+                settings,
+                ..PackOptions::default()
+            },
+        ),
     ]);
-    let reader = Canned { log: Some("private"), ..Canned::default() };
+    let reader = Canned {
+        log: Some("private"),
+        ..Canned::default()
+    };
     let report = examine_with(&catalog, &[object("Pod", "a/p", json!({}))], &reader);
     assert_eq!(causes(&report), [["q/c"]]);
-    assert_eq!((report.skipped()[0].rule(), reader.asked().len()), ("q/nosy", 0));
+    assert_eq!(
+        (report.skipped()[0].rule(), reader.asked().len()),
+        ("q/nosy", 0)
+    );
 }
 
 #[test]
@@ -52,9 +98,22 @@ fn one_pack_cannot_break_another() {
         + &diagnosis("orphan", "gone/d", "when: 'true'")
         + &diagnosis("failing", "p/d", "when: object.nope");
     let host = detection("d", "Pod", "when: 'true'") + &diagnosis("c", "d", "when: 'true'");
-    let catalog = link([("q", guest), ("p", host)].map(|(name, rules)| compile(name, &rules, &PackOptions::default())));
+    let catalog = link(
+        [("q", guest), ("p", host)]
+            .map(|(name, rules)| compile(name, &rules, &PackOptions::default())),
+    );
     let report = examine(&catalog, &[object("Pod", "a/p", json!({}))]);
     assert_eq!(causes(&report), [["p/c"]]);
-    assert_eq!(report.skipped().iter().map(|it| it.rule()).collect::<Vec<_>>(), ["q/misfit", "q/orphan"]);
-    assert_eq!(report.errors()[0].rules().collect::<Vec<_>>(), ["q/failing"]);
+    assert_eq!(
+        report
+            .skipped()
+            .iter()
+            .map(|it| it.rule())
+            .collect::<Vec<_>>(),
+        ["q/misfit", "q/orphan"]
+    );
+    assert_eq!(
+        report.errors()[0].rules().collect::<Vec<_>>(),
+        ["q/failing"]
+    );
 }

@@ -31,13 +31,21 @@ fn compile(name: &str, rules: &str, options: &PackOptions) -> Result<Pack, Error
         "{{apiVersion: celpack.dev/v1, kind: Pack, name: {name}, version: 1.0.0, description: A test,
           settings: {{factor: {{type: number, default: 2, maximum: 3}}}}}}"
     );
-    let files = Files::new("p", [("pack.yaml", manifest.as_str()), ("rules.yaml", rules)])?;
+    let files = Files::new(
+        "p",
+        [("pack.yaml", manifest.as_str()), ("rules.yaml", rules)],
+    )?;
     Pack::compile(&Verified::dangerously_unsigned(files)?, options)
 }
 
 fn link(packs: impl IntoIterator<Item = Result<Pack, Error>>) -> Catalog {
-    let packs = packs.into_iter().map(|pack| pack.unwrap_or_else(|error| panic!("{error:#}")));
-    packs.fold(Catalog::builder(), |all, pack| all.pack(pack)).build().unwrap()
+    let packs = packs
+        .into_iter()
+        .map(|pack| pack.unwrap_or_else(|error| panic!("{error:#}")));
+    packs
+        .fold(Catalog::builder(), |all, pack| all.pack(pack))
+        .build()
+        .unwrap()
 }
 
 /// A catalog of one pack, `p`, with every grant.
@@ -55,7 +63,9 @@ fn detection(name: &str, kind: &str, more: &str) -> String {
 }
 
 fn diagnosis(name: &str, explains: &str, more: &str) -> String {
-    format!("---\nkind: Diagnosis\nname: {name}\nexplains: [{explains}]\ncause: Cause\nsummary: Why.\n{more}\n")
+    format!(
+        "---\nkind: Diagnosis\nname: {name}\nexplains: [{explains}]\ncause: Cause\nsummary: Why.\n{more}\n"
+    )
 }
 
 fn query(name: &str, form: &str) -> String {
@@ -73,7 +83,9 @@ fn api_version(kind: &str) -> &'static str {
 
 /// An object named `namespace/name` or `name`, whose uid is its name.
 fn object(kind: &str, path: &str, mut fields: Value) -> Value {
-    let (namespace, name) = path.split_once('/').map_or((None, path), |(a, b)| (Some(a), b));
+    let (namespace, name) = path
+        .split_once('/')
+        .map_or((None, path), |(a, b)| (Some(a), b));
     fields["apiVersion"] = api_version(kind).into();
     fields["kind"] = kind.into();
     fields["metadata"]["namespace"] = namespace.into();
@@ -88,7 +100,10 @@ fn owned_by(kind: &str, name: &str) -> Value {
 }
 
 fn project(catalog: &Catalog, objects: &[Value]) -> Vec<Object> {
-    objects.iter().map(|it| catalog.projection().object_from_value(it).unwrap()).collect()
+    objects
+        .iter()
+        .map(|it| catalog.projection().object_from_value(it).unwrap())
+        .collect()
 }
 
 /// Examines a complete cluster of `objects`.
@@ -100,14 +115,24 @@ fn examine(catalog: &Catalog, objects: &[Value]) -> Report {
 fn examine_with(catalog: &Catalog, objects: &[Value], reader: &impl Reader) -> Report {
     let objects = project(catalog, objects);
     let snapshot = Snapshot::from_iter(objects.clone()).complete();
-    catalog.examine(&objects, &(reader, snapshot), now()).now_or_never().unwrap()
+    catalog
+        .examine(&objects, &(reader, snapshot), now())
+        .now_or_never()
+        .unwrap()
 }
 
 /// Each finding as `rule name`, with its key if it has one.
 fn found(report: &Report) -> Vec<String> {
     let findings = report.findings().iter();
     let line = |it: &crate::report::Finding| {
-        format!("{} {} {}", it.rule(), it.object().name(), it.key().unwrap_or_default()).trim_end().to_owned()
+        format!(
+            "{} {} {}",
+            it.rule(),
+            it.object().name(),
+            it.key().unwrap_or_default()
+        )
+        .trim_end()
+        .to_owned()
     };
     findings.map(line).collect()
 }
@@ -141,12 +166,18 @@ impl Reader for Canned {
         let kind = request.resource().kind();
         match self.forbidden == Some(kind) {
             true => Answer::Failed(Error::invalid(format!("{kind} is forbidden"))),
-            false => self.note(format!("{kind} in {}", request.namespace().unwrap_or("all")), None),
+            false => self.note(
+                format!("{kind} in {}", request.namespace().unwrap_or("all")),
+                None,
+            ),
         }
     }
 
     async fn logs(&self, request: &LogsRequest) -> Answer<String> {
-        self.note(format!("log of {}", request.pod()), self.log.map(str::to_owned))
+        self.note(
+            format!("log of {}", request.pod()),
+            self.log.map(str::to_owned),
+        )
     }
 
     async fn metrics(&self, request: &MetricsRequest) -> Answer<Vec<Sample>> {

@@ -23,7 +23,9 @@ timeout: 10m
 ";
 
 fn proposing(more: &str, params: &str) -> String {
-    let propose = format!("with: {{owner: owner}}\nwhen: 'true'\n{more}\npropose: {{action: scale, target: owner, params: {params}}}");
+    let propose = format!(
+        "with: {{owner: owner}}\nwhen: 'true'\n{more}\npropose: {{action: scale, target: owner, params: {params}}}"
+    );
     query("owner", "owner: {apiVersion: apps/v1, kind: Deployment}")
         + &detection("d", "Pod", "when: 'true'")
         + &diagnosis("c", "d", &propose)
@@ -40,28 +42,69 @@ fn deployment(generation: i64, mut fields: Value) -> Value {
 fn proposals(catalog: &Catalog, fields: Value) -> Vec<Result<Value, Reason>> {
     let pod = |name| object("Pod", name, owned_by("Deployment", "web"));
     let report = examine(catalog, &[pod("a/p1"), pod("a/p2"), deployment(1, fields)]);
-    let diagnoses = report.findings().iter().map(|finding| &finding.diagnoses()[0]);
-    diagnoses.map(|it| it.plan().map(|plan| plan.patch()).ok_or_else(|| it.refused().unwrap().reason())).collect()
+    let diagnoses = report
+        .findings()
+        .iter()
+        .map(|finding| &finding.diagnoses()[0]);
+    diagnoses
+        .map(|it| {
+            it.plan()
+                .map(|plan| plan.patch())
+                .ok_or_else(|| it.refused().unwrap().reason())
+        })
+        .collect()
 }
 
 #[test]
 fn there_is_one_plan_for_each_target_and_field() {
     let patch = json!([{"op": "replace", "path": "/spec/replicas", "value": 3}]);
-    assert_eq!(proposals(&catalog(&proposing("", "{to: '3'}")), json!({})), [Ok(patch), Err(Reason::Duplicate)]);
+    assert_eq!(
+        proposals(&catalog(&proposing("", "{to: '3'}")), json!({})),
+        [Ok(patch), Err(Reason::Duplicate)]
+    );
 }
 
 #[test]
 fn a_plan_is_withheld_and_the_cause_kept() {
-    let doubt = query("up", "promql: {template: up}") + &diagnosis("leak", "d", "with: {up: up}\nwhen: up != []");
+    let doubt = query("up", "promql: {template: up}")
+        + &diagnosis("leak", "d", "with: {up: up}\nwhen: up != []");
     let plain = proposing("", "{to: '3'}");
     let cases = [
-        (catalog(&(proposing("unless: [leak]", "{to: '3'}") + &doubt)), json!({}), Reason::Withheld),
-        (catalog(&proposing("unless: [absent/rule]", "{to: '3'}")), json!({}), Reason::Withheld),
-        (catalog(&proposing("", "{to: '30'}")), json!({}), Reason::Bound),
-        (catalog(&proposing("", "{to: object.nope}")), json!({}), Reason::Unevaluated),
-        (catalog(&proposing("", "{to: '3', note: \"'password=hunter2'\"}")), json!({}), Reason::Schema),
-        (catalog(&plain), json!({"spec": {"paused": true}}), Reason::Precondition),
-        (link([compile("p", &plain, &PackOptions::default())]), json!({}), Reason::NotGranted),
+        (
+            catalog(&(proposing("unless: [leak]", "{to: '3'}") + &doubt)),
+            json!({}),
+            Reason::Withheld,
+        ),
+        (
+            catalog(&proposing("unless: [absent/rule]", "{to: '3'}")),
+            json!({}),
+            Reason::Withheld,
+        ),
+        (
+            catalog(&proposing("", "{to: '30'}")),
+            json!({}),
+            Reason::Bound,
+        ),
+        (
+            catalog(&proposing("", "{to: object.nope}")),
+            json!({}),
+            Reason::Unevaluated,
+        ),
+        (
+            catalog(&proposing("", "{to: '3', note: \"'password=hunter2'\"}")),
+            json!({}),
+            Reason::Schema,
+        ),
+        (
+            catalog(&plain),
+            json!({"spec": {"paused": true}}),
+            Reason::Precondition,
+        ),
+        (
+            link([compile("p", &plain, &PackOptions::default())]),
+            json!({}),
+            Reason::NotGranted,
+        ),
     ];
     for (catalog, fields, reason) in cases {
         assert_eq!(proposals(&catalog, fields)[0], Err(reason));
@@ -74,15 +117,24 @@ fn statuses(looks: &[(u64, Value)]) -> Vec<Status> {
     let catalog = catalog(SCALE);
     let read = |object: Value| project(&catalog, &[object]).remove(0);
     let before = read(deployment(1, json!({})));
-    let plan = catalog.plan("p/scale", &before, &json!({"to": 3}), &(), now()).now_or_never().unwrap();
-    let started = catalog.start_check(&plan.unwrap(), &before, &(), now()).now_or_never().unwrap();
+    let plan = catalog
+        .plan("p/scale", &before, &json!({"to": 3}), &(), now())
+        .now_or_never()
+        .unwrap();
+    let started = catalog
+        .start_check(&plan.unwrap(), &before, &(), now())
+        .now_or_never()
+        .unwrap();
     let mut state = started.unwrap().unwrap();
     state.patched(&read(deployment(2, json!({}))));
 
     let look = |(minutes, object): &(u64, Value)| {
         state = serde_json::from_str::<State>(&json!(state).to_string()).unwrap();
         let at = now() + Duration::from_secs(minutes * 60);
-        catalog.check(&mut state, &read(object.clone()), &(), at).now_or_never().unwrap()
+        catalog
+            .check(&mut state, &read(object.clone()), &(), at)
+            .now_or_never()
+            .unwrap()
     };
     looks.iter().map(look).collect()
 }
@@ -94,7 +146,13 @@ fn ready(generation: i64, observed: i64) -> Value {
 
 #[test]
 fn a_check_passes_only_after_an_unbroken_stretch() {
-    let looks = [(1, ready(2, 2)), (2, deployment(2, json!({}))), (3, ready(2, 2)), (4, ready(2, 2)), (5, ready(2, 2))];
+    let looks = [
+        (1, ready(2, 2)),
+        (2, deployment(2, json!({}))),
+        (3, ready(2, 2)),
+        (4, ready(2, 2)),
+        (5, ready(2, 2)),
+    ];
     let mut expected = vec![Status::Pending; 4];
     expected.push(Status::Passed);
     assert_eq!(statuses(&looks), expected);
@@ -106,7 +164,11 @@ fn a_check_never_passes_on_stale_status() {
     behind["status"]["observedGeneration"] = "1".into();
     for stale in [ready(2, 1), ready(1, 1), behind, deployment(2, json!({}))] {
         let looks = [1, 5, 10].map(|minutes| (minutes, stale.clone()));
-        assert_eq!(statuses(&looks), [Status::Pending, Status::Pending, Status::TimedOut], "{stale}");
+        assert_eq!(
+            statuses(&looks),
+            [Status::Pending, Status::Pending, Status::TimedOut],
+            "{stale}"
+        );
     }
 }
 
@@ -116,6 +178,9 @@ fn a_failure_wins_and_is_final() {
     broken["broken"] = true.into();
     replaced["metadata"]["uid"] = "another".into();
     for failure in [broken, replaced] {
-        assert_eq!(statuses(&[(1, failure), (2, ready(2, 2)), (9, ready(2, 2))]), [Status::Failed; 3]);
+        assert_eq!(
+            statuses(&[(1, failure), (2, ready(2, 2)), (9, ready(2, 2))]),
+            [Status::Failed; 3]
+        );
     }
 }
