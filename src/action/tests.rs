@@ -72,7 +72,6 @@ fn a_refusal_names_the_broken_rule() {
         (json!({"c": "app", "v": "Mi"}), "schema"),
         (json!({"c": "app", "v": "600000000.0001"}), "schema"),
         (json!({"c": "app", "vv": "600Mi"}), "schema"),
-        ("schema",),
         (json!({"c": "app", "v": "2Gi"}), "bound"),
         (json!({"c": "app", "v": "805306369"}), "step"),
         (json!({"c": "app", "v": "500Mi"}), "direction"),
