@@ -1,4 +1,29 @@
 //! Signed packs of CEL rules and bounded actions for Kubernetes operators.
+//!
+//! A [`Config`](config::Config) names packs and the keys that may sign them. Loading it gives a
+//! [`Catalog`](catalog::Catalog), which turns objects into a [`Report`](report::Report) of
+//! findings, their causes, and [plans](action::Plan) that would mend them.
+//!
+//! ```
+//! use celpack::config::Config;
+//!
+//! let catalog = Config::from_path("testdata/demo/celpack.yaml")?.load_blocking()?;
+//! let queue = catalog.projection().object_from_slice(br#"{
+//!     "apiVersion": "acme.example/v1", "kind": "Queue", "metadata": {"name": "orders"},
+//!     "spec": {"consumers": 4}, "status": {"waiting": 48210, "busy": 4}
+//! }"#)?;
+//!
+//! let report = catalog.detect(&queue, std::time::SystemTime::now());
+//! assert_eq!(report.findings()[0].reason(), "Backlog");
+//! assert_eq!(report.plans().next().unwrap().params()["consumers"], 6);
+//! # Ok::<(), celpack::Error>(())
+//! ```
+//!
+//! With the `kube` feature, the `cluster` module watches a live cluster and applies plans.
+
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+struct Readme;
 
 // In import order: a module uses only those above it.
 mod error;
