@@ -54,13 +54,16 @@ impl Data {
     /// hundred is at fault.
     pub(crate) fn new(services: usize, namespaces: usize) -> Self {
         let mut random = fastrand::Rng::with_seed(1);
-        let mut data = Self::default();
-        data.nodes = (0..services * PODS_PER_SERVICE / PODS_PER_NODE)
+        let nodes = (0..services * PODS_PER_SERVICE / PODS_PER_NODE)
             .map(|node| Meta {
                 name: format!("node-{node}"),
                 ..Meta::default()
             })
             .collect();
+        let mut data = Self {
+            nodes,
+            ..Self::default()
+        };
         for app in 0..services {
             data.add_app(&format!("app-{app}"), app % namespaces, &mut random);
         }
