@@ -3,7 +3,7 @@
 use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
-use tokio::time::{Instant, sleep, timeout_at};
+use tokio::time::{Instant, sleep, timeout, timeout_at};
 
 use crate::Error;
 use crate::redact::Redactor;
@@ -17,10 +17,12 @@ const MAX_ATTEMPTS: u32 = 5;
 const MAX_INVITED_ATTEMPTS: u32 = 10;
 const FIRST_BACKOFF: Duration = Duration::from_millis(100);
 
-/// After this many requests in a row that nobody answered, others fail at once for [`REST`].
-/// Otherwise a pass would wait out the timeout of each of its hundreds of requests.
+/// After this many requests in a row that nobody answered, those that follow within
+/// [`SILENCE_LIFETIME`] get one short attempt. Otherwise a pass would wait out the timeout of each
+/// of its hundreds of requests. They are still made, since only one aggregated API may be dead.
 const MAX_UNANSWERED: u32 = 8;
-const REST: Duration = Duration::from_secs(5);
+const SILENCE_LIFETIME: Duration = Duration::from_secs(5);
+const SHORT_ATTEMPTS_PER_TIMEOUT: u32 = 30;
 
 const MAX_QUOTED_BYTES: usize = 300;
 
@@ -68,7 +70,6 @@ pub(super) struct Retry {
 struct Silence {
     requests: u32,
     last: Instant,
-    error: Error,
 }
 
 impl Retry {
@@ -85,31 +86,36 @@ impl Retry {
     where
         F: Future<Output = Attempt<T>>,
     {
-        self.check_silence()?;
-        let outcome = self.last_attempt(attempt).await;
+        let outcome = match self.seems_dead() {
+            true => {
+                let short = timeout(self.timeout / SHORT_ATTEMPTS_PER_TIMEOUT, attempt());
+                short.await.unwrap_or_else(|_| self.timed_out())
+            }
+            false => self.last_attempt(attempt).await,
+        };
         let mut silence = self.silence.lock().unwrap_or_else(PoisonError::into_inner);
         let earlier = silence.take().map_or(0, |silence| silence.requests);
         match outcome {
             Attempt::Settled(result) => result,
             Attempt::Busy(error, _) => Err(error),
             Attempt::Unanswered(error) => {
-                *silence = Some(Silence {
-                    requests: earlier.saturating_add(1),
-                    last: Instant::now(),
-                    error: error.clone(),
-                });
+                let (requests, last) = (earlier.saturating_add(1), Instant::now());
+                *silence = Some(Silence { requests, last });
                 Err(error)
             }
         }
     }
 
-    fn check_silence(&self) -> Result<(), Error> {
-        match &*self.silence.lock().unwrap_or_else(PoisonError::into_inner) {
-            Some(it) if it.requests >= MAX_UNANSWERED && it.last.elapsed() < REST => {
-                Err(it.error.clone())
-            }
-            _ => Ok(()),
-        }
+    fn seems_dead(&self) -> bool {
+        let silence = self.silence.lock().unwrap_or_else(PoisonError::into_inner);
+        (silence.as_ref())
+            .is_some_and(|it| it.requests >= MAX_UNANSWERED && it.last.elapsed() < SILENCE_LIFETIME)
+    }
+
+    fn timed_out<T>(&self) -> Attempt<T> {
+        let (server, timeout) = (self.server, self.timeout);
+        let message = format!("{server} timed out (the limit is {timeout:?})");
+        Attempt::Unanswered(Error::retry(message))
     }
 
     async fn last_attempt<T, F>(&self, attempt: impl Fn() -> F) -> Attempt<T>
@@ -117,17 +123,14 @@ impl Retry {
         F: Future<Output = Attempt<T>>,
     {
         let deadline = Instant::now() + self.timeout;
-        let mut attempts = 0;
-        loop {
-            let Ok(outcome) = timeout_at(deadline, attempt()).await else {
-                let (server, timeout) = (self.server, self.timeout);
-                let message = format!("{server} timed out after {timeout:?}");
-                return Attempt::Unanswered(Error::retry(message));
-            };
+        let (mut attempts, mut outcome) = (0, self.timed_out());
+        // If the deadline cuts a later attempt short, the one before it tells more.
+        while let Ok(next) = timeout_at(deadline, attempt()).await {
+            outcome = next;
             let backoff = FIRST_BACKOFF * (1 << attempts.min(MAX_ATTEMPTS - 1));
             let backoff = backoff.mul_f64(0.75 + fastrand::f64() / 2.0);
             let (error, wait, most) = match &outcome {
-                Attempt::Settled(_) => return outcome,
+                Attempt::Settled(_) => break,
                 Attempt::Busy(error, Some(asked)) => {
                     (error, backoff.max(*asked), MAX_INVITED_ATTEMPTS)
                 }
@@ -137,12 +140,12 @@ impl Retry {
             };
             attempts += 1;
             if attempts >= most || wait >= deadline.saturating_duration_since(Instant::now()) {
-                return outcome;
+                break;
             }
             tracing::debug!(%error, ?wait, "trying again");
-            drop(outcome);
             sleep(wait).await;
         }
+        outcome
     }
 }
 
@@ -182,16 +185,23 @@ mod tests {
     }
 
     #[tokio::test(start_paused = true)]
-    async fn a_silent_server_is_left_alone_for_a_while() {
+    async fn a_silent_server_is_not_waited_for_until_it_answers_or_some_time_passes() {
         let retry = Retry::new("it", DEFAULT_TIMEOUT);
-        let start = Instant::now();
-        for _ in 0..100 {
-            let error = retry.run(pending::<Attempt<()>>).await.unwrap_err();
-            assert_eq!(error.message(), "it timed out after 30s");
-        }
-        assert_eq!(start.elapsed(), DEFAULT_TIMEOUT * MAX_UNANSWERED);
+        let seconds_for = async |requests| {
+            let start = Instant::now();
+            for _ in 0..requests {
+                let error = retry.run(pending::<Attempt<()>>).await.unwrap_err();
+                assert_eq!(error.message(), "it timed out (the limit is 30s)");
+            }
+            start.elapsed().as_secs()
+        };
+        assert_eq!(seconds_for(8).await, 8 * 30);
+        assert_eq!(seconds_for(100).await, 100);
 
-        sleep(REST).await;
+        sleep(SILENCE_LIFETIME).await;
+        assert_eq!(seconds_for(2).await, 30 + 1);
+
         assert_eq!(retry.run(|| ready(Attempt::Settled(Ok(1)))).await, Ok(1));
+        assert_eq!(seconds_for(2).await, 2 * 30);
     }
 }

@@ -77,11 +77,15 @@ fn no_error_or_log_line_shows_a_credential() {
         }});
         config.to_string()
     };
-    let closed = format!("http://me:{TOKEN}@127.0.0.1:{}", free_ports());
+    let closed = |login: &str| {
+        let server = format!("http://{login}127.0.0.1:{}", free_ports());
+        kubeconfig("c", &server, None).to_string()
+    };
 
     for (text, code, message) in [
         (valid.to_string(), 2, "401 Unauthorized"),
-        (kubeconfig("c", &closed, None).to_string(), 4, "unreachable"),
+        (closed(""), 4, "unreachable"),
+        (closed(&format!("me:{TOKEN}@")), 2, "holds a user name"),
         (format!("kind: Config\nusers: {TOKEN}"), 2, "line 2"),
         (with_plugin("exit 1"), 2, "credentials"),
         (with_plugin("exit 0"), 2, "credentials"),
@@ -89,7 +93,7 @@ fn no_error_or_log_line_shows_a_credential() {
         let (path, pack) = (refusing.dir.path().join("config"), pods());
         fs::write(&path, text).unwrap();
         let mut scan = pack.scan(&path);
-        let outcome = scan.env("CELPACK_LOG", "celpack=trace").run().exits(code);
+        let outcome = scan.env("CELPACK_LOG", "trace").run().exits(code);
         assert!(outcome.stderr.contains(message), "{outcome:?}");
         assert_hidden(&outcome, TOKEN);
     }

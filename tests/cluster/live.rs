@@ -8,6 +8,7 @@ use std::time::SystemTime;
 
 use celpack::cluster::api::Cluster;
 use celpack::object::Object;
+use futures_util::FutureExt;
 use serde_json::{Value, json};
 
 use crate::harness::{
@@ -104,7 +105,8 @@ async fn an_expired_continue_token_starts_the_list_again(plane: &ControlPlane) {
             compact_etcd(plane);
         }
     });
-    let report = scan.run(&()).await.unwrap();
+    // Only a future that is `Send` can be boxed so, and an operator needs to spawn it.
+    let report = scan.run(&()).boxed().await.unwrap();
     assert_eq!((report.findings().len(), report.errors()), (6, &[][..]));
     assert_eq!(*counts.lock().unwrap(), [0, 2, 0, 6]);
 }

@@ -100,6 +100,7 @@ async fn every_kind_of_answer_is_understood() {
 
     let url = &server.url;
     for (server, promql, message) in [
+        (trusting(url), r#"used{store="down"}"#, "is partial: "),
         (trusting(url), "used[1h]", "an instant vector"),
         (trusting(url), "nonsense(1)", "400 Bad Request: "),
         (trusting(&url.replace("/prefix", "/other")), "1", "404"),

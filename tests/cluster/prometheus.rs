@@ -20,6 +20,7 @@ pub(crate) struct Server {
 }
 
 impl Server {
+    /// Series with the label `store="down"` are also looked for in a store that does not run.
     pub(crate) fn start() -> Self {
         let (dir, port) = (TempDir::new().unwrap(), free_ports());
         let run = |line: &str| {
@@ -39,7 +40,12 @@ impl Server {
             login.replace(':', ": ")
         );
         fs::write(dir.path().join("web.yml"), web).unwrap();
-        fs::write(dir.path().join("prometheus.yml"), "{}").unwrap();
+        let config = format!(
+            "remote_read: [{{url: 'http://127.0.0.1:{}', read_recent: true, \
+             required_matchers: {{store: down}}}}]",
+            port + 1
+        );
+        fs::write(dir.path().join("prometheus.yml"), config).unwrap();
 
         let mut command = Command::new("prometheus");
         command.current_dir(&dir).args([

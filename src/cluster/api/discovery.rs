@@ -9,7 +9,7 @@ use serde::Deserialize;
 use super::Cluster;
 use super::http::{self, Get, escape};
 use crate::Error;
-use crate::object::Object;
+use crate::object::{Object, is_custom_group};
 use crate::query::{Answer, Resource, split};
 
 const AGGREGATED: &str =
@@ -159,7 +159,7 @@ impl Version {
         let path = root(api_version);
         // An aggregated API may stay broken for weeks, and most scans have no need of it.
         let get = Get {
-            is_patient: false,
+            is_patient: !is_custom_group(split(api_version).0),
             ..Get::json(&path)
         };
         let body = cluster.get(get).await?.body()?;

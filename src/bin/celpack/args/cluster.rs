@@ -61,6 +61,11 @@ impl ConnectionArgs {
         let mut config = self.config().await?;
         // `Cluster` retries, and names the status if it gives up. kube's would hide it for minutes.
         config.default_retry = false;
+        // kube would not send it, but would write it to the log.
+        if (config.cluster_url.authority()).is_some_and(|it| it.as_str().contains('@')) {
+            let error = invalid("the cluster's URL holds a user name or a password");
+            return Err(error.with_hint("put the credentials under the kubeconfig's `users`"));
+        }
         if config.default_namespace.is_empty() {
             config.default_namespace = "default".to_owned();
         }
