@@ -50,8 +50,8 @@ pub(crate) struct Deployment {
 }
 
 impl Data {
-    /// Each Service has a slice, a Deployment, a ReplicaSet and ten Pods. About one object in a
-    /// hundred is at fault.
+    /// Each Service has a slice, a Deployment, a ReplicaSet and ten Pods. A few of each kind
+    /// are at fault.
     pub(crate) fn new(services: usize, namespaces: usize) -> Self {
         let mut random = fastrand::Rng::with_seed(1);
         let nodes = (0..services * PODS_PER_SERVICE / PODS_PER_NODE)
@@ -89,7 +89,7 @@ impl Data {
             self.pods.push(Pod {
                 meta: meta(format!("{app}-5d9c7-{pod}"), labels, Some(&replica_set)),
                 node: random.choice(&self.nodes).unwrap().name.clone(),
-                phase: ["Running", "Pending"][usize::from(random.u32(..5000) == 0)],
+                phase: ["Running", "Pending"][usize::from(random.u32(..1000) == 0)],
             });
         }
         let served = vec![label("kubernetes.io/service-name", app)];

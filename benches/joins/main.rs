@@ -99,7 +99,11 @@ impl Join {
         let mut expected = (self.by_hand)(&data);
         found.sort_unstable();
         expected.sort_unstable();
-        assert!(found == expected && !found.is_empty());
+        assert_eq!(found, expected);
+        assert!(
+            !found.is_empty(),
+            "nothing is at fault, so nothing was compared"
+        );
 
         // They take turns, so that a slow spell falls on both alike.
         let (mut ours, mut theirs) = (f64::INFINITY, f64::INFINITY);
