@@ -14,6 +14,7 @@ pub(crate) fn object() -> Object {
         "kind": "Large",
         "list": (0..100_000).map(|n| n * 7919 % 100_000).collect::<Vec<_>>(),
         "map": keys,
+        "alike": (10..42).map(|n| (format!("key-{n}"), n.into())).collect::<Map<_, _>>(),
         "text": "a".repeat(1 << 20),
         "deep": deep,
     }))
@@ -34,6 +35,7 @@ pub(crate) fn expressions() -> Vec<(&'static str, String)> {
             "a large map's keys",
             "object.list.all(a, object.map.all(k, object.map[k] >= 0))".into(),
         ),
+        ("keys of one length", endless("has(object.alike.`key-41`)")),
         ("list membership", endless("b in object.list")),
         ("list equality", endless("object.list == object.list")),
         ("map equality", endless("object.map == object.map")),

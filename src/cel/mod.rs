@@ -20,7 +20,7 @@ mod value;
 
 pub(crate) use self::context::{Arena, Context, TextBuilder};
 pub use self::expression::Expression;
-pub(crate) use self::halt::{Budget, Halt, Outcome};
+pub(crate) use self::halt::{Halt, Outcome};
 pub(crate) use self::issue::Issue;
 pub use self::limits::Limits;
 pub(crate) use self::program::{Program, Variables};

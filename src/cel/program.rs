@@ -52,10 +52,6 @@ impl Program {
         })
     }
 
-    pub(crate) fn source(&self) -> &str {
-        &self.source
-    }
-
     pub(crate) fn uses(&self, slot: usize) -> bool {
         self.used_slots.contains(&slot)
     }

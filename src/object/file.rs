@@ -4,6 +4,8 @@ use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
+use serde::de::IgnoredAny;
+
 use super::{MAX_BYTES, Object};
 use crate::{Error, Location, yaml};
 
@@ -22,17 +24,25 @@ impl Object {
 
         // YAML's reader takes JSON too, and knows the line of a mistake; but it is the slower.
         Self::from_slice(&bytes).or_else(|_| {
-            let document = yaml::document(&name, &bytes).map_err(without_excerpt)?;
-            Self::from_value(&document.to_json()).map_err(|error| error.context(&name))
+            let json = yaml::to_json_text(&bytes).map_err(|error| in_file(error, &name))?;
+            let documents = serde_json::Deserializer::from_slice(&json).into_iter::<IgnoredAny>();
+            let object = match documents.take(2).count() {
+                0 => Err(Error::invalid("the file is empty")),
+                1 => Self::from_slice(&json),
+                _ => Err(Error::invalid("this file may hold only one document")),
+            };
+            object.map_err(|error| error.context(&name))
         })
     }
 }
 
-/// The line to blame may hold a secret.
-fn without_excerpt(error: Error) -> Error {
-    let unquoted = |at: &Location| Location::unquoted(at.file(), at.line(), at.column());
-    match error.location().map(unquoted) {
+/// Names the file, and leaves out the line to blame, which may hold a secret.
+fn in_file(error: Error, name: &str) -> Error {
+    match error
+        .location()
+        .map(|at| Location::unquoted(name, at.line(), at.column()))
+    {
         Some(location) => error.at(location),
-        None => error,
+        None => error.context(name),
     }
 }

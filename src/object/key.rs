@@ -33,6 +33,10 @@ impl Key {
         &self.text
     }
 
+    pub(crate) fn is_common(&self) -> bool {
+        self.number.is_some()
+    }
+
     #[inline]
     pub(super) fn number(&self) -> Option<u32> {
         self.number

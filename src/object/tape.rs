@@ -6,6 +6,8 @@ use super::node::{Node, Tag};
 
 /// Up to this many entries, a scan finds a key sooner than a binary search.
 const SCANNED_ENTRIES: usize = 32;
+/// The same for a key that must be compared as text.
+const SCANNED_TEXTS: usize = 8;
 
 /// The children of a list or map lie side by side, a map's sorted by key.
 #[derive(Clone, Debug)]
@@ -102,7 +104,7 @@ impl<'a> Cursor<'a> {
         let (nodes, key) = (self.children(), key.as_bytes());
         let key_of = |node: &Node| node.label().bytes(self.tape.text.as_bytes());
         let node = match nodes.len() {
-            ..=SCANNED_ENTRIES => nodes
+            ..=SCANNED_TEXTS => nodes
                 .iter()
                 .find(|node| node.key_len() == key.len() && key_of(node) == key),
             _ => nodes.get(nodes.binary_search_by(|node| key_of(node).cmp(key)).ok()?),

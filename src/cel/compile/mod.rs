@@ -15,6 +15,9 @@ use crate::object::Key;
 const FOLDING_COST_PER_BYTE: u64 = 64;
 const FOLDING_MEMORY_PER_BYTE: usize = 256;
 
+/// One turn of a loop, without its body.
+const TURN_COST: u64 = 3;
+
 pub(super) struct Compiled {
     pub(super) root: Node,
     pub(super) cost: u64,
@@ -135,9 +138,11 @@ impl<'e> Compiler<'e> {
             },
         };
         // A small map is scanned, and each of its keys may be as long as this one.
-        self.cost += 1 + (key.len() / BYTES_PER_COST * 16) as u64;
+        let key = Key::new(key);
+        let text_cost = 2 + key.as_str().len() / BYTES_PER_COST * 16;
+        self.cost += if key.is_common() { 1 } else { text_cost as u64 };
         path.selectors.push(Selector {
-            key: Key::new(key),
+            key,
             is_optional: optional || path.is_optional(),
             span: (&whole.span).into(),
         });
@@ -227,6 +232,7 @@ impl<'e> Compiler<'e> {
                 is_negated,
             });
         }
+        self.cost += 1;
         match operator {
             Equal | NotEqual => test(ops::Equals {
                 left,
@@ -271,7 +277,7 @@ impl<'e> Compiler<'e> {
 
     fn comprehension(&mut self, source: &'e Comprehension, whole: &Expr) -> Emitted {
         let range = self.node(&source.range)?;
-        let outer_cost = mem::replace(&mut self.cost, 1);
+        let outer_cost = mem::replace(&mut self.cost, TURN_COST);
         self.locals.push((&source.first, source.second.as_ref()));
         let each = ops::Loop {
             range,

@@ -227,7 +227,7 @@ impl<'a> Context<'a> {
         map: Map<'a>,
         key: Value<'_>,
     ) -> Result<Option<Value<'a>>, Halt<'a>> {
-        self.charge(map.len().min(32) as u64 * key.comparison_cost())?;
+        self.charge(map.len().min(48) as u64 * key.comparison_cost())?;
         Ok(map.get(key))
     }
 }

@@ -80,7 +80,7 @@ impl<'a> Context<'a> {
     }
 
     fn equal_within(&self, a: Value<'a>, b: Value<'a>, depth: usize) -> Result<bool, Halt<'a>> {
-        self.charge(1 + a.comparison_cost())?;
+        self.charge(3 + a.comparison_cost())?;
         let equal = |a, b| self.equal_within(a, b, self.deeper(depth)?);
         Ok(match (a, b) {
             (Value::String(a), Value::String(b)) | (Value::Type(a), Value::Type(b)) => a == b,
