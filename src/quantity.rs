@@ -253,15 +253,16 @@ impl<'a> Literal<'a> {
     }
 
     fn wide(&self) -> Option<Quantity> {
-        let mut amount = self.rounded();
-        if self.notation == Notation::Binary {
-            let cap = Quantity::from(i64::MAX);
-            amount = Some(amount.map_or(cap, |amount| amount.min(cap)));
-        }
-        let amount = amount?;
-        // Go counts these in nano-units, which shows in the last bit of `to_f64`.
-        let nanos = amount.scaled_to(NANO).map(|mantissa| (mantissa, NANO));
-        let (mantissa, exponent) = nanos.unwrap_or((amount.mantissa, amount.exponent));
+        let cap = Quantity::from(i64::MAX);
+        let (mantissa, exponent) = match self.rounded() {
+            // Go counts these in nano-units, which shows in the last bit of `to_f64`.
+            Some(amount) if self.notation != Notation::Binary || amount <= cap => {
+                let nanos = amount.scaled_to(NANO).map(|mantissa| (mantissa, NANO));
+                nanos.unwrap_or((amount.mantissa, amount.exponent))
+            }
+            _ if self.notation == Notation::Binary => (cap.mantissa, cap.exponent),
+            _ => return None,
+        };
         Some(Quantity {
             mantissa,
             exponent,

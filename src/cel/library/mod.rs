@@ -3,6 +3,8 @@
 //! Each module is a table of functions, followed by their code. Where the specification and the
 //! API server disagree, the server wins.
 
+#[cfg(test)]
+mod conformance;
 mod conversions;
 mod encoding;
 mod extension;

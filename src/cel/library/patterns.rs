@@ -99,11 +99,11 @@ fn prepare<'a, S: Search>(
         return Ok(None);
     };
     let mut regex = compile(cx, pattern)?;
-    cx.reserve(regex.bytes())?;
     match cx.cost_used() < DFA_BUDGET {
         true => cx.charge(DFA_COST)?,
         false => regex = regex.without_dfa(),
     }
+    cx.reserve(regex.bytes())?;
     Ok(Some(Box::new(move |cx, args| match args {
         [Value::String(text), _, rest @ ..] => S::search(cx, &regex, text, rest),
         _ => Err(cx.no_overload()),

@@ -153,7 +153,7 @@ fn split<'a>(cx: &Context<'a>, args: &[Value<'a>]) -> Outcome<'a> {
     let ends = usize::from(separator.is_empty());
     let pieces = text.splitn(limit.saturating_add(ends), separator);
     let pieces = pieces.filter(|piece| ends == 0 || !piece.is_empty());
-    cx.list(pieces.map(Value::String))
+    cx.list(pieces.take(limit).map(Value::String))
 }
 
 fn join<'a>(cx: &Context<'a>, args: &[Value<'a>]) -> Outcome<'a> {

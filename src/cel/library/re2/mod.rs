@@ -64,9 +64,10 @@ impl Regex {
         })
     }
 
-    /// The memory that it takes before its first search.
+    /// The memory that it may come to take.
     pub(crate) fn bytes(&self) -> usize {
-        self.vm.get_nfa().memory_usage()
+        let has_dfa = !matches!(self.dfa.get(), Some(None));
+        self.vm.get_nfa().memory_usage() + if has_dfa { MAX_DFA_BYTES } else { 0 }
     }
 
     /// For a pattern that is used once, and would not repay a DFA.
