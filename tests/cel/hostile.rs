@@ -128,3 +128,11 @@ fn a_plain_regex_on_much_text_is_cheap() {
         Ok(15_000.into())
     );
 }
+
+#[test]
+fn an_expression_may_have_more_patterns_than_get_a_dfa() {
+    let tests = (0..200).map(|n| format!("object.kind.matches(r'^X\\d{{{n}}}$')"));
+    let source = format!("[{}].lastIndexOf(true)", Vec::from_iter(tests).join(", "));
+    let object = json!({"apiVersion": "v1", "kind": format!("X{}", "7".repeat(150))});
+    assert_eq!(evaluate(&source, &object), Ok(150.into()));
+}

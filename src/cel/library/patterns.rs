@@ -17,8 +17,8 @@ pub(super) const FUNCTIONS: &[Function] = &[
 
 /// What a literal pattern pays at load for the DFA that its first search builds.
 const DFA_COST: u64 = 200_000;
-/// Once loading an expression has cost this much, its further patterns do without a DFA.
-const DFA_BUDGET: u64 = 5_000_000;
+/// Once this little of an expression's load budget is left, its patterns do without a DFA.
+const DFA_RESERVE: u64 = 5_000_000;
 
 trait Search {
     /// `rest` is the arguments after the pattern.
@@ -99,7 +99,7 @@ fn prepare<'a, S: Search>(
         return Ok(None);
     };
     let mut regex = compile(cx, pattern)?;
-    match cx.cost_used() < DFA_BUDGET {
+    match cx.remaining().cost > DFA_RESERVE {
         true => cx.charge(DFA_COST)?,
         false => regex = regex.without_dfa(),
     }
