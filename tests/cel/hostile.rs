@@ -136,3 +136,10 @@ fn an_expression_may_have_more_patterns_than_get_a_dfa() {
     let object = json!({"apiVersion": "v1", "kind": format!("X{}", "7".repeat(150))});
     assert_eq!(evaluate(&source, &object), Ok(150.into()));
 }
+
+#[test]
+fn a_name_of_unicode_letters_fits() {
+    let object = json!({"apiVersion": "v1", "kind": "Größe"});
+    let source = r"object.kind.matches(r'^\pL{1,63}$')";
+    assert_eq!(evaluate(source, &object), Ok(true.into()));
+}

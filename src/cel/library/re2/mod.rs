@@ -20,7 +20,7 @@ pub(super) use class::unicode_class;
 const MAX_PATTERN_BYTES: usize = 16 << 10;
 /// For groups and repetitions. Compiling recurses on both.
 const MAX_NESTING: usize = 32;
-const MAX_NFA_BYTES: usize = 1 << 20;
+const MAX_NFA_BYTES: usize = 4 << 20;
 const MAX_DFA_BYTES: usize = 64 << 10;
 
 /// Why a pattern is refused.
