@@ -1,6 +1,7 @@
 //! CEL's functions: against the answers of a real API server, on odd objects and at their limits.
 #![cfg(feature = "cli")]
 #![allow(
+    clippy::expect_used,
     clippy::indexing_slicing,
     clippy::panic,
     clippy::string_slice,
