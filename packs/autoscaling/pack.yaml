@@ -2,4 +2,4 @@ apiVersion: celpack.dev/v1
 kind: Pack
 name: autoscaling
 version: 0.1.0
-description: Finds HorizontalPodAutoscalers that cannot scale.
+description: Finds autoscalers that cannot scale, and disruption budgets that block drains.

@@ -98,3 +98,32 @@ summary: The Service's `targetPort` names a port that its Pods do not declare.
 advice: Give a container port that name, or use the number.
 evidence:
   ports: missingPorts
+---
+kind: Detection
+name: endpoints-not-ready
+resource: {apiVersion: v1, kind: Service}
+with: {slices: slices}
+let:
+  unready: >-
+    slices.map(s, s.?endpoints.orValue([]).filter(e,
+      !e.?conditions.?ready.orValue(true) && !e.?conditions.?terminating.orValue(false)).size()).sum()
+when: unready > 0 && slices.exists(s, s.?endpoints.orValue([]).exists(e, e.?conditions.?ready.orValue(true)))
+severity: info # every rollout passes through this
+reason: EndpointsNotReady
+summary: Some of a Service's endpoints are not ready, and the rest take their traffic.
+advice: If it lasts, look at the findings for its Pods.
+evidence: {notReady: unready}
+---
+kind: Detection
+name: load-balancer-pending
+resource: {apiVersion: v1, kind: Service}
+when: >-
+  object.?spec.?type.orValue('') == 'LoadBalancer' && object.?status.?loadBalancer.hasValue() &&
+  object.?status.?loadBalancer.?ingress.orValue([]).size() == 0 && object.?spec.?externalIPs.orValue([]).size() == 0 &&
+  has(object.metadata.creationTimestamp) && !has(object.metadata.deletionTimestamp)
+for: 10m
+since: timestamp(object.metadata.creationTimestamp)
+severity: warning
+reason: LoadBalancerPending
+summary: A Service of type LoadBalancer has been given no address.
+advice: Its Events give the provider's error. If there are none, the cluster has no load balancer controller for it.

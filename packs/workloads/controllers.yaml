@@ -118,3 +118,32 @@ severity: info
 reason: Suspended
 summary: A Job or a CronJob is suspended, and starts nothing.
 advice: Set `spec.suspend` to false if that is not intended.
+---
+kind: Detection
+name: job-retrying
+resource: {apiVersion: batch/v1, kind: Job}
+when: >-
+  object.?status.?failed.orValue(0) > 0 && object.?status.?succeeded.orValue(0) == 0 &&
+  !['Failed', 'Complete'].exists(end, object.condition(end).?status.orValue('') == 'True')
+severity: info
+reason: JobRetrying
+summary: A Job's pods have failed so far, and it has tries left.
+advice: Read their logs with `kubectl logs job/NAME`.
+evidence:
+  failed: object.?status.?failed
+---
+kind: Query
+name: governing-service
+get: {apiVersion: v1, kind: Service, name: object.?spec.?serviceName}
+---
+kind: Detection
+name: statefulset-service-missing
+resource: {apiVersion: apps/v1, kind: StatefulSet}
+with: {service: governing-service}
+when: object.?spec.?serviceName.orValue('') != '' && object.?spec.?replicas.orValue(1) > 0 && !service.hasValue()
+severity: warning
+reason: ServiceNotFound
+summary: The Service that a StatefulSet names does not exist, so its pods have no DNS names.
+advice: Create a headless Service of that name which selects its pods.
+evidence:
+  service: object.?spec.?serviceName
