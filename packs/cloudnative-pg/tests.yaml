@@ -1,0 +1,45 @@
+kind: Test
+name: a-cluster-loses-its-instances
+files: [fixtures/unschedulable.yaml]
+expect: {findings: [], pending: [{rule: instances-not-ready}]}
+steps:
+  - after: 15m
+    expect: {findings: [{rule: instances-not-ready}], diagnoses: [{rule: instance-unschedulable, culprit: db-3}]}
+  - delete: [Pod/db-3]
+    merge: [{kind: Cluster, metadata: {name: db}, status: {unusablePVC: [db-3-wal]}}]
+    expect: {diagnoses: [{rule: volumes-unusable, culprit: db-3-wal}]}
+  - merge: [{kind: Cluster, metadata: {name: db}, status: {phase: Failing over, unusablePVC: null}}]
+    expect: {findings: [{rule: failing-over}]}
+  - merge: [{kind: Cluster, metadata: {name: db}, status: {phase: Not enough disk space, readyInstances: null}}]
+    expect:
+      findings: [{rule: cluster-down, severity: critical}, {rule: cluster-stuck}]
+      diagnoses: [{rule: disk-full}, {rule: disk-full}]
+---
+kind: Test
+name: a-cluster-that-is-down-on-purpose
+now: 2026-01-02T00:00:00Z
+files: [fixtures/unschedulable.yaml]
+steps:
+  - merge: [{kind: Cluster, metadata: {name: db, annotations: {cnpg.io/hibernation: 'on'}}, status: {readyInstances: null}}]
+    expect: {findings: [{rule: on-hold, evidence: {hold: hibernation}}]}
+  - merge: [{kind: Cluster, metadata: {name: db, annotations: {cnpg.io/hibernation: 'off', cnpg.io/fencedInstances: '["*"]'}}}]
+    expect: {findings: [{rule: on-hold, evidence: {hold: fencing}}]}
+  - merge: [{kind: Cluster, metadata: {name: db, annotations: null}, status: {phase: Setting up primary}}]
+    expect: {findings: [{rule: operation-slow, severity: info}]}
+---
+kind: Test
+name: backups-and-plugins-fail-beside-a-running-database
+files: [fixtures/healthy.yaml]
+expect: {findings: [], pending: []}
+steps:
+  - merge:
+      - kind: Cluster
+        metadata: {name: db}
+        status:
+          phase: Cluster cannot proceed to reconciliation due to an unknown plugin being required
+          conditions:
+            - {type: ContinuousArchiving, status: 'False', lastTransitionTime: '2025-12-31T23:00:00Z'}
+            - {type: LastBackupSucceeded, status: 'False', reason: LastBackupFailed}
+    expect:
+      findings: [{rule: cluster-stuck}, {rule: archiving-failing}, {rule: backup-failed}]
+      diagnoses: [{rule: plugin-unavailable}, {rule: archive-unreachable}]
