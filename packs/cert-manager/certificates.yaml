@@ -32,6 +32,24 @@ advice: Follow it from request to order with `cmctl status certificate`; see htt
 evidence:
   notAfter: object.?status.?notAfter
 ---
+kind: Detection
+name: renewal-overdue
+resource: {apiVersion: cert-manager.io/*, kind: Certificate}
+let:
+  issuing: object.condition('Issuing')
+# Ready stays True while the old certificate is valid. In its last week, certificate-expiring takes over.
+when: >-
+  issuing.hasValue() && object.condition('Ready').?status.orValue('') == 'True' &&
+  object.?status.?renewalTime.optMap(t, now - timestamp(t) > duration('1h')).orValue(false) &&
+  object.?status.?notAfter.optMap(t, timestamp(t) - now >= duration('168h')).orValue(false)
+severity: warning
+reason: RenewalOverdue
+summary: A Certificate is still valid, but its renewal has not succeeded.
+advice: Follow it from request to order with `cmctl status certificate`; see https://cert-manager.io/docs/troubleshooting/.
+evidence:
+  message: issuing.?message
+  notAfter: object.?status.?notAfter
+---
 kind: Query
 name: namespaced-issuer
 get: {apiVersion: cert-manager.io/v1, kind: Issuer, name: object.?spec.?issuerRef.?name}
@@ -42,7 +60,7 @@ get: {apiVersion: cert-manager.io/v1, kind: ClusterIssuer, name: object.?spec.?i
 ---
 kind: Diagnosis
 name: issuer-not-found
-explains: [certificate-not-ready, certificate-expiring]
+explains: [certificate-not-ready, certificate-expiring, renewal-overdue]
 with: {namespaced: namespaced-issuer, clusterWide: cluster-issuer}
 let:
   reference: object.?spec.?issuerRef
@@ -58,7 +76,7 @@ culprit: "{'apiVersion': 'cert-manager.io/v1', 'kind': kind, 'name': reference.?
 ---
 kind: Diagnosis
 name: issuer-is-not-ready
-explains: [certificate-not-ready, certificate-expiring]
+explains: [certificate-not-ready, certificate-expiring, renewal-overdue]
 with: {namespaced: namespaced-issuer, clusterWide: cluster-issuer}
 let:
   issuer: "object.?spec.?issuerRef.?kind.orValue('') == 'ClusterIssuer' ? clusterWide : namespaced"
@@ -86,7 +104,7 @@ list:
 ---
 kind: Diagnosis
 name: request-refused
-explains: [certificate-not-ready, certificate-expiring]
+explains: [certificate-not-ready, certificate-expiring, renewal-overdue]
 unless: [issuer-not-found, issuer-is-not-ready]
 with: {requests: requests}
 let:
@@ -95,6 +113,7 @@ when: refused.size() > 0
 cause: RequestFailed
 summary: The request for this Certificate was denied by an approver, or failed at the issuer.
 advice: Mend what the message names, and then run `cmctl renew`, since cert-manager waits an hour or more before it tries again.
+culprit: refused[0]
 evidence:
   request: refused[0].metadata.name
   message: refused[0].condition('Ready').?message
@@ -109,7 +128,7 @@ list: {apiVersion: acme.cert-manager.io/v1, kind: Challenge, ownedBy: 'orders[?0
 ---
 kind: Diagnosis
 name: challenge-unmet
-explains: [certificate-not-ready, certificate-expiring]
+explains: [certificate-not-ready, certificate-expiring, renewal-overdue]
 unless: [issuer-not-found, issuer-is-not-ready]
 with: {requests: requests, orders: orders, challenges: challenges}
 let:
@@ -118,6 +137,7 @@ when: unmet.size() > 0
 cause: ChallengeUnmet
 summary: An ACME challenge for one of the Certificate's names has not been passed.
 advice: Check that the name resolves publicly and reaches the solver; see https://cert-manager.io/docs/troubleshooting/acme/.
+culprit: unmet[0]
 evidence:
   name: unmet[0].?spec.?dnsName
   reason: unmet[0].?status.?reason

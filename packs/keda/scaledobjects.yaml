@@ -101,11 +101,27 @@ name: not-ready
 resource: [{apiVersion: keda.sh/v1alpha1, kind: ScaledObject}, {apiVersion: keda.sh/v1alpha1, kind: ScaledJob}]
 let:
   ready: object.condition('Ready')
-when: ready.?status.orValue('') == 'False' || object.condition('Fallback').?status.orValue('') == 'True'
+  fallback: object.condition('Fallback')
+  # When only some triggers fail, Ready is Unknown.
+  unready: ready.?status.orValue('') == 'False' || ready.?reason.orValue('') == 'PartialTriggerError'
+  failure: 'unready ? ready : fallback'
+when: unready || fallback.?status.orValue('') == 'True'
 severity: warning
 reason: ScalerNotReady
 summary: KEDA cannot scale this workload by its triggers.
 advice: Check that the scale target exists, and each trigger's settings and TriggerAuthentication.
 evidence:
-  reason: ready.?reason
-  message: ready.?message
+  reason: failure.?reason
+  message: failure.?message
+---
+kind: Diagnosis
+name: target-not-found
+explains: [not-ready]
+with: {deployment: scaled-deployment}
+let:
+  target: object.?spec.?scaleTargetRef
+when: target.?name.hasValue() && target.?kind.orValue('Deployment') == 'Deployment' && !deployment.hasValue()
+cause: ScaleTargetNotFound
+summary: The Deployment that it should scale does not exist.
+advice: Correct `scaleTargetRef`, or delete the ScaledObject if its workload is gone.
+culprit: "{'apiVersion': 'apps/v1', 'kind': 'Deployment', 'name': target.?name.orValue('')}"
