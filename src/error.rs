@@ -1,8 +1,9 @@
 //! The one error type, and how it points into a file.
 
-use std::borrow::Cow;
 use std::fmt;
 use std::ops::Range;
+
+use crate::printable;
 
 /// Why something failed, where, and what to try.
 ///
@@ -238,28 +239,6 @@ impl fmt::Display for Location {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}:{}:{}", printable(&self.file), self.line, self.column)
     }
-}
-
-/// Escapes every character that could move a terminal's cursor, break a log line or reorder text.
-///
-/// ```
-/// assert_eq!(celpack::printable("a\x1b[2J\nb"), r"a\u{1b}[2J\nb");
-/// ```
-pub fn printable(text: &str) -> Cow<'_, str> {
-    let is_hazard =
-        |c: char| c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-    if !text.contains(is_hazard) {
-        return Cow::Borrowed(text);
-    }
-
-    let mut escaped = String::with_capacity(text.len());
-    for c in text.chars() {
-        match is_hazard(c) {
-            true => escaped.extend(c.escape_default()),
-            false => escaped.push(c),
-        }
-    }
-    Cow::Owned(escaped)
 }
 
 /// A "did you mean" hint, if one of `known` is close enough to `given` to be a slip.

@@ -26,6 +26,8 @@
 struct Readme;
 
 // In import order: a module uses only those above it.
+mod text;
+
 mod error;
 
 mod quantity;
@@ -76,7 +78,8 @@ pub mod plugin;
 
 pub mod author;
 
-pub use error::{Error, ErrorKind, Location, printable};
+pub use error::{Error, ErrorKind, Location};
+pub use text::{printable, printable_json};
 
 /// Writes a report, or any other value, as one YAML document.
 ///

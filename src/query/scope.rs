@@ -62,7 +62,7 @@ pub(super) enum Binding {
     /// Set by the caller before it evaluates anything.
     Given,
     Settings(Arc<Constant>),
-    Let(Expr),
+    Let(Box<Expr>),
     Query(Query),
     Native(Native),
 }
@@ -139,7 +139,7 @@ impl Scope {
         let names = visible(own.chain(declared.iter().map(|name| name.as_str())));
         let lets = lets
             .iter()
-            .map(|(_, text)| home.compiler.compile(text, &names).map(Binding::Let));
+            .map(|(_, text)| home.compiler.compile(text, &names).map(|expr| Binding::Let(expr.into())));
         let queries = with.iter().map(|(_, query)| {
             let document = home.queries.get(query.as_str());
             let document = document.ok_or_else(|| unknown(query, "query", home.queries.keys()))?;

@@ -96,7 +96,8 @@ pub(super) fn not_regular(path: &str, is_link: bool) -> Error {
     ))
 }
 
-#[cfg(all(test, unix))]
+#[cfg(test)]
+#[cfg(unix)]
 mod tests {
     use std::os::unix::fs::symlink;
     use std::os::unix::net::UnixListener;

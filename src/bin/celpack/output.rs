@@ -5,7 +5,7 @@ use std::io::{self, BufWriter, Write};
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use anstyle::{AnsiColor, Style};
-use celpack::{Error, ErrorKind};
+use celpack::{Error, ErrorKind, printable_json};
 use serde::Serialize;
 
 pub(crate) const BOLD: Style = Style::new().bold();
@@ -68,33 +68,22 @@ pub(crate) fn line(text: impl Display) -> Result<(), Error> {
 }
 
 pub(crate) fn json(value: &impl Serialize) -> Result<(), Error> {
-    write(|out| write_json(out, &serde_json::to_string_pretty(value)?))
+    write(|out| {
+        writeln!(
+            out,
+            "{}",
+            printable_json(&serde_json::to_string_pretty(value)?)
+        )
+    })
 }
 
 pub(crate) fn json_line(value: &impl Serialize) -> Result<(), Error> {
-    write(|out| write_json(out, &serde_json::to_string(value)?))
+    write(|out| writeln!(out, "{}", printable_json(&serde_json::to_string(value)?)))
 }
 
 pub(crate) fn yaml(value: &impl Serialize) -> Result<(), Error> {
     let text = celpack::to_yaml(value)?;
     write(|out| out.write_all(text.as_bytes()))
-}
-
-/// JSON escapes only the C0 controls, and a terminal obeys others too.
-fn write_json(out: &mut dyn Write, json: &str) -> io::Result<()> {
-    let is_hazard =
-        |c: char| c > '~' && celpack::printable(c.encode_utf8(&mut [0; 4])).starts_with('\\');
-    for piece in json.split_inclusive(is_hazard) {
-        match piece
-            .char_indices()
-            .next_back()
-            .filter(|(_, last)| is_hazard(*last))
-        {
-            Some((at, last)) => write!(out, "{}\\u{:04x}", piece.split_at(at).0, u32::from(last))?,
-            None => out.write_all(piece.as_bytes())?,
-        }
-    }
-    writeln!(out)
 }
 
 /// `1 object`, `2 objects`.

@@ -1,6 +1,6 @@
 //! Logic, comparison and arithmetic.
 
-use super::presence::{Constant, Guards};
+use super::presence::Constant;
 use super::types::Type;
 use super::{Checked, Checker, unwrap_hint};
 use crate::cel::Issue;

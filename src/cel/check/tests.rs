@@ -31,7 +31,7 @@ fn only_problem(object: &Type, source: &str) -> (bool, String, String) {
     let words = format!("{message}; {}", hint.unwrap_or_default());
     (
         problem.verdict != Verdict::Doubtful,
-        source[span].to_owned(),
+        source.get(span).unwrap().to_owned(),
         words,
     )
 }

@@ -10,7 +10,7 @@ use serde_json::Value;
 
 use crate::Status;
 use crate::args::catalog::CatalogArgs;
-use crate::output::{self, BOLD, DIM, Format};
+use crate::output::{BOLD, DIM, Format};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {

@@ -1,0 +1,42 @@
+//! Keeps untrusted text from acting on a terminal or a log.
+
+use std::borrow::Cow;
+
+/// Escapes every character that could move a terminal's cursor, break a log line or reorder text.
+///
+/// ```
+/// assert_eq!(celpack::printable("a\x1b[2J\nb"), r"a\u{1b}[2J\nb");
+/// ```
+pub fn printable(text: &str) -> Cow<'_, str> {
+    replace(text, is_hazard, |c| c.escape_default().to_string())
+}
+
+/// The same for JSON text, which keeps its meaning. JSON itself escapes only the ASCII controls.
+pub fn printable_json(json: &str) -> Cow<'_, str> {
+    replace(json, is_unescaped_hazard, |c| {
+        format!("\\u{:04x}", u32::from(c))
+    })
+}
+
+/// Whether `c` is a hazard that serialisers leave as it is.
+pub(crate) fn is_unescaped_hazard(c: char) -> bool {
+    c > '~' && is_hazard(c)
+}
+
+fn is_hazard(c: char) -> bool {
+    c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
+fn replace(text: &str, is_wanted: fn(char) -> bool, escape: fn(char) -> String) -> Cow<'_, str> {
+    if !text.contains(is_wanted) {
+        return Cow::Borrowed(text);
+    }
+    let mut escaped = String::with_capacity(text.len());
+    for c in text.chars() {
+        match is_wanted(c) {
+            true => escaped.push_str(&escape(c)),
+            false => escaped.push(c),
+        }
+    }
+    Cow::Owned(escaped)
+}
