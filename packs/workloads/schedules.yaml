@@ -4,14 +4,15 @@ resource: {apiVersion: batch/v1, kind: CronJob}
 let:
   scheduled: object.?status.?lastScheduleTime.optMap(t, timestamp(t))
   succeeded: object.?status.?lastSuccessfulTime.optMap(t, timestamp(t))
+# With no success on record, nothing tells a failed run from a deleted Job. That is left to job-failed.
 when: >-
-  scheduled.hasValue() && object.?status.?active.orValue([]).size() == 0 && !object.?spec.?suspend.orValue(false) &&
-  succeeded.orValue(timestamp(0)) < scheduled.value()
+  scheduled.hasValue() && succeeded.hasValue() && succeeded.value() < scheduled.value() &&
+  object.?status.?active.orValue([]).size() == 0 && !object.?spec.?suspend.orValue(false)
 for: 2m
 since: scheduled
 severity: warning
 reason: LastRunFailed
-summary: A CronJob's latest run ended without success.
+summary: A CronJob has worked before, but its latest run ended without success.
 advice: Look at its newest Job. Try a fix with `kubectl create job --from=cronjob/NAME`.
 evidence:
   lastScheduled: object.?status.?lastScheduleTime

@@ -1,0 +1,76 @@
+//! False alarms and misses, on objects that the packs' authors did not write.
+
+use std::collections::BTreeSet;
+use std::fs;
+
+use serde_json::{Value, json};
+
+use crate::shared;
+use crate::support::control_plane::ControlPlane;
+use crate::support::{Run, celpack, eventually};
+
+#[test]
+#[ignore = "needs ../shared/data/objects"]
+fn most_degraded_objects_and_few_healthy_ones_are_reported() {
+    let text = fs::read_to_string(shared("objects/argo-sample.jsonl")).unwrap();
+    let samples: Vec<Value> = text
+        .lines()
+        .map(|line| serde_json::from_str(line).unwrap())
+        .collect();
+    let share = |verdict: &str| {
+        let chosen = samples.iter().filter(|sample| sample["status"] == verdict);
+        let (reported, all) = reported(chosen);
+        println!("{verdict}: {reported} of {all}");
+        reported as f64 / all as f64
+    };
+
+    assert!(share("Degraded") >= 0.75);
+    assert!(share("Healthy") <= 0.02);
+    assert!(share("Progressing") <= 0.2);
+    assert!(share("Suspended") <= 0.2);
+    assert_eq!(reported(samples.iter()).1, samples.len());
+}
+
+#[test]
+#[ignore = "needs etcd, kube-apiserver and kube-controller-manager"]
+fn a_fresh_control_plane_gives_no_warning() {
+    let plane = ControlPlane::start();
+    plane.start_controller_manager();
+    eventually("the controllers' first objects", || {
+        let names = plane.run(&["get", "configmaps", "-n", "default", "-o", "name"]);
+        names.contains("kube-root-ca.crt").then_some(())
+    });
+
+    let mut scan = celpack();
+    scan.args(["scan", "--cluster", "-A", "-o", "json", "--kubeconfig"]);
+    let report = scan.arg(plane.kubeconfig()).run().exits(0).json();
+    assert_ne!(report["objects"], 0);
+    assert_eq!(alarms(&report), BTreeSet::new());
+}
+
+/// How many of the samples get a warning or worse, and how many were scanned. No rule may err.
+fn reported<'a>(samples: impl Iterator<Item = &'a Value>) -> (usize, usize) {
+    // Many samples share a name, and are states of one object.
+    let lines = samples.enumerate().map(|(index, sample)| {
+        let mut object = sample["object"].clone();
+        object["metadata"]["name"] = json!(format!("sample-{index}"));
+        object.to_string()
+    });
+    let lines: Vec<_> = lines.collect();
+    let mut scan = celpack();
+    scan.args(["scan", "-o", "json", "-"]);
+    let report = scan.feed(lines.join("\n")).json();
+    assert_eq!(report["errors"], json!([]));
+    let scanned = report["objects"].as_u64().unwrap();
+    (alarms(&report).len(), scanned.try_into().unwrap())
+}
+
+/// The names of the objects with a warning or worse, pending or not.
+fn alarms(report: &Value) -> BTreeSet<&str> {
+    ["findings", "pending"]
+        .iter()
+        .flat_map(|list| report[list].as_array().unwrap())
+        .filter(|finding| finding["severity"] != "info")
+        .map(|finding| finding["object"]["name"].as_str().unwrap())
+        .collect()
+}
