@@ -139,7 +139,7 @@ impl<'e> Compiler<'e> {
         };
         // A small map is scanned, and each of its keys may be as long as this one.
         let key = Key::new(key);
-        let text_cost = 2 + key.as_str().len() / BYTES_PER_COST * 16;
+        let text_cost = 5 + key.as_str().len() / BYTES_PER_COST * 16;
         self.cost += if key.is_common() { 1 } else { text_cost as u64 };
         path.selectors.push(Selector {
             key,
