@@ -13,7 +13,7 @@ use crate::{Error, cel};
 /// The last good files of a pack. They are verified again each time that they are used.
 #[derive(Clone)]
 pub(super) struct Serving {
-    source: Source,
+    pub(super) source: Source,
     name: String,
     delivery: Delivery,
     /// The options under which they were last what the config asked for.
@@ -200,19 +200,22 @@ impl Serving {
         trust: &Trust,
     ) -> Result<Version, Error> {
         let verified = wanted.admit(&self.delivery, trust)?;
+        if wanted.source == self.source
+            && let Ok(pack) = Pack::compile(&verified, asked)
+        {
+            let mut serving = self.clone();
+            serving.options = asked.clone();
+            return Ok(Version { serving, pack });
+        }
+
         // Options that came with another digest were meant for other files, so what they newly
-        // grant is withheld, and their settings may not even fit.
+        // grant is withheld, and their settings and bounds may not even fit.
         let (old, mut cautious) = (&self.options, asked.clone());
         cautious.grants.retain(|grant| old.grants.contains(grant));
-        (cautious.actions).retain(|new| old.actions.iter().any(|old| old.name() == new.name()));
+        cautious.actions.retain(|grant| old.actions.contains(grant));
         (cautious.settings, cautious.disable) = (old.settings.clone(), old.disable.clone());
-
-        let as_asked = (wanted.source == self.source).then(|| Pack::compile(&verified, asked));
         Ok(Version {
-            pack: match as_asked {
-                Some(Ok(pack)) => pack,
-                _ => Pack::compile(&verified, &cautious)?,
-            },
+            pack: Pack::compile(&verified, &cautious)?,
             serving: self.clone(),
         })
     }

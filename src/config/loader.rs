@@ -168,7 +168,11 @@ impl Loader {
             }
         };
         let (old, new) = (&self.snapshot.packs, &outcome.statuses);
+        // The same files from a new source end the stand-in, whose options were the old ones.
+        let [old_sources, new_sources] =
+            [&self.serving, &outcome.serving].map(|all| all.iter().map(|pack| &pack.source));
         let is_same_catalog = !is_config_new
+            && old_sources.eq(new_sources)
             && old.len() == new.len()
             && old.iter().zip(new).all(|(old, new)| old.serves_as(new));
         let is_same =

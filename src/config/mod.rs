@@ -302,6 +302,8 @@ fn may_hold_credentials(text: &str) -> bool {
     let marks = [
         "private key",
         "ls0tls1",
+        "auth:",
+        "auth\"",
         "header",
         "passw",
         "token:",

@@ -123,6 +123,7 @@ fn no_error_or_debug_output_repeats_a_credential() {
         format!(r#"trust: [{{name: a, key: "{private}"}}]"#),
         "registries: [{host: a, proxy: 'http://me:hunter2@p', typo: 1}]".to_owned(),
         "prometheus: {url: u, headers: {Authorization: hunter2}, typo: 1}".to_owned(),
+        "registries: [{host: a, auth: hunter2}]".to_owned(),
         "packs: [{image: 'me:hunter2@a.example/b'}]".to_owned(),
     ] {
         let config =

@@ -182,6 +182,47 @@ async fn the_last_good_version_loses_a_withdrawn_action_and_gains_none_meant_for
 }
 
 #[tokio::test]
+async fn the_last_good_version_takes_no_terms_meant_for_another() {
+    let site = Site::new();
+    let key = site.key("ann");
+    let action = "{kind: Action, name: scale, resource: {apiVersion: apps/v1, kind: Deployment}, \
+                  patch: [setInteger: {path: spec.replicas, value: 2, min: 1, max: 10}]}";
+    site.write("a/action.yaml", action);
+    let digest = site.pack("a", "a", "1.0.0");
+    site.sign("a", &key);
+    let config = |volume: &str, max: u32| {
+        let actions = json!([{"name": "scale", "bounds": {"max": max}}]);
+        let pack =
+            json!({"volume": volume, "name": "a", "contentDigest": digest, "actions": actions});
+        json!({"trust": [key.signer()], "packs": [pack]})
+    };
+    let (_, reloader) = follow(&site, config("a", 3)).await;
+
+    // The second is wider than the old grant, and the third than the old files allow.
+    for (max, actions) in [(3, 1), (10, 0), (20, 0)] {
+        site.configure(config("next", max));
+        let snapshot = reloader.reload().await.unwrap();
+        assert_eq!(states(&snapshot), "1.0.0!", "{max}");
+        assert_eq!(snapshot.catalog().actions().count(), actions, "{max}");
+    }
+}
+
+#[tokio::test]
+async fn a_moved_pack_takes_its_new_options_once_it_arrives() {
+    let (site, _, mut config) = two_packs();
+    let (_, reloader) = follow(&site, config.clone()).await;
+    config["packs"] = json!([{"volume": "moved", "name": "a", "disable": ["first"]}]);
+    site.configure(config);
+    let waiting = reloader.reload().await.unwrap();
+    assert_eq!(summaries(waiting.catalog()).len(), 2);
+
+    fs::rename(site.path("a"), site.path("moved")).unwrap();
+    let arrived = reloader.reload().await.unwrap();
+    assert_eq!(states(&arrived), "1.0.0");
+    assert_eq!(summaries(arrived.catalog()).len(), 1);
+}
+
+#[tokio::test]
 async fn a_mistake_in_one_entry_leaves_its_pack_serving() {
     let registry = Double::honest();
     let good = registry.config(TAG_KEY);
