@@ -3,8 +3,9 @@
 use std::fs;
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
 
+use celpack::files::Digest;
 use celpack::source::read_directory;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::double::{BUNDLE_KEY, Double, TAG_KEY};
 use crate::site::{Expect, Site, fixture, sample_digest, sample_signer};
@@ -86,6 +87,28 @@ fn a_layout_keeps_every_registry_signature() {
     }
     let index = |directory| fs::read(site.path(directory).join("index.json")).unwrap();
     assert_eq!(index("new"), index("mounted"));
+}
+
+#[test]
+fn the_search_of_a_layout_is_bounded_and_keeps_what_it_found() {
+    let site = Site::new();
+    site.copy(&fixture("layout"), "layout");
+    let large = vec![0; 4 << 20];
+    let digest = Digest::of(&large);
+    site.write(&format!("layout/blobs/sha256/{}", digest.hex()), large);
+    let index = fs::read(site.path("layout/index.json")).unwrap();
+    let index: Value = serde_json::from_slice(&index).unwrap();
+    let honest = &index["manifests"].as_array().unwrap()[..];
+    let padding = &vec![json!({"digest": digest}); 20][..];
+
+    let verify = |entries: [&[Value]; 2]| {
+        let index = json!({"manifests": entries.concat()});
+        site.write("layout/index.json", index.to_string());
+        let pack = json!({"layout": "layout", "digest": sample_digest()});
+        site.verify(json!({"trust": [sample_signer(BUNDLE_KEY)], "packs": [pack]}))
+    };
+    verify([honest, padding]).exits(0);
+    verify([padding, honest]).fails(3, &["cannot finish the search", "64 MiB"]);
 }
 
 #[test]

@@ -17,6 +17,8 @@ pub(crate) const BLOBS: &str = "blobs";
 const NAME: &str = "org.opencontainers.image.ref.name";
 /// How `cosign save` marks attestations, under the annotation `kind`.
 const SAVED_ATTESTATIONS: &str = "dev.cosignproject.cosign/atts";
+/// Bytes of manifests that one search reads, since an index may list a large one many times.
+const MAX_SEARCHED_BYTES: u64 = 64 << 20;
 
 /// Reads the image with this digest, and the signatures that the layout has for it.
 pub(crate) fn read(root: &Path, digest: Digest) -> Result<Image, Error> {
@@ -96,28 +98,46 @@ struct Layout<'a> {
 }
 
 impl Layout<'_> {
-    /// Tools name their entries differently or not at all, so each is judged by its manifest.
-    fn candidates_in(
-        &self,
-        entry: &Descriptor,
-        image: Digest,
-        tags: &Tags,
-    ) -> Option<Vec<Candidate>> {
-        let bytes = disk::read(&blob_path(self.root, entry.digest()?), MAX_MANIFEST_BYTES).ok()?;
-        let parsed = Manifest::parse(&bytes).ok()?;
-        let is_named = |tag: &str| entry.annotation(NAME).map(|name| name.ends_with(tag));
-        let is_simple = |layer: &Descriptor| layer.media_type == SIMPLE_SIGNING;
-
-        if let Some(subject) = &parsed.subject {
-            (subject.digest() == Some(image)).then(|| vec![Candidate::Referrer(entry.clone())])
-        } else if is_named(&tags.referrers) == Some(true) {
-            Some(Vec::from_iter(
-                parsed.manifests.into_iter().map(Candidate::Referrer),
-            ))
-        } else {
-            (is_named(&tags.signatures) != Some(false) && parsed.layers.iter().any(is_simple))
-                .then(|| vec![Candidate::Tagged(Blob::new(bytes))])
+    /// Reads the index's entries in order. What was `found` before the limit was met still counts.
+    fn search(&self, image: Digest, found: &mut Vec<Candidate>) -> Result<(), Error> {
+        let mut spent = 0;
+        for entry in &self.entries {
+            let Some(path) = entry.digest().map(|digest| blob_path(self.root, digest)) else {
+                continue;
+            };
+            // Charged first, since a file that is too large is read up to the limit all the same.
+            spent += fs::metadata(&path).map_or(0, |file| file.len().min(MAX_MANIFEST_BYTES));
+            if spent > MAX_SEARCHED_BYTES {
+                let why = disk::too_large(MAX_SEARCHED_BYTES);
+                return Err(Error::untrusted(format!("with its manifests, {why}")));
+            }
+            let manifest = disk::read(&path, MAX_MANIFEST_BYTES).ok();
+            let candidates = manifest.and_then(|bytes| candidates_in(entry, bytes, image));
+            found.extend(candidates.into_iter().flatten());
+            // The caller sees that this limit is exceeded, and says so.
+            if found.len() > super::MAX_ATTACHMENTS {
+                break;
+            }
         }
+        Ok(())
+    }
+}
+
+/// Tools name their entries differently or not at all, so each is judged by its manifest.
+fn candidates_in(entry: &Descriptor, manifest: Vec<u8>, image: Digest) -> Option<Vec<Candidate>> {
+    let (parsed, tags) = (Manifest::parse(&manifest).ok()?, Tags::of(image));
+    let is_named = |tag: &str| entry.annotation(NAME).map(|name| name.ends_with(tag));
+    let is_simple = |layer: &Descriptor| layer.media_type == SIMPLE_SIGNING;
+
+    if let Some(subject) = &parsed.subject {
+        (subject.digest() == Some(image)).then(|| vec![Candidate::Referrer(entry.clone())])
+    } else if is_named(&tags.referrers) == Some(true) {
+        Some(Vec::from_iter(
+            parsed.manifests.into_iter().map(Candidate::Referrer),
+        ))
+    } else {
+        (is_named(&tags.signatures) != Some(false) && parsed.layers.iter().any(is_simple))
+            .then(|| vec![Candidate::Tagged(Blob::new(manifest))])
     }
 }
 
@@ -157,11 +177,10 @@ impl Store for Layout<'_> {
             attested: self.entries.iter().any(attests),
             ..Listing::default()
         };
-        let entries = self.entries.iter();
-        let found = entries.filter_map(|entry| self.candidates_in(entry, image, &tags));
-        // One more than the limit, so that the caller sees it exceeded.
-        let found = found.flatten().take(super::MAX_ATTACHMENTS + 1).collect();
-        listing.record(&self.root.join(INDEX_FILE).display().to_string(), Ok(found));
+        let (place, mut found) = (self.root.join(INDEX_FILE).display().to_string(), Vec::new());
+        let outcome = self.search(image, &mut found);
+        listing.record(&place, Ok(found));
+        listing.unfinished = outcome.err().map(|error| error.context(place));
         listing
     }
 }
