@@ -54,7 +54,9 @@ pub(crate) fn kubectl_cannot_leave_the_bounds(world: &World) {
         json!(["set-memory-limit", "restart", replicas]),
         more,
     );
-    ["bounds", "elsewhere", "excluded"].map(|name| world.namespace(name));
+    for name in ["bounds", "elsewhere", "excluded"] {
+        world.namespace(name);
+    }
     let actor = world.install("bounds", &packs, &[]);
     let run = |args: &str| kubectl(world, &actor, args, None);
     let patch_in = |namespace: &str, operations: Value| {
