@@ -68,7 +68,7 @@ pub(crate) struct Step {
 #[serde(
     untagged,
     deny_unknown_fields,
-    expecting = "`true`, the name of a diagnosis or an action, or `{action, name, params}`"
+    expecting = "expected `true`, the name of a diagnosis or an action, or `{action, name, params}`"
 )]
 pub(crate) enum Apply {
     /// The plan that the last moment proposed.

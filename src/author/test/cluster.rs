@@ -1,6 +1,6 @@
 //! The made-up cluster that a test runs on.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::Value;
 
@@ -41,12 +41,10 @@ impl Cluster {
             Object::from_value(object).map_err(|error| object.error(error.message()))?;
         }
 
-        let names: Vec<_> = added
-            .iter()
-            .map(|object| ObjectRef::from_json(object))
-            .collect();
+        let of = |object: &Value| identity(&ObjectRef::from_json(object));
+        let replaced: BTreeSet<_> = added.iter().map(|object| of(object)).collect();
         self.objects
-            .retain(|object| !names.iter().any(|name| is_named(object, name)));
+            .retain(|object| !replaced.contains(&of(object)));
         self.objects
             .extend(added.into_iter().map(Spanned::into_inner));
         Ok(())
@@ -64,11 +62,13 @@ impl Cluster {
     }
 
     pub(super) fn delete(&mut self, name: &Spanned<String>) -> Result<(), Error> {
-        let (kind, short) = name
-            .split_once('/')
-            .ok_or_else(|| name.error("write `Kind/name`"))?;
+        let (kind, namespace, short) = match *name.split('/').collect::<Vec<_>>() {
+            [kind, short] => (kind, None, short),
+            [kind, namespace, short] => (kind, Some(namespace), short),
+            _ => return Err(name.error("write `Kind/name` or `Kind/namespace/name`")),
+        };
         self.objects.remove(
-            self.only(kind, None, Some(short))
+            self.only(kind, namespace, Some(short))
                 .map_err(|why| name.error(why))?,
         );
         Ok(())
@@ -94,7 +94,7 @@ impl Cluster {
                     .ok_or("logs are a list of lines"),
                 Form::Promql(_) => samples(value)
                     .map(StandIn::Metrics)
-                    .ok_or("metrics are a list of `{labels, value}`"),
+                    .ok_or("metrics are a number, or a list of `{labels, value}`"),
                 _ => Err("this query is answered from the test's objects"),
             };
             self.answers
@@ -105,11 +105,9 @@ impl Cluster {
 
     /// Changes the plan's target as the API server would.
     pub(super) fn apply(&mut self, plan: &Plan) -> Result<(), Error> {
-        for object in self
-            .objects
-            .iter_mut()
-            .filter(|object| is_named(object, plan.target()))
-        {
+        let target = identity(plan.target());
+        let is_target = |object: &&mut Value| identity(&ObjectRef::from_json(object)) == target;
+        for object in self.objects.iter_mut().filter(is_target) {
             plan.apply_to(object)
                 .map_err(|refusal| Error::invalid(refusal.to_string()))?;
             let changes_spec = plan.fields().any(|field| !field.starts_with("metadata"));
@@ -172,16 +170,11 @@ impl Cluster {
     }
 }
 
-fn is_named(object: &Value, name: &ObjectRef) -> bool {
-    let identity = |it: &ObjectRef| {
-        (
-            split(it.api_version()).0.to_owned(),
-            it.kind.clone(),
-            it.namespace.clone(),
-            it.name.clone(),
-        )
-    };
-    identity(&ObjectRef::from_json(object)) == identity(name)
+/// What stays the same when an object is read in another version, or is made again.
+fn identity(name: &ObjectRef) -> [String; 4] {
+    let group = split(name.api_version()).0;
+    let namespace = name.namespace().unwrap_or_default();
+    [group, name.kind(), namespace, name.name()].map(str::to_owned)
 }
 
 /// RFC 7386.
@@ -226,5 +219,8 @@ fn samples(value: &Value) -> Option<Vec<Sample>> {
             value.as_f64().or_else(|| value.as_str()?.parse().ok())?,
         ))
     };
-    value.as_array()?.iter().map(sample).collect()
+    match value.as_f64() {
+        Some(number) => Some(vec![Sample::new(BTreeMap::<String, String>::new(), number)]),
+        None => value.as_array()?.iter().map(sample).collect(),
+    }
 }

@@ -2,10 +2,13 @@
 
 use serde_json::{Map, Value, json};
 
+use crate::Error;
 use crate::action::Refusal;
+use crate::check::Status;
 use crate::pack::test::Expected;
 use crate::report::{Diagnosis, Finding};
 use crate::rule::qualify;
+use crate::yaml::Spanned;
 
 /// A reported entry, with the keys that an [`Expected`] may have, and `action`.
 #[derive(Clone, Debug)]
@@ -145,6 +148,18 @@ fn assign(
         }
     }
     false
+}
+
+/// The states that fit the word under `check`. A timeout counts as a failure.
+pub(super) fn statuses(word: &Spanned<String>) -> Result<&'static [Status], Error> {
+    let letters = word.replace(|c: char| !c.is_alphabetic(), "");
+    match letters.to_lowercase().as_str() {
+        "pending" => Ok(&[Status::Pending]),
+        "passed" | "succeeded" => Ok(&[Status::Passed]),
+        "failed" => Ok(&[Status::Failed, Status::TimedOut]),
+        "timedout" => Ok(&[Status::TimedOut]),
+        _ => Err(word.error("a check is `pending`, `passed`, `failed` or `timedOut`")),
+    }
 }
 
 /// The entries of a map that are not null.

@@ -6,7 +6,7 @@ use std::time::{Duration, SystemTime};
 use futures_util::FutureExt;
 
 use super::cluster::Cluster;
-use super::compare::{Entry, differences};
+use super::compare::{Entry, differences, statuses};
 use super::coverage::Coverage;
 use crate::Error;
 use crate::action::{Plan, Refusal};
@@ -40,7 +40,7 @@ pub(super) struct Scenario<'s> {
 }
 
 impl<'s> Scenario<'s> {
-    /// Gives what was not as expected. An error is a test that could not be played to its end.
+    /// Gives what was not as expected. An error is a test that could not be started.
     pub(super) fn run(
         test: &'s TestDocument,
         pack: &'s Verified,
@@ -74,8 +74,16 @@ impl<'s> Scenario<'s> {
         scenario.cluster.answer(&test.answers, documents)?;
         scenario.look(None, &test.expect, None, coverage)?;
         for (number, step) in (1..).zip(&test.steps) {
-            let refusal = scenario.take(step, pack, documents)?;
-            scenario.look(Some(number), &step.expect, refusal, coverage)?;
+            let played = scenario
+                .take(step, pack, documents)
+                .and_then(|refusal| scenario.look(Some(number), &step.expect, refusal, coverage));
+            if let Err(error) = played {
+                // What went wrong at an earlier moment is often the reason.
+                scenario
+                    .failures
+                    .push(error.context(format!("step {number}")));
+                return Ok(scenario.failures);
+            }
         }
 
         if !scenario.is_looked_at {
@@ -357,14 +365,10 @@ impl<'s> Scenario<'s> {
                 .check_with(state, target, facts, &reader, self.now.0),
         )?;
 
-        let letters = |text: &str| {
-            text.replace(|c: char| !c.is_alphabetic(), "")
-                .to_lowercase()
+        let unmet = match &expect.check {
+            Some(wanted) if !statuses(wanted)?.contains(&status) => Some(wanted),
+            _ => None,
         };
-        let unmet = expect
-            .check
-            .as_ref()
-            .filter(|wanted| letters(wanted) != letters(&status.to_string()));
         Ok(unmet.map(|wanted| {
             let error = wanted
                 .error("`check` is not as expected")

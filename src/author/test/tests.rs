@@ -169,3 +169,49 @@ fn cluster_text_stays_text_in_junit() {
     );
     assert_eq!(xml.matches("</failure>").count(), 1);
 }
+
+#[test]
+fn a_step_that_cannot_be_played_keeps_the_failures_before_it() {
+    let failures = failures(RULES, &(expecting("[]") + "steps: [apply: true]"));
+    for wanted in ["`findings` is not as expected", "step 1: the moment before"] {
+        assert!(failures.contains(wanted), "{wanted}: {failures}");
+    }
+}
+
+#[test]
+fn a_timeout_counts_as_a_failure() {
+    let rules = "
+kind: Action
+name: scale
+resource: {apiVersion: apps/v1, kind: Deployment}
+params: {type: object}
+patch: [setInteger: {path: spec.replicas, value: 2, min: 1, max: 9}]
+check: never
+---
+{kind: Check, name: never, succeeds: 'false', timeout: 1m}
+";
+    let test = |word| {
+        let test = format!(
+            "objects: [{{apiVersion: apps/v1, kind: Deployment, metadata: {{name: d}}, spec: {{replicas: 1}}}}]
+steps: [{{apply: {{action: scale}}, after: 2m, expect: {{check: {word}}}}}]"
+        );
+        failures(rules, &test)
+    };
+    assert_eq!([test("failed"), test("timedOut")], ["", ""]);
+    assert!(test("succeeded").contains("`check` is not as expected"));
+    assert!(test("broken").contains("a check is `pending`"));
+}
+
+#[test]
+fn a_number_answers_a_query_and_a_namespace_tells_objects_apart() {
+    let rules = RULES.replace("when: ", "with: {up: up}\nwhen: up[0].value == 1.0 && ")
+        + "---\n{kind: Query, name: up, promql: {template: up}}";
+    let test = "objects:
+- {apiVersion: v1, kind: Pod, metadata: {namespace: a, name: p}, status: {phase: Failed}}
+- {apiVersion: v1, kind: Pod, metadata: {namespace: b, name: p}, status: {phase: Failed}}
+answers: {up: 1}
+steps:
+- {delete: [Pod/a/p], expect: {findings: [{rule: failed, namespace: b}]}}
+- {answers: {up: 0}, expect: {findings: []}}";
+    assert_eq!(failures(&rules, test), "");
+}
