@@ -17,7 +17,7 @@ pub use state::{State, Status};
 
 use crate::Error;
 use crate::cel::{self, Arena, Limits, Origin, Program, Value};
-use crate::object::Object;
+use crate::object::{Fields, Object, Projection};
 use crate::pack::check::CheckDocument;
 use crate::query::{
     Clearance, Expr, Footprint, Frame, Home, Scope, Stop, Survey, World, check_names,
@@ -122,6 +122,9 @@ impl Check {
         clearance: &Clearance,
     ) -> Result<State, Stop> {
         let mut state = State::new(self, action, params, before, world.now());
+        if self.reads_before {
+            state.before = self.stored(before, clearance)?;
+        }
         let arena = Arena::default();
         let frame = self.frame(&arena, &state, before, world, clearance)?;
         let mut captured = BTreeMap::new();
@@ -132,6 +135,18 @@ impl Check {
         drop(frame);
         state.captured = captured;
         Ok(state)
+    }
+
+    /// What is stored of `before`: the fields that this check reads, redacted as a capture is.
+    fn stored(&self, before: &Object, clearance: &Clearance) -> Result<Json, Stop> {
+        let mut fields = Fields::identity();
+        fields.merge(&self.footprint.object);
+        let kept = Projection::uniform(fields).object_from_value(&before.to_json());
+        let mut json = kept
+            .map_err(|error| Stop::Fault(error.to_string()))?
+            .to_json();
+        clearance.redactor.redact_json(&mut json, usize::MAX);
+        Ok(json)
     }
 
     pub(crate) fn look(

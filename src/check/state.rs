@@ -62,11 +62,7 @@ impl State {
             uid: before.uid().map(str::to_owned),
             generation: before.generation(),
             params,
-            before: if check.reads_before {
-                before.to_json()
-            } else {
-                Json::Null
-            },
+            before: Json::Null,
             captured: BTreeMap::new(),
             applied_at: Moment(now),
             deadline: Moment(now).after(check.timeout),

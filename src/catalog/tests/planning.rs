@@ -184,3 +184,19 @@ fn a_failure_wins_and_is_final() {
         );
     }
 }
+
+#[test]
+fn a_stored_check_holds_no_secret_and_nothing_that_it_does_not_read() {
+    let rules = SCALE.replace("has(object.broken)", "before.note == ''");
+    let catalog = catalog(&(rules + &detection("d", "Deployment", "when: object.other == ''")));
+    let fields = json!({"note": "postgres://app:hunter2@db", "other": "unread"});
+    let before = project(&catalog, &[deployment(1, fields)]).remove(0);
+    let start = async {
+        let params = json!({"to": 3});
+        let plan = catalog.plan("p/scale", &before, &params, &(), now()).await;
+        catalog.start_check(&plan?, &before, &(), now()).await
+    };
+    let stored = json!(start.now_or_never().unwrap().unwrap()).to_string();
+    assert!(stored.contains("app:[REDACTED]@db"), "{stored}");
+    assert!(!stored.contains("unread"), "{stored}");
+}
