@@ -72,12 +72,20 @@ impl Reads {
             .for_each(|source| self.keep(source, Fields::all()));
     }
 
+    /// Keeps all of a value that names an object, unless it is one: those keep their identity.
+    pub(crate) fn identify(&mut self, origin: &Origin) {
+        let is_part = |source: &&Source| source.wrappers > 0 || !source.path.is_empty();
+        for source in origin.0.iter().filter(is_part) {
+            self.keep(source, Fields::all());
+        }
+    }
+
     /// Any element of a list, or any value of a map.
     pub(crate) fn element(&mut self, origin: &Origin) -> Origin {
         self.step(origin, &Step::Each)
     }
 
-    pub(crate) fn field(&mut self, origin: &Origin, name: &str) -> Origin {
+    fn field(&mut self, origin: &Origin, name: &str) -> Origin {
         self.step(origin, &Step::Field(name.to_owned()))
     }
 

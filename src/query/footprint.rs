@@ -25,7 +25,7 @@ pub(crate) struct Footprint {
 /// Follows expressions through a scope. A variable that none of them uses adds nothing.
 pub(crate) struct Survey<'s> {
     scope: &'s Scope,
-    pub(crate) reads: Reads,
+    reads: Reads,
     /// By slot, once visited or bound.
     origins: Vec<Option<Origin>>,
     read: BTreeSet<usize>,
@@ -53,6 +53,14 @@ impl<'s> Survey<'s> {
         for expr in exprs {
             let origin = self.follow(expr);
             self.reads.consume(&origin);
+        }
+    }
+
+    /// Notes what each of `exprs` reads, where its result is an object or names one.
+    pub(crate) fn identify<'e>(&mut self, exprs: impl IntoIterator<Item = &'e Expr>) {
+        for expr in exprs {
+            let origin = self.follow(expr);
+            self.reads.identify(&origin);
         }
     }
 

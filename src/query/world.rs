@@ -51,6 +51,10 @@ pub(crate) struct Clearance {
 }
 
 impl Clearance {
+    pub(crate) fn excludes(&self, namespace: Option<&str>) -> bool {
+        namespace.is_some_and(|name| self.excluded.contains(name))
+    }
+
     pub(crate) fn require(&self, access: Access) -> Result<(), Stop> {
         match self.grants.contains(&access) {
             true => Ok(()),

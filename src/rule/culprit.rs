@@ -20,12 +20,7 @@ impl Culprit {
     }
 
     pub(super) fn survey(&self, survey: &mut Survey<'_>) {
-        let origin = survey.follow(&self.expr);
-        let metadata = survey.reads.field(&origin, "metadata");
-        for field in ["apiVersion", "kind", "namespace", "name", "uid"] {
-            survey.reads.field(&origin, field);
-            survey.reads.field(&metadata, field);
-        }
+        survey.identify([&self.expr]);
     }
 
     pub(super) fn name<'a>(&'a self, frame: &Frame<'a>) -> Result<Option<ObjectRef>, Stop> {

@@ -105,10 +105,7 @@ impl Remedy {
         clearance: &Clearance,
     ) -> Result<(), Refusal> {
         self.grant()?;
-        if target
-            .namespace()
-            .is_some_and(|name| clearance.excluded.contains(name))
-        {
+        if clearance.excludes(target.namespace()) {
             return Err(self.refuse(Reason::NotGranted, "the admin has excluded this namespace"));
         }
         // A plan shows its parameters as they are, so they must have nothing to hide or to cut.

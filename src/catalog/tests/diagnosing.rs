@@ -117,3 +117,31 @@ fn one_pack_cannot_break_another() {
         ["q/failing"]
     );
 }
+
+#[test]
+fn a_culprit_reads_only_what_names_it() {
+    let objects = [object(
+        "Widget",
+        "a/w",
+        json!({"spec": {"ref": {"apiVersion": "v1", "kind": "Pod", "name": "p"}}}),
+    )];
+    for (culprit, fields, blamed) in [
+        ("object", "", "Widget a/w"),
+        ("object.spec.ref", "spec.ref", "Pod a/p"),
+        (
+            "{'apiVersion': 'v1', 'kind': 'Pod', 'name': object.spec.ref.name}",
+            "spec.ref.name",
+            "Pod a/p",
+        ),
+    ] {
+        let rules = detection("d", "Widget", "when: 'true'")
+            + &diagnosis("c", "d", &format!("when: 'true'\nculprit: \"{culprit}\""));
+        let pack = compile("p", &rules, &PackOptions::default()).unwrap();
+        let catalog = link([Ok(pack.clone())]);
+        let read: String = catalog.summary(&pack).reads()[0].fields().collect();
+        let subject = examine(&catalog, &objects).problems()[0]
+            .subject()
+            .to_string();
+        assert_eq!((read.as_str(), subject.as_str()), (fields, blamed));
+    }
+}

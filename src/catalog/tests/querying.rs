@@ -421,3 +421,57 @@ fn text_that_no_name_can_be_never_reaches_a_reader() {
         assert!(reader.asked().is_empty(), "{form}");
     }
 }
+
+#[test]
+fn no_query_sees_into_an_excluded_namespace() {
+    let about_node = json!({"involvedObject": {"kind": "Node", "name": "n"}});
+    let objects = [
+        object("Node", "n", json!({})),
+        object("Pod", "shop/open", json!({})),
+        object("Pod", "system/hidden", json!({})),
+        object("Event", "shop/open", about_node.clone()),
+        object("Event", "system/hidden", about_node),
+    ];
+    let report = |form: &str| {
+        let more = "with: {q: q}\nwhen: q == q\nevidence: {q: 'q.map(o, o.metadata.name)'}";
+        let rules = query("q", form) + &detection("d", "Node", more);
+        let pack = compile("p", &rules, &PackOptions::unrestricted()).unwrap();
+        let catalog = Catalog::builder().pack(pack).exclude_namespaces(["system"]);
+        to_json(&examine(&catalog.build().unwrap(), &objects))
+    };
+
+    for form in ["list: {apiVersion: v1, kind: Pod}", "events: {}"] {
+        let shown = &report(form)["findings"][0]["evidence"]["q"];
+        assert_eq!(shown, &json!(["open"]), "{form}");
+    }
+    for form in [
+        "list: {apiVersion: v1, kind: Pod, namespace: \"'system'\"}",
+        "get: {apiVersion: v1, kind: Pod, namespace: \"'system'\", name: \"'hidden'\"}",
+        "logs: {of: \"{'kind': 'Pod', 'metadata': {'namespace': 'system', 'name': 'hidden'}}\"}",
+    ] {
+        let why = report(form)["skipped"][0]["why"].to_string();
+        assert!(why.contains("excluded"), "{form}: {why}");
+    }
+}
+
+#[test]
+fn of_takes_an_embedded_object_and_refuses_a_reference() {
+    let spec = json!({
+        "embedded": {"kind": "Pod", "metadata": {"namespace": "a", "name": "p"}},
+        "reference": {"kind": "Pod", "name": "p"},
+    });
+    let about_pod = json!({"involvedObject": {"kind": "Pod", "name": "p"}});
+    let objects = [
+        object("Widget", "a/w", json!({"spec": spec})),
+        object("Event", "a/e", about_pod),
+    ];
+    assert_eq!(
+        names("events: {of: object.spec.embedded}", &objects),
+        json!(["e"])
+    );
+
+    let form = "events: {of: object.spec.reference}";
+    let catalog = showing("Widget", form, "q", &PackOptions::default());
+    let errors = to_json(&examine(&catalog, &objects))["errors"].to_string();
+    assert!(errors.contains("a reference, not an object"), "{errors}");
+}

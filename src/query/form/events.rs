@@ -58,14 +58,15 @@ impl Events {
                 .cx
                 .charge(positions.len() as u64 * 4 * CANDIDATE_COST)?;
             let candidates = positions.filter_map(|at| partition.objects().get(at));
-            events.extend(candidates.filter(|event| is_about(event, of)));
+            let visible = candidates.filter(|event| target::is_visible(frame, event));
+            events.extend(visible.filter(|event| is_about(event, of)));
         }
         events.sort_by_cached_key(|event| Reverse(time(event)));
         frame.cx.list(events.into_iter().map(Value::from))
     }
 
     pub(super) fn survey(&self, survey: &mut Survey<'_>) -> Origin {
-        Target::survey(self.of.as_ref(), survey);
+        survey.identify(&self.of);
         survey
             .list(&self.resource, &[&TIMES[..], &SUBJECT].concat())
             .in_list()

@@ -75,7 +75,10 @@ impl List {
                 .filter_map(|at| partition.objects().get(at))
             {
                 frame.cx.charge(cost)?;
-                if criteria.admit(object) && self.keeps(frame, object)? {
+                if criteria.admit(object)
+                    && target::is_visible(frame, object)
+                    && self.keeps(frame, object)?
+                {
                     found.push(Value::from(object))?;
                 }
             }
@@ -155,7 +158,7 @@ impl List {
                 .into_iter()
                 .flatten(),
         );
-        Target::survey(self.owned_by.as_ref(), survey);
+        survey.identify(&self.owned_by);
         if self.namespace.is_some() {
             survey.footprint.access.insert(Access::OtherNamespaces);
         }

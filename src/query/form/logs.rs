@@ -113,7 +113,7 @@ impl Logs {
     }
 
     pub(super) fn survey(&self, survey: &mut Survey<'_>) -> Origin {
-        Target::survey(self.of.as_ref(), survey);
+        survey.identify(&self.of);
         survey.consume(&self.container);
         survey.footprint.access.insert(Access::Logs);
         Origin::default()

@@ -115,7 +115,7 @@ impl Owner {
     }
 
     pub(super) fn survey(&self, survey: &mut Survey<'_>) -> Origin {
-        Target::survey(self.of.as_ref(), survey);
+        survey.identify(&self.of);
         self.through
             .iter()
             .for_each(|resource| drop(survey.list(resource, &[])));

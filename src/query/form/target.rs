@@ -3,7 +3,7 @@
 use crate::cel::{Halt, Value};
 use crate::object::Object;
 use crate::query::topic::Key;
-use crate::query::{Access, Expr, Frame, Resource, Survey, Table};
+use crate::query::{Access, Expr, Frame, Resource, Stop, Table};
 
 /// The cost of looking at one object that an index offers.
 pub(super) const CANDIDATE_COST: u64 = 12;
@@ -25,6 +25,11 @@ impl<'a> Target<'a> {
             return Ok(None);
         };
         let kind = text(value, "kind").ok_or_else(|| frame.cx.expected("an object", value))?;
+        // Taken for an object with no name, a reference would quietly match nothing.
+        if value.field("metadata").is_none() && value.field("name").is_some() {
+            let why = "this is a reference, not an object: `get` what it names first";
+            return Err(frame.cx.error(why));
+        }
         Ok(Some(Self {
             value,
             kind,
@@ -32,11 +37,6 @@ impl<'a> Target<'a> {
             name: metadata(value, "name").unwrap_or_default(),
             uid: metadata(value, "uid"),
         }))
-    }
-
-    /// Every object keeps its identity, so there is nothing to note but the expression itself.
-    pub(super) fn survey(of: Option<&Expr>, survey: &mut Survey<'_>) {
-        of.into_iter().for_each(|of| drop(survey.follow(of)));
     }
 
     /// Refuses a target in a namespace that the pack may not read.
@@ -58,6 +58,7 @@ pub(super) fn own_namespace<'a>(frame: &Frame<'a>) -> Option<&'a str> {
 }
 
 /// Lets the pack read `namespace`, or all of them, if that is its object's or it has the grant.
+/// An excluded namespace skips the rule, since what is there must not look absent.
 pub(super) fn permit<'a, 'n>(
     frame: &Frame<'a>,
     namespace: Option<&'n str>,
@@ -66,7 +67,16 @@ pub(super) fn permit<'a, 'n>(
     if own.is_some() && own != namespace {
         require(frame, Access::OtherNamespaces)?;
     }
+    if frame.clearance.excludes(namespace) {
+        let why = "the rule looks into a namespace that the admin has excluded";
+        return Err(frame.halt(Stop::Skipped(why.to_owned())));
+    }
     Ok(namespace)
+}
+
+/// Whether a query over all namespaces may give `object`.
+pub(super) fn is_visible(frame: &Frame<'_>, object: &Object) -> bool {
+    frame.clearance.excluded.is_empty() || !frame.clearance.excludes(object.namespace())
 }
 
 pub(super) fn require<'a>(frame: &Frame<'a>, access: Access) -> Result<(), Halt<'a>> {
