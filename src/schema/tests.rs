@@ -180,7 +180,8 @@ fn a_server_replaces_a_built_in_kind_and_may_refer_to_itself() {
         },
     }}}));
     let root = schemas.lookup("apps/v1", "Deployment").unwrap().unwrap();
-    assert_eq!(at(&root, "spec.newer"), Field::optional(Schema::Any));
+    assert_eq!(at(&root, "spec.newer.replicas").schema, Schema::Int64);
+    assert_eq!(at(&root, "spec.newer.newer"), Field::optional(Schema::Any));
     assert!(at(&root, "spec.replicas").always_present);
     assert!(!schemas.resource("apps/v1", "Deployment").unwrap().guessed);
 }
