@@ -39,9 +39,7 @@ pub(super) enum Attempt<T> {
 impl<T> Attempt<T> {
     /// Classifies a failure of the connection to `server`.
     pub(super) fn broken(server: &str, error: &dyn std::error::Error) -> Self {
-        // The innermost cause is the telling one, and names no URL.
-        let causes = std::iter::successors(error.source(), |cause| cause.source());
-        let cause = quote(&causes.last().unwrap_or(error).to_string());
+        let cause = quote(&root_cause(error));
         let error = Error::retry(format!("{server} is unreachable: {cause}"));
         // rustls's errors arrive as text, within an I/O error.
         match cause.contains("certificate") {
@@ -55,6 +53,12 @@ impl<T> Attempt<T> {
         let seconds = retry_after.and_then(|text| text.parse().ok());
         Self::Busy(error, seconds.map(Duration::from_secs))
     }
+}
+
+/// The innermost cause, which is the telling one, and names no URL.
+pub(super) fn root_cause(error: &dyn std::error::Error) -> String {
+    let causes = std::iter::successors(error.source(), |cause| cause.source());
+    causes.last().unwrap_or(error).to_string()
 }
 
 /// Repeats the requests to one server.

@@ -1,4 +1,4 @@
-//! `plan`, `policy` and `rbac`, which need no cluster.
+//! What the commands do without a cluster.
 
 use serde_json::{Value, json};
 
@@ -178,4 +178,33 @@ fn an_account_cannot_carry_syntax() {
             .run()
             .exits(2);
     }
+}
+
+#[test]
+fn apply_says_why_the_server_cannot_be_reached() {
+    let directory = tempfile::tempdir().unwrap();
+    let write = |name: &str, content: Value| {
+        let path = directory.path().join(name);
+        std::fs::write(&path, content.to_string()).unwrap();
+        path
+    };
+    let server = format!("http://127.0.0.1:{}", crate::support::free_ports());
+    let kubeconfig = json!({
+        "current-context": "c",
+        "contexts": [{"name": "c", "context": {"cluster": "c"}}],
+        "clusters": [{"name": "c", "cluster": {"server": server}}],
+    });
+    let config = json!({
+        "apiVersion": "celpack.dev/v1", "kind": "Config",
+        "packs": [{"builtin": "workloads", "actions": ["restart"]}],
+    });
+    let outcome = celpack()
+        .args("apply workloads/restart web -n shop --params {} --config".split(' '))
+        .arg(write("celpack.yaml", config))
+        .env("KUBECONFIG", write("kubeconfig", kubeconfig))
+        .env_remove("HTTPS_PROXY")
+        .env_remove("https_proxy")
+        .run()
+        .exits(4);
+    assert!(outcome.stderr.contains("refused"), "{}", outcome.stderr);
 }

@@ -11,6 +11,7 @@ use super::Stop;
 use crate::Error;
 use crate::action::{Action, Execution, Operation, Plan, Reason, Refusal};
 use crate::catalog::Catalog;
+use crate::cluster::retry::root_cause;
 use crate::policy::{CANARY, KindPolicy};
 
 const REQUEST_TIMEOUT: Duration = Duration::from_secs(60);
@@ -272,7 +273,7 @@ impl<'a> Target<'a> {
                 }
                 code => format!("{code} {}", status.message),
             },
-            Ok(Err(error)) => error.to_string(),
+            Ok(Err(error)) => root_cause(&error),
             Err(_) => format!("no answer in {} seconds", REQUEST_TIMEOUT.as_secs()),
         };
         Err(Error::retry(self.redact(&why)).context("the API server"))
