@@ -8,7 +8,7 @@ use super::entry::{Source, Wanted};
 #[cfg(feature = "oci")]
 use super::pulls::Pulls;
 use super::signers::KeyFiles;
-use super::{Config, Snapshot};
+use super::{Config, PackStatus, Snapshot};
 use crate::Error;
 use crate::source::Delivery;
 use crate::trust::Trust;
@@ -157,6 +157,7 @@ impl Loader {
     }
 
     fn assemble(&mut self, is_config_new: bool) -> bool {
+        let _span = tracing::debug_span!("load", packs = self.deliveries.len()).entered();
         let outcome =
             assemble::assemble(&self.config, &self.terms, &self.deliveries, &self.serving);
         let outcome = match outcome {
@@ -167,6 +168,7 @@ impl Loader {
                 return true;
             }
         };
+        outcome.statuses.iter().for_each(PackStatus::count);
         let (old, new) = (&self.snapshot.packs, &outcome.statuses);
         // The same files from a new source end the stand-in, whose options were the old ones.
         let [old_sources, new_sources] =

@@ -103,6 +103,21 @@ impl PackStatus {
         self.error.as_ref()
     }
 
+    /// Counts this as one load. A pack that has never loaded has only its source for a name.
+    pub(super) fn count(&self) {
+        let pack = self
+            .active()
+            .map_or(self.source(), |it| it.manifest().name());
+        let outcome = match self.error().map(Error::kind) {
+            None => "loaded",
+            Some(ErrorKind::Retry) => "retry",
+            Some(ErrorKind::Untrusted) => "untrusted",
+            Some(ErrorKind::Invalid) => "invalid",
+        };
+        let labels = [("pack", pack.to_owned()), ("outcome", outcome.to_owned())];
+        metrics::counter!("celpack_pack_loads_total", &labels).increment(1);
+    }
+
     /// Whether the same files serve on the same signers' word.
     pub(super) fn serves_as(&self, other: &Self) -> bool {
         let [ours, theirs] = [self, other].map(|status| {

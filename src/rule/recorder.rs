@@ -42,6 +42,7 @@ impl Recorder<'_> {
                     ..Failure::new(message())
                 };
                 self.meters.errors.increment(1);
+                tracing::debug!(rule = self.rule, %failure, "a rule failed");
                 let errors = &mut self.outcome.errors;
                 let of_this_rule = errors.iter().filter(|it| it.rule == failure.rule).count();
                 if of_this_rule < MAX_ERRORS && !errors.contains(&failure) {

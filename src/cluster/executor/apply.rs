@@ -3,10 +3,11 @@
 use std::time::Duration;
 
 use serde_json::Value;
+use tracing::Instrument;
 
 use super::state::{Intent, MAX_RUNNING, Running};
 use super::target::{Mode, Revision, Target};
-use super::{Executor, Outcome, Record, Stop, Store, cooldown, gitops, granted};
+use super::{Executor, Outcome, Record, Stop, Store, cooldown, gitops, granted, span};
 use crate::action::{Action, Plan, Reason, Refusal};
 use crate::catalog::Catalog;
 use crate::object::Object;
@@ -84,7 +85,10 @@ impl<R: Reader, S: Store> Executor<R, S> {
     ///
     /// If the API server or the store fails, or the target keeps changing.
     pub async fn apply(&mut self, catalog: &Catalog, plan: &Plan) -> Result<Record, Error> {
-        let written = self.write(catalog, plan, false).await;
+        let written = self
+            .write(catalog, plan, false)
+            .instrument(span(plan))
+            .await;
         self.record(Outcome::Applied, plan, written)
     }
 
@@ -98,7 +102,7 @@ impl<R: Reader, S: Store> Executor<R, S> {
         catalog: &Catalog,
         plan: &Plan,
     ) -> Result<Record, Error> {
-        let written = self.write(catalog, plan, true).await;
+        let written = self.write(catalog, plan, true).instrument(span(plan)).await;
         self.record(Outcome::Applied, plan, written)
     }
 

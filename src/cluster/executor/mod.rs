@@ -28,7 +28,7 @@ pub use record::{Outcome, Record};
 pub use state::{State, Store};
 
 use crate::Error;
-use crate::action::{Action, Execution, Reason, Refusal};
+use crate::action::{Action, Execution, Plan, Reason, Refusal};
 use crate::catalog::Catalog;
 use crate::query::Reader;
 
@@ -134,6 +134,10 @@ impl<R, S> fmt::Debug for Executor<R, S> {
             .field("state", &self.state)
             .finish_non_exhaustive()
     }
+}
+
+fn span(plan: &Plan) -> tracing::Span {
+    tracing::debug_span!("act", action = plan.action(), object = %plan.target())
 }
 
 fn granted<'a>(catalog: &'a Catalog, id: &str) -> Result<&'a Action, Refusal> {

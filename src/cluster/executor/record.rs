@@ -81,8 +81,9 @@ impl Record {
             diff = ?self.plan.diff(),
             refused = self.refused.as_ref().map(tracing::field::display),
         );
-        metrics::counter!("celpack_actions_total", "action" => action, "outcome" => outcome)
-            .increment(1);
+        let pack = action.split('/').next().unwrap_or_default().to_owned();
+        let labels = [("pack", pack), ("action", action), ("outcome", outcome)];
+        metrics::counter!("celpack_actions_total", &labels).increment(1);
         self
     }
 

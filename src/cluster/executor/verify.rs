@@ -2,10 +2,12 @@
 
 use std::time::Duration;
 
+use tracing::Instrument;
+
 use super::apply::{MAX_ATTEMPTS, too_many_conflicts};
 use super::state::{Intent, Running};
 use super::target::{Mode, Target};
-use super::{Executor, Outcome, Record, Stop, Store, cooldown, gitops};
+use super::{Executor, Outcome, Record, Stop, Store, cooldown, gitops, span};
 use crate::action::{Plan, Reason, Refusal};
 use crate::catalog::Catalog;
 use crate::check::{self, Status};
@@ -103,11 +105,14 @@ impl<R: Reader, S: Store> Executor<R, S> {
         let stalled_since = running.stalled_since.take().unwrap_or(Moment(self.now()));
         let plan = running.plan.clone();
         self.state.put(running.clone());
-        let step = match (running.intent.clone(), running.check.clone()) {
-            (Some(intent), _) => self.settle(catalog, running, intent).await,
-            (None, Some(check)) => self.follow(catalog, running, check).await,
-            (None, None) => Ok(Some(self.end(&plan, Outcome::Applied))),
+        let step = async {
+            match (running.intent.clone(), running.check.clone()) {
+                (Some(intent), _) => self.settle(catalog, running, intent).await,
+                (None, Some(check)) => self.follow(catalog, running, check).await,
+                (None, None) => Ok(Some(self.end(&plan, Outcome::Applied))),
+            }
         };
+        let step = step.instrument(span(&plan)).await;
 
         let refusal = match step.map_err(defer) {
             Ok(record) => return Ok(record.map(Record::logged)),
