@@ -91,3 +91,8 @@ pub use text::{printable, printable_json};
 pub fn to_yaml(value: &impl serde::Serialize) -> Result<String, Error> {
     yaml::to_string(value)
 }
+
+/// Compiles the manual's examples.
+#[cfg(all(doctest, feature = "kube"))]
+#[doc = include_str!("../docs/embedding.md")]
+struct Embedding;
