@@ -115,7 +115,8 @@ impl CatalogBuilder {
                 .for_each(|it| patterns.entry(it).or_default().push(position));
         }
         let mut by_kind = foldhash::HashMap::<_, Vec<_>>::default();
-        for (pattern, positions) in patterns {
+        for (pattern, mut positions) in patterns {
+            positions.dedup();
             by_kind
                 .entry(pattern.kind().to_owned())
                 .or_default()

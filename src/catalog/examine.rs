@@ -10,7 +10,7 @@ use super::Catalog;
 use crate::object::Object;
 use crate::query::{Facts, Reader, Trail, World};
 use crate::report::{Builder, Failure, Outcome, Report};
-use crate::rule::{FirstSeen, Subject};
+use crate::rule::{FirstSeen, Rule, Subject};
 
 /// The most times that a pass stops to answer queries, which bounds how long a chain of them is.
 pub(super) const MAX_ROUNDS: usize = 32;
@@ -37,6 +37,13 @@ impl Pass<'_> {
             first_seen: None,
         }
     }
+
+    fn world(self, facts: Option<&Facts>) -> World<'_> {
+        match self.first_seen {
+            Some(_) => World::new(facts, self.now).recording_topics(),
+            None => World::new(facts, self.now),
+        }
+    }
 }
 
 /// What the rules say of one object, and what they looked at.
@@ -44,6 +51,29 @@ impl Pass<'_> {
 pub(crate) struct Examined {
     pub(crate) outcome: Outcome,
     pub(crate) trail: Trail,
+    silent: Silent,
+}
+
+/// An evaluation of the object at some position, which may have stopped for queries.
+type Attempt<'o> = (usize, &'o Object, Box<Examined>);
+
+/// Which of an object's first 64 rules had nothing to say and needed nothing. More answers cannot
+/// change that, so they are not run again.
+#[derive(Clone, Copy, Debug, Default)]
+struct Silent(u64);
+
+impl Silent {
+    fn insert(&mut self, rule: usize) {
+        self.0 |= Self::bit(rule);
+    }
+
+    fn contains(self, rule: usize) -> bool {
+        self.0 & Self::bit(rule) != 0
+    }
+
+    fn bit(rule: usize) -> u64 {
+        if rule < 64 { 1 << rule } else { 0 }
+    }
 }
 
 impl Catalog {
@@ -63,7 +93,9 @@ impl Catalog {
     pub fn detect(&self, object: &Object, now: SystemTime) -> Report {
         let mut report = self.report();
         report.count(1);
-        report.add(self.evaluate(object, None, Pass::at(now)).outcome);
+        let pass = Pass::at(now);
+        let examined = self.evaluate(object, pass.world(None), pass, Silent::default());
+        report.add(examined.outcome);
         report.finish()
     }
 
@@ -110,79 +142,120 @@ impl Catalog {
         pass: Pass<'_>,
     ) -> Vec<(usize, Examined)> {
         let span = tracing::debug_span!("examine", objects = objects.len());
-        let mut settled = Vec::new();
-        let mut waiting: Vec<_> = objects.iter().enumerate().collect();
-        for _ in 0..MAX_ROUNDS {
-            let mut needs = BTreeSet::new();
-            let round = span.in_scope(|| self.round(&std::mem::take(&mut waiting), facts, pass));
-            for (position, object, examined) in round {
+        let fresh = |(position, object)| (position, object, Silent::default());
+        let objects: Vec<_> = objects.iter().enumerate().map(fresh).collect();
+        let attempts = span.in_scope(|| self.round(&objects, facts, pass));
+        self.resume(attempts, facts, reader, pass)
+            .instrument(span)
+            .await
+    }
+
+    /// The rest of [`settle`](Self::settle), given the first [attempt](Self::attempt) at each object.
+    pub(crate) async fn resume(
+        &self,
+        mut attempts: Vec<Attempt<'_>>,
+        facts: &mut Facts,
+        reader: &impl Reader,
+        pass: Pass<'_>,
+    ) -> Vec<(usize, Examined)> {
+        let mut settled = Vec::with_capacity(attempts.len());
+        for round in 1..=MAX_ROUNDS {
+            let (mut needs, mut waiting) = (BTreeSet::new(), Vec::new());
+            for (position, object, examined) in std::mem::take(&mut attempts) {
                 if examined.trail.needs.is_empty() {
                     settled.push((position, *examined));
                 } else {
+                    waiting.push((position, object, examined.silent));
                     needs.extend(examined.trail.needs);
-                    waiting.push((position, object));
                 }
             }
             if waiting.is_empty() {
                 break;
             }
-            facts
-                .fetch(needs, reader, self.projection(), pass.now)
-                .instrument(span.clone())
-                .await;
-        }
-
-        for (position, object) in waiting {
-            let mut examined = self.evaluate(object, Some(facts), pass);
-            if !examined.trail.needs.is_empty() {
-                examined
-                    .outcome
-                    .errors
-                    .push(failure(object, TOO_MANY_ROUNDS));
+            let projection = &self.linked.reads.of_answers;
+            facts.fetch(needs, reader, projection, pass.now).await;
+            if round < MAX_ROUNDS {
+                attempts = self.round(&waiting, facts, pass);
+            } else {
+                let last = |(position, object, _)| (position, self.conclude(object, facts, pass));
+                settled.extend(waiting.into_iter().map(last));
             }
-            settled.push((position, examined));
         }
-        settled.sort_by_key(|(position, _)| *position);
+        settled.sort_by_cached_key(|(position, _)| *position);
         settled
     }
 
     fn round<'o>(
         &self,
-        objects: &[(usize, &'o Object)],
+        objects: &[(usize, &'o Object, Silent)],
         facts: &Facts,
         pass: Pass<'_>,
-    ) -> Vec<(usize, &'o Object, Box<Examined>)> {
-        let evaluate = |&(position, object): &(usize, &'o Object)| {
-            let mut examined = self.evaluate(object, Some(facts), pass);
-            let Trail {
-                needs,
-                topics,
-                timed,
-            } = &examined.trail;
-            let is_watched = pass.first_seen.is_some() && (*timed || !topics.is_empty());
-            if !needs.is_empty() {
-                examined.outcome = Outcome::default();
-            } else if examined.outcome.is_empty() && !is_watched {
-                return None;
-            }
-            Some((position, object, Box::new(examined)))
+    ) -> Vec<Attempt<'o>> {
+        let attempt = |&(position, object, silent): &(usize, &'o Object, Silent)| {
+            let examined = self.attempt_again(object, facts, pass, silent)?;
+            Some((position, object, examined))
         };
-        match objects.len() < PARALLEL_OBJECTS {
-            true => objects.iter().filter_map(evaluate).collect(),
-            false => objects.par_iter().filter_map(evaluate).collect(),
+        match objects.len() < PARALLEL_OBJECTS || rayon::current_num_threads() == 1 {
+            true => objects.iter().filter_map(attempt).collect(),
+            false => objects.par_iter().filter_map(attempt).collect(),
         }
     }
 
-    /// Runs the rules once. If the trail has needs, the outcome is incomplete.
-    pub(crate) fn evaluate(
+    /// Runs the rules once, and gives `None` if there is nothing to say or to wait for. If the
+    /// trail has needs, there is no outcome.
+    pub(crate) fn attempt(
         &self,
         object: &Object,
-        facts: Option<&Facts>,
+        facts: &Facts,
         pass: Pass<'_>,
+    ) -> Option<Box<Examined>> {
+        self.attempt_again(object, facts, pass, Silent::default())
+    }
+
+    fn attempt_again(
+        &self,
+        object: &Object,
+        facts: &Facts,
+        pass: Pass<'_>,
+        silent: Silent,
+    ) -> Option<Box<Examined>> {
+        let world = pass.world(Some(facts)).until_answered();
+        let mut examined = self.evaluate(object, world, pass, silent);
+        let Trail {
+            needs,
+            topics,
+            timed,
+        } = &examined.trail;
+        let is_watched = pass.first_seen.is_some() && (*timed || !topics.is_empty());
+        if !needs.is_empty() {
+            examined.outcome = Outcome::default();
+        } else if examined.outcome.is_empty() && !is_watched {
+            return None;
+        }
+        Some(Box::new(examined))
+    }
+
+    /// Runs the rules for the last time, whatever they still need.
+    fn conclude(&self, object: &Object, facts: &Facts, pass: Pass<'_>) -> Examined {
+        let mut examined = self.evaluate(object, pass.world(Some(facts)), pass, Silent::default());
+        if !examined.trail.needs.is_empty() {
+            let errors = &mut examined.outcome.errors;
+            errors.push(failure(object, TOO_MANY_ROUNDS));
+        }
+        examined
+    }
+
+    /// Runs the rules that are not `silent`. If the trail has needs, the outcome is incomplete.
+    fn evaluate(
+        &self,
+        object: &Object,
+        world: World<'_>,
+        pass: Pass<'_>,
+        mut silent: Silent,
     ) -> Examined {
         let mut outcome = Outcome::default();
         let (api_version, kind) = (object.api_version(), object.kind());
-        let mut rules = self.rules_for(api_version, kind).peekable();
+        let mut rules = self.rules_for(api_version, kind).enumerate().peekable();
         if rules.peek().is_none() || self.is_excluded(object) {
             return Examined::default();
         }
@@ -194,10 +267,6 @@ impl Catalog {
             };
         }
 
-        let world = match pass.first_seen {
-            Some(_) => World::new(facts, pass.now).recording_topics(),
-            None => World::new(facts, pass.now),
-        };
         let subject = Subject {
             object,
             is_secret: kind == "Secret" && object.group().is_empty(),
@@ -205,17 +274,29 @@ impl Catalog {
             first_seen: pass.first_seen,
             controllers: &self.linked.reads.controllers,
         };
+        let mut run = |(index, rule): (usize, &Rule), outcome: &mut Outcome| {
+            let said = |outcome: &Outcome| outcome.len() + world.needs();
+            if !silent.contains(index) {
+                let before = said(outcome);
+                rule.run(subject, outcome);
+                // A watcher must also learn what the silent rules looked at.
+                if said(outcome) == before && pass.first_seen.is_none() {
+                    silent.insert(index);
+                }
+            }
+        };
         let mut fallbacks = Vec::new();
-        for rule in rules {
+        for numbered @ (_, rule) in rules {
             match rule.detection.fallback {
-                true => fallbacks.push(rule),
-                false => rule.run(subject, &mut outcome),
+                true => fallbacks.push(numbered),
+                false => run(numbered, &mut outcome),
             }
         }
-        if outcome.findings.is_empty() {
-            fallbacks
-                .into_iter()
-                .for_each(|rule| rule.run(subject, &mut outcome));
+        // A fallback yields to any other finding, that of an earlier fallback too.
+        for fallback in fallbacks {
+            if outcome.findings.is_empty() {
+                run(fallback, &mut outcome);
+            }
         }
         if let Some(id) = &self.explained {
             let rules = self.rules_for(api_version, kind);
@@ -226,6 +307,7 @@ impl Catalog {
         Examined {
             outcome,
             trail: world.finish(),
+            silent,
         }
     }
 

@@ -9,6 +9,7 @@ mod remedies;
 #[cfg(test)]
 mod tests;
 
+use std::borrow::Cow;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
@@ -147,17 +148,21 @@ impl Catalog {
 
         let named = linked.by_kind.get(kind).into_iter().flatten();
         let patterns = named.chain(linked.any_kind.iter().filter(|_| is_custom_group(group)));
-        let mut positions = Vec::new();
+        let mut positions = Cow::<[usize]>::default();
         for (pattern, rules) in patterns {
-            if pattern.matches(api_version, kind) && (open || pattern.group() != "*") {
-                positions.extend(rules);
+            if !pattern.matches(api_version, kind) || (!open && pattern.group() == "*") {
+                continue;
+            }
+            if positions.is_empty() {
+                positions = Cow::Borrowed(rules);
+            } else {
+                let merged = positions.to_mut();
+                merged.extend(rules);
+                merged.sort_unstable();
+                // One rule may list patterns that overlap.
+                merged.dedup();
             }
         }
-        // One rule may list patterns that overlap.
-        positions.sort_unstable();
-        positions.dedup();
-        positions
-            .into_iter()
-            .filter_map(|position: usize| linked.rules.get(position))
+        (0..positions.len()).filter_map(move |at| linked.rules.get(*positions.get(at)?))
     }
 }

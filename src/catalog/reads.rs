@@ -75,6 +75,8 @@ impl Summary {
 #[derive(Debug)]
 pub(super) struct Reads {
     pub(super) projection: Projection,
+    /// What is read of the objects that queries give. It names just the kinds that they list.
+    pub(super) of_answers: Projection,
     subjects: BTreeSet<Resource>,
     queried: BTreeSet<Resource>,
     /// Custom groups of which an `owner` query may pass through any kind.
@@ -98,12 +100,12 @@ impl Reading<'_> {
             .subjects
             .iter()
             .map(|resource| (resource, &self.footprint.object));
-        subjects.chain(
-            self.footprint
-                .kinds
-                .iter()
-                .map(|(resource, fields)| (resource, fields)),
-        )
+        subjects.chain(self.answers())
+    }
+
+    fn answers(&self) -> impl Iterator<Item = (&Resource, &Fields)> {
+        let kinds = self.footprint.kinds.iter();
+        kinds.map(|(resource, fields)| (resource, fields))
     }
 
     fn may_read(&self, resource: &Resource) -> bool {
@@ -166,17 +168,6 @@ impl Reads {
         let of_remedies: Vec<_> = remedies.iter().flat_map(of_remedy).collect();
         let all = || of_rules.iter().chain(&of_remedies);
 
-        let (generic, named): (Vec<_>, Vec<_>) = all()
-            .flat_map(Reading::kinds)
-            .partition(|(it, _)| it.is_generic());
-        let mut any_custom = Fields::default();
-        generic
-            .into_iter()
-            .for_each(|(_, fields)| any_custom.merge(fields));
-        let named = named
-            .into_iter()
-            .map(|(it, fields)| (it.group(), it.kind(), fields));
-
         let subjects = of_rules
             .iter()
             .flat_map(|it| it.subjects.iter().filter(|kind| it.may_read(kind)));
@@ -186,18 +177,45 @@ impl Reads {
             Resource::new("apps/v1", "ReplicaSet"),
             Resource::new("batch/v1", "Job"),
         ];
+        let controllers: Vec<_> = controllers
+            .into_iter()
+            .filter(|it| subjects.contains(it) || queried.contains(it))
+            .collect();
+
+        // A query may give the target of an action, of which that action reads more.
+        let of_queries = of_rules.iter().flat_map(Reading::answers);
+        let of_targets = of_remedies.iter().flat_map(Reading::kinds);
+        let listed = queried.iter().chain(&controllers);
+        let listed: BTreeSet<_> = listed.map(|it| (it.group(), it.kind())).collect();
+        let identity = Fields::default();
+        let answers = of_queries
+            .chain(of_targets)
+            .filter(|(it, _)| it.is_generic() || listed.contains(&(it.group(), it.kind())))
+            .chain(controllers.iter().map(|it| (it, &identity)));
+
+        let projection = project(all().flat_map(Reading::kinds));
         Self {
-            projection: Projection::new(named, &any_custom),
-            controllers: controllers
-                .into_iter()
-                .filter(|it| subjects.contains(it) || queried.contains(it))
-                .collect(),
+            of_answers: project(answers).sharing_with(&projection),
+            projection,
+            controllers,
             subjects,
             queried,
             groups: all().flat_map(|it| &it.footprint.groups).cloned().collect(),
             logs: all().any(Reading::reads_logs),
         }
     }
+}
+
+fn project<'r>(kinds: impl Iterator<Item = (&'r Resource, &'r Fields)>) -> Projection {
+    let (generic, named): (Vec<_>, Vec<_>) = kinds.partition(|(it, _)| it.is_generic());
+    let mut any_custom = Fields::default();
+    generic
+        .into_iter()
+        .for_each(|(_, fields)| any_custom.merge(fields));
+    let named = named
+        .into_iter()
+        .map(|(it, fields)| (it.group(), it.kind(), fields));
+    Projection::new(named, &any_custom)
 }
 
 impl Catalog {
@@ -278,15 +296,19 @@ impl Catalog {
         (kinds.collect(), readings.iter().any(Reading::reads_logs))
     }
 
-    /// Whether some query could ask for `object`, so that a scan must keep it.
-    pub(crate) fn may_query(&self, object: &Object) -> bool {
-        let reads = &self.linked.reads;
+    /// As much of `object` as queries can read, if any could ask for it. It must have been built
+    /// with this catalog's projection.
+    pub(crate) fn as_answer(&self, object: &Object) -> Option<Object> {
+        let Reads {
+            of_answers, groups, ..
+        } = &self.linked.reads;
         let (group, kind) = (object.group(), object.kind());
-        reads
-            .queried
-            .iter()
-            .chain(&reads.controllers)
-            .any(|it| it.is(group, kind))
-            || reads.groups.contains(group)
+        let on_the_way = || {
+            groups
+                .contains(group)
+                .then(|| of_answers.fields(group, kind))
+        };
+        let fields = of_answers.named(group, kind).or_else(on_the_way)?;
+        Some(object.narrowed(fields))
     }
 }

@@ -6,7 +6,7 @@ use std::mem;
 use super::fields::Fields;
 use super::key::{self, Key};
 use super::node::{Label, Node, Tag};
-use super::tape::Tape;
+use super::tape::{Cursor, Tape};
 use super::{MAX_BYTES, MAX_DEPTH, MAX_VALUES, Problem, mask};
 
 /// A thread keeps its buffers for the next object, unless they have grown past this.
@@ -91,10 +91,14 @@ impl Builder {
     }
 
     pub(super) fn close_list(&mut self, first: usize) -> Node {
+        self.close_as_it_is(Tag::List, first)
+    }
+
+    fn close_as_it_is(&mut self, tag: Tag, first: usize) -> Node {
         let Buffers { open, closed, .. } = &mut self.buffers;
         let start = closed.len();
         closed.extend(open.drain(first..));
-        Node::spanning(Tag::List, start..closed.len())
+        Node::spanning(tag, start..closed.len())
     }
 
     pub(super) fn close_map(&mut self, first: usize) -> Node {
@@ -157,6 +161,29 @@ impl Builder {
                 self.close_map(first)
             }
         })
+    }
+
+    /// Adds the parts of another tape's value that `fields` asks for. They are already sorted and
+    /// masked.
+    fn copy(&mut self, value: Cursor<'_>, fields: &Fields, depth: usize) -> Result<Node, Problem> {
+        let tag = value.node.tag();
+        if !matches!(tag, Tag::List | Tag::Map) {
+            return Ok(value.text().map_or(*value.node, |text| self.string(text)));
+        }
+        let first = self.open(depth)?;
+        for child in value.cursors() {
+            let kept = match tag {
+                Tag::Map => fields.of_stored(child),
+                _ => fields.of_elements(),
+            };
+            if let Some(fields) = kept {
+                let number = child.node.label().number();
+                let label = Label::new(number, child.key().as_bytes(), &mut self.buffers.text);
+                let node = self.copy(child, fields, depth + 1)?;
+                self.push(node.labelled(label))?;
+            }
+        }
+        Ok(self.close_as_it_is(tag, first))
     }
 
     /// The label of a map's entry and what to keep of its value, if `fields` wants it at all.
@@ -224,5 +251,11 @@ impl Tape {
         let mut builder = Builder::for_data();
         let root = builder.json(json, &Fields::all(), 0)?;
         Ok(builder.finish(root)?)
+    }
+
+    pub(super) fn narrowed(&self, fields: &Fields) -> Result<Self, Problem> {
+        let mut builder = Builder::for_data();
+        let root = builder.copy(self.root(), fields, 0)?;
+        builder.finish(root)
     }
 }

@@ -3,10 +3,10 @@
 use std::mem;
 
 use super::key::Key;
-use super::mask;
+use super::{Cursor, mask};
 
 /// Up to this many names, a scan finds one sooner than a binary search.
-const SCANNED_NAMES: usize = 16;
+const SCANNED_NAMES: usize = 32;
 
 /// A tree of the fields to keep. The default keeps a value's type and, of a scalar, its content.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -153,11 +153,27 @@ impl Fields {
             Keep::All => return Some((None, self)),
             Keep::Each(inner) => return Some((None, inner)),
             Keep::Named(named) if named.len() <= SCANNED_NAMES => {
-                (named.iter()).find(|(name, _)| name.as_str().as_bytes() == key)?
+                // Testing the first byte saves most calls of `memcmp`.
+                let is_key = |name: &[u8]| {
+                    name.len() == key.len() && name.first() == key.first() && name == key
+                };
+                (named.iter()).find(|(name, _)| is_key(name.as_str().as_bytes()))?
             }
             Keep::Named(named) => named.get(position(named, key).ok()?)?,
         };
         Some((Some(key), inner))
+    }
+
+    /// What to keep of an entry that is already in a tape.
+    #[inline]
+    pub(super) fn of_stored(&self, entry: Cursor<'_>) -> Option<&Self> {
+        match (&self.0, entry.node.label().number()) {
+            (Keep::Named(named), Some(_)) if named.len() <= SCANNED_NAMES => {
+                let found = named.iter().find(|(key, _)| entry.node.is(key));
+                found.map(|(_, inner)| inner)
+            }
+            _ => Some(self.of_entry(entry.key().as_bytes())?.1),
+        }
     }
 }
 

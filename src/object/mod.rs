@@ -11,6 +11,7 @@
 mod builder;
 mod fields;
 mod file;
+mod identity;
 mod item;
 mod key;
 mod mask;
@@ -29,6 +30,7 @@ use std::sync::Arc;
 use serde::{Serialize, Serializer};
 
 pub(crate) use self::fields::{Fields, Step};
+use self::identity::Identity;
 pub(crate) use self::item::Item;
 pub(crate) use self::key::Key;
 use self::problem::Problem;
@@ -43,12 +45,8 @@ pub(crate) const MAX_DEPTH: usize = 127;
 /// More than 3 MiB of JSON can hold.
 const MAX_VALUES: usize = 2_000_000;
 
-const API_VERSION: &Key = &Key::fixed("apiVersion");
 const GENERATION: &Key = &Key::fixed("generation");
-const KIND: &Key = &Key::fixed("kind");
 const METADATA: &Key = &Key::fixed("metadata");
-const NAME: &Key = &Key::fixed("name");
-const NAMESPACE: &Key = &Key::fixed("namespace");
 const UID: &Key = &Key::fixed("uid");
 
 /// A Kubernetes object, or as much of one as a [`Projection`] keeps. It is immutable, and cloning
@@ -67,6 +65,7 @@ pub struct Object(Arc<Inner>);
 
 struct Inner {
     tape: Tape,
+    identity: Identity,
     fields: Arc<Fields>,
 }
 
@@ -99,22 +98,27 @@ impl Object {
     }
 
     fn new(tape: Tape, fields: &Arc<Fields>) -> Result<Self, Problem> {
-        let root = tape.root().item();
-        let lacks = |key| (root.field(key).and_then(Item::as_str)).is_none_or(str::is_empty);
-        match root {
-            Item::Map(_) if lacks(API_VERSION) => Err(Problem::NoApiVersion),
-            Item::Map(_) if lacks(KIND) => Err(Problem::NoKind),
-            Item::Map(_) => {
-                let fields = Arc::clone(fields);
-                Ok(Self(Arc::new(Inner { tape, fields })))
-            }
-            _ => Err(Problem::NotAMap),
+        Ok(Self(Arc::new(Inner {
+            identity: Identity::find(&tape)?,
+            fields: Arc::clone(fields),
+            tape,
+        })))
+    }
+
+    /// A copy with only `fields`, which the object must [hold](Self::holds).
+    pub(crate) fn narrowed(&self, fields: &Arc<Fields>) -> Self {
+        debug_assert!(self.holds(fields));
+        let copy = || Self::new(self.0.tape.narrowed(fields)?, fields);
+        match Arc::ptr_eq(&self.0.fields, fields) {
+            true => self.clone(),
+            // A part is within the limits, as the whole is, and the whole would do as well.
+            false => copy().unwrap_or_else(|_| self.clone()),
         }
     }
 
     /// Such as `apps/v1`.
     pub fn api_version(&self) -> &str {
-        text(self.root().field(API_VERSION)).unwrap_or_default()
+        self.0.identity.api_version.of(&self.0.tape)
     }
 
     /// Such as `apps`; empty for the core group.
@@ -124,22 +128,22 @@ impl Object {
 
     /// Such as `Deployment`.
     pub fn kind(&self) -> &str {
-        text(self.root().field(KIND)).unwrap_or_default()
+        self.0.identity.kind.of(&self.0.tape)
     }
 
     /// The namespace, if the object states one.
     pub fn namespace(&self) -> Option<&str> {
-        text(self.metadata(NAMESPACE))
+        Some(self.0.identity.namespace.of(&self.0.tape)).filter(|name| !name.is_empty())
     }
 
     /// The name; empty in a manifest that has none yet.
     pub fn name(&self) -> &str {
-        text(self.metadata(NAME)).unwrap_or_default()
+        self.0.identity.name.of(&self.0.tape)
     }
 
     /// The uid, which only an object from a cluster has.
     pub fn uid(&self) -> Option<&str> {
-        text(self.metadata(UID))
+        self.metadata(UID)?.as_str().filter(|uid| !uid.is_empty())
     }
 
     /// `metadata.generation`, for the kinds that have one.
@@ -207,10 +211,6 @@ impl fmt::Debug for Object {
             .field("name", &self.name())
             .finish_non_exhaustive()
     }
-}
-
-fn text(item: Option<Item<'_>>) -> Option<&str> {
-    item?.as_str().filter(|text| !text.is_empty())
 }
 
 /// The group of an `apiVersion`; empty for the core group.

@@ -69,6 +69,21 @@ impl Projection {
         }))
     }
 
+    /// Takes over from `wider` the fields of each kind of which this keeps as much, so that
+    /// [narrowing](Object::narrowed) such an object copies nothing.
+    pub(crate) fn sharing_with(mut self, wider: &Self) -> Self {
+        let kinds = Arc::get_mut(&mut self.0).into_iter();
+        for (kind, groups) in kinds.flat_map(|table| &mut table.kinds) {
+            for (group, fields) in groups {
+                let shared = wider.fields(group, kind);
+                if fields.covers(shared) {
+                    *fields = Arc::clone(shared);
+                }
+            }
+        }
+        self
+    }
+
     /// Keeps the same fields of every kind.
     pub(crate) fn uniform(fields: Fields) -> Self {
         let fields = Arc::new(fields);
@@ -138,12 +153,17 @@ impl Projection {
     }
 
     pub(crate) fn fields(&self, group: &str, kind: &str) -> &Arc<Fields> {
-        let mut groups = self.0.kinds.get(kind).into_iter().flatten();
-        match groups.find(|(name, _)| name == group) {
-            Some((_, fields)) => fields,
+        match self.named(group, kind) {
+            Some(fields) => fields,
             None if is_custom_group(group) => &self.0.other_custom,
             None => &self.0.other_built_in,
         }
+    }
+
+    /// The fields of a kind that the projection was given by name.
+    pub(crate) fn named(&self, group: &str, kind: &str) -> Option<&Arc<Fields>> {
+        let found = self.0.kinds.get(kind)?.iter().find(|(it, _)| it == group);
+        found.map(|(_, fields)| fields)
     }
 
     fn kinds(&self) -> impl Iterator<Item = (&str, &str)> {

@@ -36,7 +36,7 @@ impl Tape {
 #[derive(Clone, Copy)]
 pub(crate) struct Cursor<'a> {
     tape: &'a Tape,
-    node: &'a Node,
+    pub(super) node: &'a Node,
 }
 
 impl<'a> Cursor<'a> {
@@ -120,7 +120,7 @@ impl<'a> Cursor<'a> {
         self.cursors().map(|entry| (entry.key(), entry.item()))
     }
 
-    fn cursors(self) -> impl Iterator<Item = Self> {
+    pub(super) fn cursors(self) -> impl Iterator<Item = Self> {
         self.children()
             .iter()
             .map(move |node| Self { node, ..self })

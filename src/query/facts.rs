@@ -1,7 +1,7 @@
 //! What has been read so far, and how to read more.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 use std::time::SystemTime;
 
 use foldhash::HashMap;
@@ -177,14 +177,18 @@ impl Facts {
 
 /// Refuses objects that lack fields which the rules read, since those would look absent.
 fn admit(request: &ObjectsRequest, answer: Answer<Vec<Object>>) -> Answer<Table> {
-    let fits = |object| request.projection.admits(object);
+    let fields = (request.projection).fields(request.resource.group(), request.resource.kind());
+    let fit = |objects: &[Object]| {
+        let built_alike = objects.chunk_by(|a, b| Arc::ptr_eq(a.fields(), b.fields()));
+        built_alike
+            .filter_map(<[_]>::first)
+            .all(|it| it.holds(fields))
+    };
     match answer {
-        Answer::Found(objects) if !objects.iter().all(fits) => {
-            Answer::Failed(Error::invalid(format!(
-                "the reader's {} objects were built for a catalog that reads fewer fields",
-                request.resource
-            )))
-        }
+        Answer::Found(objects) if !fit(&objects) => Answer::Failed(Error::invalid(format!(
+            "the reader's {} objects were built for a catalog that reads fewer fields",
+            request.resource
+        ))),
         answer => answer.map(Table::new),
     }
 }

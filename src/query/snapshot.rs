@@ -29,16 +29,21 @@ impl Snapshot {
         let versions = self.kinds.entry(kind.to_owned()).or_default();
         versions.entry(api_version.to_owned()).or_default()
     }
+
+    pub(crate) fn push(&mut self, object: Object) {
+        let (api_version, kind) = (object.api_version(), object.kind());
+        let versions = self.kinds.get_mut(kind);
+        match versions.and_then(|versions| versions.get_mut(api_version)) {
+            Some(objects) => objects.push(object),
+            None => self.list(api_version, kind).push(object),
+        }
+    }
 }
 
 impl FromIterator<Object> for Snapshot {
     fn from_iter<I: IntoIterator<Item = Object>>(objects: I) -> Self {
         let mut snapshot = Self::default();
-        for object in objects {
-            snapshot
-                .list(object.api_version(), object.kind())
-                .push(object);
-        }
+        objects.into_iter().for_each(|object| snapshot.push(object));
         snapshot
     }
 }

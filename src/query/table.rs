@@ -24,7 +24,13 @@ impl Table {
     pub(crate) fn new(objects: impl IntoIterator<Item = Object>) -> Self {
         let mut table = Self::default();
         for object in objects {
-            table.partition_mut(object.namespace()).objects.push(object);
+            let known = table
+                .namespaces
+                .get_mut(object.namespace().unwrap_or_default());
+            match known {
+                Some(partition) => partition.objects.push(object),
+                None => table.partition_mut(object.namespace()).objects.push(object),
+            }
         }
         for Partition { objects, .. } in table.namespaces.values_mut() {
             objects.reverse();
@@ -76,11 +82,6 @@ impl Table {
         self.namespaces
             .values()
             .flat_map(|partition| &partition.objects)
-    }
-
-    /// Whether its objects lie in namespaces. Of an empty table, that is unknown.
-    pub(super) fn is_namespaced(&self) -> bool {
-        !self.namespaces.is_empty() && !self.namespaces.contains_key("")
     }
 
     /// What a query for `namespace`, or for all of them, can see.

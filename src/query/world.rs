@@ -98,6 +98,8 @@ pub(crate) struct World<'a> {
     /// Kept only for a watcher.
     topics: Option<RefCell<Vec<Topic>>>,
     timed: Cell<bool>,
+    /// Whether the caller discards its results if there are needs.
+    is_retried: bool,
 }
 
 /// What evaluations looked at.
@@ -118,12 +120,29 @@ impl<'a> World<'a> {
             needs: RefCell::default(),
             topics: None,
             timed: Cell::new(false),
+            is_retried: false,
         }
     }
 
     pub(crate) fn recording_topics(mut self) -> Self {
         self.topics = Some(RefCell::default());
         self
+    }
+
+    /// For evaluations that are repeated, and their results discarded, if they have needs.
+    pub(crate) fn until_answered(mut self) -> Self {
+        self.is_retried = true;
+        self
+    }
+
+    /// How often an evaluation has stopped for a need so far.
+    pub(crate) fn needs(&self) -> usize {
+        self.needs.borrow().len()
+    }
+
+    /// Whether the results will be discarded, so that only further needs are worth finding.
+    pub(crate) fn is_moot(&self) -> bool {
+        self.is_retried && self.needs() > 0
     }
 
     pub(crate) fn finish(self) -> Trail {

@@ -17,11 +17,13 @@ pub(crate) struct Outcome {
 }
 
 impl Outcome {
+    /// How many things it has to say.
+    pub(crate) fn len(&self) -> usize {
+        self.findings.len() + self.skipped.len() + self.errors.len() + self.explanations.len()
+    }
+
     pub(crate) fn is_empty(&self) -> bool {
-        self.findings.is_empty()
-            && self.skipped.is_empty()
-            && self.errors.is_empty()
-            && self.explanations.is_empty()
+        self.len() == 0
     }
 }
 

@@ -53,6 +53,9 @@ impl Evidence {
                 .take(MAX_VALUES)
                 .collect(),
         };
+        if frame.world.is_moot() {
+            return report::Evidence::new();
+        }
         // Each is redacted under its name, since a value named `password` is one.
         let redact = |entry| {
             let mut named = Value::Object(Map::from_iter([entry]));

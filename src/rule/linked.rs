@@ -18,7 +18,7 @@ pub(crate) struct Rule {
     pub(crate) detection: Arc<Detection>,
     pub(crate) clearance: Arc<Clearance>,
     pub(crate) causes: Vec<Cause>,
-    pack_digest: Digest,
+    pack_digest: String,
     meters: Meters,
 }
 
@@ -36,7 +36,7 @@ impl Rule {
             detection,
             clearance,
             causes: Vec::new(),
-            pack_digest,
+            pack_digest: pack_digest.to_string(),
             meters,
         }
     }
@@ -136,7 +136,7 @@ impl Rule {
             object,
             key,
             evidence: detection.evidence.gather(frame, recorder),
-            pack_digest: self.pack_digest.to_string(),
+            pack_digest: self.pack_digest.clone(),
             diagnoses: Vec::new(),
         })
     }
@@ -152,7 +152,9 @@ fn identify(rule: &str, object: &ObjectRef, key: Option<&str>, repeat: usize) ->
         object.name(),
         object.uid(),
     );
-    let mut id = Digest::of(serde_json::json!([rule, place, key, repeat]).to_string()).hex();
+    // Strings and numbers always serialise.
+    let recipe = serde_json::to_vec(&(rule, place, key, repeat)).unwrap_or_default();
+    let mut id = Digest::of(recipe).hex();
     id.truncate(32);
     id
 }

@@ -7,16 +7,16 @@ use std::time::SystemTime;
 pub use input::Input;
 
 use crate::Error;
-use crate::catalog::{Catalog, Pass};
+use crate::catalog::{Catalog, Examined, Pass};
 use crate::object::Object;
 use crate::query::{Facts, Reader, Snapshot};
-use crate::report::{Failure, Outcome, Report};
+use crate::report::{Failure, Report};
 use crate::rule::MAX_MESSAGE_BYTES;
 
 /// One scan of some files.
 ///
-/// Each object is evaluated as it is read, and is kept only if a query could ask for it or it
-/// waits for one.
+/// Each object is evaluated as it is read, and is kept only if it waits for a query. Of one that a
+/// query could ask for, only the fields that queries read are kept.
 #[derive(Clone, Debug)]
 pub struct Scan<'c> {
     catalog: &'c Catalog,
@@ -26,9 +26,12 @@ pub struct Scan<'c> {
 }
 
 /// What is left of an object after its first evaluation.
-enum Visit {
-    Done(Option<Box<Outcome>>, Option<Object>),
-    Waiting(Object),
+struct Visit {
+    /// As a query would give it.
+    answer: Option<Object>,
+    examined: Option<Box<Examined>>,
+    /// The whole of it, if it must be evaluated again.
+    waiting: Option<Object>,
 }
 
 impl<'c> Scan<'c> {
@@ -72,17 +75,21 @@ impl<'c> Scan<'c> {
         })?;
 
         let mut report = catalog.report();
-        let (mut queried, mut waiting) = (Vec::new(), Vec::new());
+        let mut snapshot = Snapshot::default();
+        let (mut waiting, mut attempts) = (Vec::new(), Vec::new());
         for result in contents.results {
             report.count(usize::from(result.is_ok()));
             match result {
-                Ok(Visit::Done(outcome, object)) => {
-                    outcome.into_iter().for_each(|outcome| report.add(*outcome));
-                    queried.extend(object);
-                }
-                Ok(Visit::Waiting(object)) => {
-                    queried.extend(catalog.may_query(&object).then(|| object.clone()));
-                    waiting.push(object);
+                Ok(visit) => {
+                    visit.answer.into_iter().for_each(|it| snapshot.push(it));
+                    match (visit.examined, visit.waiting) {
+                        (Some(examined), Some(object)) => {
+                            waiting.push(object);
+                            attempts.push(examined);
+                        }
+                        (Some(examined), None) => report.add(examined.outcome),
+                        (None, _) => {}
+                    }
                 }
                 Err(error) => {
                     let message = catalog
@@ -93,39 +100,36 @@ impl<'c> Scan<'c> {
             }
         }
 
-        if !waiting.is_empty() {
-            let mut snapshot = Snapshot::from_iter(queried);
-            for (api_version, kind) in &contents.listed {
-                snapshot.list(api_version, kind);
-            }
-            let snapshot = if self.complete {
-                snapshot.complete()
-            } else {
-                snapshot
-            };
-            let reader = (snapshot, reader);
-            let settled = catalog
-                .settle(&waiting, &mut facts, &reader, Pass::at(self.now))
-                .await;
-            settled
-                .into_iter()
-                .for_each(|(_, examined)| report.add(examined.outcome));
+        for (api_version, kind) in &contents.listed {
+            snapshot.list(api_version, kind);
         }
-        Ok(report.finish())
+        if self.complete {
+            snapshot = snapshot.complete();
+        }
+        let attempts = (0..).zip(&waiting).zip(attempts);
+        let attempts = attempts.map(|((position, object), examined)| (position, object, examined));
+        let (reader, pass) = ((&snapshot, reader), Pass::at(self.now));
+        let settled = catalog.resume(attempts.collect(), &mut facts, &reader, pass);
+        for (_, examined) in settled.await {
+            report.add(examined.outcome);
+        }
+
+        // Freeing the objects takes about as long as ordering the findings.
+        let free = move || drop((facts, snapshot, waiting));
+        Ok(rayon::join(|| report.finish(), free).0)
     }
 
     fn visit(&self, object: Object, facts: &Facts) -> Visit {
         let is_elsewhere = |wanted: &String| object.namespace().is_some_and(|name| name != wanted);
-        let mut outcome = None;
-        if !self.namespace.as_ref().is_some_and(is_elsewhere) {
-            let examined = self
-                .catalog
-                .evaluate(&object, Some(facts), Pass::at(self.now));
-            if !examined.trail.needs.is_empty() {
-                return Visit::Waiting(object);
-            }
-            outcome = (!examined.outcome.is_empty()).then(|| Box::new(examined.outcome));
+        let examined = match self.namespace.as_ref().is_some_and(is_elsewhere) {
+            true => None,
+            false => self.catalog.attempt(&object, facts, Pass::at(self.now)),
+        };
+        let waits = |examined: &Examined| !examined.trail.needs.is_empty();
+        Visit {
+            answer: self.catalog.as_answer(&object),
+            waiting: examined.as_deref().is_some_and(waits).then_some(object),
+            examined,
         }
-        Visit::Done(outcome, self.catalog.may_query(&object).then_some(object))
     }
 }

@@ -248,7 +248,7 @@ impl<R: Reader + Send> Engine<R> {
         let before = self.ledger.remove(&key);
         let mut record = Record::default();
         let mut blind = Vec::new();
-        for Examined { outcome, trail } in results {
+        for Examined { outcome, trail, .. } in results {
             record.topics.extend(trail.topics);
             record.timed |= trail.timed;
             for finding in outcome.findings {

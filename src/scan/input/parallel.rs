@@ -17,8 +17,8 @@ const QUEUED_BATCHES: usize = 4;
 
 /// Visits the objects in the parts that `split` produces.
 ///
-/// The thread that splits never waits for the others. When they have enough to do, it works on the
-/// next batch itself, so one thread does it all in a pool of one.
+/// The thread that splits never waits for the others. When they have enough to do, it reads the
+/// next batch itself, with no copy, so one thread does it all in a pool of one.
 pub(super) fn read<T: Send>(
     projection: &Projection,
     visit: impl Fn(Object) -> T + Sync,
@@ -27,29 +27,30 @@ pub(super) fn read<T: Send>(
     let capacity = QUEUED_BATCHES * (rayon::current_num_threads() - 1);
     let queued = &AtomicUsize::new(0);
     let (sender, finished) = mpsc::channel();
-    let work = &|batch: Batch| {
-        // The receiver outlives the scope.
-        let _ = sender.send((batch.number, batch.read(projection, &visit)));
-    };
+    let visit = &visit;
+    // The receiver outlives the scope.
+    let finish =
+        &|batch: Batch<T>| drop(sender.send((batch.number, batch.read(projection, visit))));
 
-    rayon::scope(|scope| {
-        let mut batch = Batch::new(0);
+    within_scope(|scope| {
+        let start = |number| Batch::new(number, queued.load(Ordering::Relaxed) < capacity);
+        let mut batch = start(0);
         split(&mut |part| {
-            batch.push(part);
-            if batch.is_full() {
-                let next = Batch::new(batch.number + 1);
-                let full = std::mem::replace(&mut batch, next);
-                if queued.load(Ordering::Relaxed) >= capacity {
-                    return work(full);
-                }
-                queued.fetch_add(1, Ordering::Relaxed);
-                scope.spawn(move |_| {
-                    work(full);
+            batch.push(part, projection, visit);
+            if batch.bytes < BATCH_BYTES {
+                return;
+            }
+            queued.fetch_add(usize::from(batch.is_for_others), Ordering::Relaxed);
+            let next = start(batch.number + 1);
+            match std::mem::replace(&mut batch, next) {
+                full if full.is_for_others => scope.spawn(move |_| {
+                    finish(full);
                     queued.fetch_sub(1, Ordering::Relaxed);
-                });
+                }),
+                full => finish(full),
             }
         })?;
-        work(batch);
+        finish(batch);
         Ok::<_, Error>(())
     })?;
 
@@ -65,11 +66,23 @@ pub(super) fn read<T: Send>(
     Ok(Contents { results, listed })
 }
 
-/// Consecutive parts, with a copy of their text.
-struct Batch {
+/// A scope on the current pool. With one thread there is nothing to share, so the caller's does the
+/// work, and the memory that it allocates and frees stays its own.
+fn within_scope<'s, R: Send>(work: impl FnOnce(&rayon::Scope<'s>) -> R + Send) -> R {
+    match rayon::current_num_threads() {
+        1 => rayon::in_place_scope(work),
+        _ => rayon::scope(work),
+    }
+}
+
+/// Consecutive parts. They are read as they come, or copied for another thread.
+struct Batch<T> {
     number: usize,
+    is_for_others: bool,
+    bytes: usize,
     text: Vec<u8>,
     entries: Vec<Entry>,
+    contents: Contents<T>,
 }
 
 enum Entry {
@@ -78,16 +91,29 @@ enum Entry {
     Other(Part<'static>),
 }
 
-impl Batch {
-    fn new(number: usize) -> Self {
+impl<T> Batch<T> {
+    fn new(number: usize, is_for_others: bool) -> Self {
         Self {
             number,
-            text: Vec::with_capacity(2 * BATCH_BYTES),
+            is_for_others,
+            bytes: 0,
+            text: Vec::with_capacity(if is_for_others { 2 * BATCH_BYTES } else { 0 }),
             entries: Vec::new(),
+            contents: Contents {
+                results: Vec::new(),
+                listed: Vec::new(),
+            },
         }
     }
 
-    fn push(&mut self, part: Part<'_>) {
+    fn push(&mut self, part: Part<'_>, projection: &Projection, visit: &impl Fn(Object) -> T) {
+        self.bytes += size_of::<Entry>();
+        if let Part::Document(_, text) = part {
+            self.bytes += text.len();
+        }
+        if !self.is_for_others {
+            return self.contents.add(part, projection, visit);
+        }
         self.entries.push(match part {
             Part::Document(document, text) => {
                 self.text.extend_from_slice(text);
@@ -98,36 +124,37 @@ impl Batch {
         });
     }
 
-    fn is_full(&self) -> bool {
-        self.text.len() + size_of_val(self.entries.as_slice()) >= BATCH_BYTES
-    }
-
-    fn read<T>(self, projection: &Projection, visit: &impl Fn(Object) -> T) -> Contents<T> {
-        let mut results = Vec::with_capacity(self.entries.len());
-        let mut listed = Vec::new();
+    fn read(mut self, projection: &Projection, visit: &impl Fn(Object) -> T) -> Contents<T> {
         let mut rest = self.text.as_slice();
         for entry in self.entries {
             let part = match entry {
                 Entry::Other(part) => part,
                 Entry::Document(document, length) => {
-                    let text = rest.split_off(..length).unwrap_or_default();
-                    if let Some(object) = document.plain_object(text, projection) {
-                        results.push(Ok(visit(object)));
-                        continue;
-                    }
-                    Part::Document(document, text)
+                    Part::Document(document, rest.split_off(..length).unwrap_or_default())
                 }
             };
-            part.open(&mut |part| match part {
-                Part::Document(document, json) => {
-                    results.push(document.object(json, projection).map(visit));
-                }
-                Part::Listed(items) => {
-                    listed.extend(items.map(|it| (it.api_version.clone(), it.kind.clone())));
-                }
-                Part::Unreadable(error) => results.push(Err(error)),
-            });
+            self.contents.add(part, projection, visit);
         }
-        Contents { results, listed }
+        self.contents
+    }
+}
+
+impl<T> Contents<T> {
+    fn add(&mut self, part: Part<'_>, projection: &Projection, visit: &impl Fn(Object) -> T) {
+        let Self { results, listed } = self;
+        if let Part::Document(document, text) = &part
+            && let Some(object) = document.plain_object(text, projection)
+        {
+            return results.push(Ok(visit(object)));
+        }
+        part.open(&mut |part| match part {
+            Part::Document(document, json) => {
+                results.push(document.object(json, projection).map(visit));
+            }
+            Part::Listed(items) => {
+                listed.extend(items.map(|it| (it.api_version.clone(), it.kind.clone())));
+            }
+            Part::Unreadable(error) => results.push(Err(error)),
+        });
     }
 }

@@ -74,7 +74,10 @@ impl<'s> Splitter<'s> {
             implied: implied.cloned(),
         };
         (self.sink)(Part::Document(document, self.window.peek(length)));
-        self.window.consume(length);
+        match syntax {
+            Syntax::JsonLine => self.window.consume_line(length),
+            _ => self.window.consume(length),
+        }
     }
 
     pub(super) fn report(&mut self, error: Error) {

@@ -67,6 +67,13 @@ impl Window {
         self.start += length;
     }
 
+    /// As [`Self::consume`], where the only line break is the last byte.
+    pub(super) fn consume_line(&mut self, length: usize) {
+        self.place.line += 1;
+        self.place.column = 1;
+        self.start += length;
+    }
+
     /// Consumes white space, and returns the byte after it.
     pub(super) fn skip_blanks(&mut self) -> Option<u8> {
         loop {

@@ -1,0 +1,56 @@
+//! Where an object's type and name lie, found once since every stage asks for them.
+
+use super::node::Tag;
+use super::{Cursor, Key, METADATA, Problem, Tape};
+
+const API_VERSION: &Key = &Key::fixed("apiVersion");
+const KIND: &Key = &Key::fixed("kind");
+const NAME: &Key = &Key::fixed("name");
+const NAMESPACE: &Key = &Key::fixed("namespace");
+
+pub(super) struct Identity {
+    pub(super) api_version: Span,
+    pub(super) kind: Span,
+    pub(super) namespace: Span,
+    pub(super) name: Span,
+}
+
+impl Identity {
+    pub(super) fn find(tape: &Tape) -> Result<Self, Problem> {
+        let is_map = |cursor: &Cursor<'_>| cursor.node.tag() == Tag::Map;
+        let root = Some(tape.root()).filter(is_map).ok_or(Problem::NotAMap)?;
+        let metadata = root.field(METADATA).filter(is_map);
+        let in_metadata = |key| Span::find(metadata?, key);
+        Ok(Self {
+            api_version: Span::find(root, API_VERSION).ok_or(Problem::NoApiVersion)?,
+            kind: Span::find(root, KIND).ok_or(Problem::NoKind)?,
+            namespace: in_metadata(NAMESPACE).unwrap_or_default(),
+            name: in_metadata(NAME).unwrap_or_default(),
+        })
+    }
+}
+
+/// A part of a tape's text.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Span {
+    start: u32,
+    end: u32,
+}
+
+impl Span {
+    /// The entry of `map` under `key`, if it is a string and is not empty.
+    fn find(map: Cursor<'_>, key: &Key) -> Option<Self> {
+        let node = map.field(key)?.node;
+        let range = (node.tag() == Tag::String && node.len() > 0).then(|| node.range())?;
+        Some(Self {
+            start: range.start as u32,
+            end: range.end as u32,
+        })
+    }
+
+    #[inline]
+    pub(super) fn of(self, tape: &Tape) -> &str {
+        let range = self.start as usize..self.end as usize;
+        tape.text.get(range).unwrap_or_default()
+    }
+}
