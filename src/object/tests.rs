@@ -237,3 +237,24 @@ fn merged_fields_cover_their_parts_and_no_more() {
         assert_eq!(merged.covers(&keeping(&[path])), is_covered, "{path}");
     }
 }
+
+#[test]
+fn a_narrowed_object_is_what_the_narrower_projection_builds() {
+    #[rustfmt::skip]
+    const PATHS: [&str; 10] = [
+        "metadata.labels", "metadata.labels.app", "metadata.annotations.*", "spec.containers.name",
+        "spec.containers.*.env.*.value", "spec.containers.*.name", "spec.*.name", "status.phase",
+        "status.conditions.*.type", "status.containerStatuses.*.state",
+    ];
+    let corpus = include_str!("../../testdata/bench/objects.jsonl");
+    let mut random = fastrand::Rng::with_seed(1);
+    for json in corpus.lines().map(str::as_bytes) {
+        let paths: Vec<_> = PATHS.into_iter().filter(|_| random.bool()).collect();
+        let [wide, narrow] =
+            [&PATHS[..], &paths].map(|it| pods(it).object_from_slice(json).unwrap());
+        let narrowed = wide.narrowed(narrow.fields());
+        assert_eq!(narrowed.to_json(), narrow.to_json(), "{paths:?}");
+        assert_eq!(narrowed.heap_bytes(), narrow.heap_bytes());
+        assert_eq!(narrowed.name(), narrow.name());
+    }
+}

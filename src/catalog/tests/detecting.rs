@@ -95,6 +95,7 @@ fn a_finding_is_pending_until_its_time() {
 #[test]
 fn a_fallback_sees_custom_resources_that_no_other_rule_reports() {
     let rules = detection("any", "*", "when: 'true'\nfallback: true")
+        + &detection("later", "*", "when: 'true'\nfallback: true")
         + &detection("own", "Widget", "when: has(object.bad)");
     let objects = [
         object("Pod", "a/pod", json!({})),

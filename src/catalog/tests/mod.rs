@@ -6,6 +6,7 @@ mod diagnosing;
 mod planning;
 mod querying;
 mod redacting;
+mod scanning;
 
 use std::sync::Mutex;
 use std::time::{Duration, SystemTime};
