@@ -142,6 +142,7 @@ fn of_rule(rule: &Rule) -> impl Iterator<Item = Reading<'_>> {
         })
 }
 
+/// The reading of a granted action, and then that of its check.
 fn of_remedy(
     (remedy, clearance): &(Arc<Remedy>, Arc<Clearance>),
 ) -> impl Iterator<Item = Reading<'_>> {
@@ -182,9 +183,14 @@ impl Reads {
             .filter(|it| subjects.contains(it) || queried.contains(it))
             .collect();
 
-        // A query may give the target of an action, of which that action reads more.
+        // A query may give the target of an action, of which that action reads more. Checks make
+        // requests of their own.
+        let of_plans: Vec<_> = remedies
+            .iter()
+            .filter_map(|it| of_remedy(it).next())
+            .collect();
         let of_queries = of_rules.iter().flat_map(Reading::answers);
-        let of_targets = of_remedies.iter().flat_map(Reading::kinds);
+        let of_targets = of_plans.iter().flat_map(Reading::kinds);
         let listed = queried.iter().chain(&controllers);
         let listed: BTreeSet<_> = listed.map(|it| (it.group(), it.kind())).collect();
         let identity = Fields::default();

@@ -177,8 +177,12 @@ impl Builder {
                 _ => fields.of_elements(),
             };
             if let Some(fields) = kept {
-                let number = child.node.label().number();
-                let label = Label::new(number, child.key().as_bytes(), &mut self.buffers.text);
+                let label = match child.node.label() {
+                    stored if tag == Tag::Map && stored.number().is_none() => {
+                        Label::new(None, child.key().as_bytes(), &mut self.buffers.text)
+                    }
+                    label => label,
+                };
                 let node = self.copy(child, fields, depth + 1)?;
                 self.push(node.labelled(label))?;
             }

@@ -184,7 +184,7 @@ fn every_key_of_a_large_map_is_found() {
             Some(&**key)
         );
     }
-    assert!(map.field(NAMESPACE).is_none());
+    assert!(map.field(&Key::new("namespace")).is_none());
     assert!(map.entries().map(|(key, _)| key).is_sorted());
 }
 

@@ -13,6 +13,9 @@ use crate::time::Moment;
 /// The most findings that one rule gives for one object.
 const MAX_FINDINGS: usize = 1000;
 
+/// What it costs to word and redact the failure of one item.
+const FAILURE_COST: u64 = 200;
+
 #[derive(Debug)]
 pub(crate) struct Rule {
     pub(crate) detection: Arc<Detection>,
@@ -80,8 +83,12 @@ impl Rule {
                 match found {
                     Ok(found) => hits.extend(found.map(|finding| (index, finding))),
                     Err(stop @ Stop::Exhausted(_)) => return Err(stop),
+                    Err(stop @ (Stop::Waiting | Stop::Skipped(_))) => recorder.stopped(&stop),
                     // One bad item does not hide the others.
-                    Err(stop) => recorder.stopped(&stop),
+                    Err(stop) => {
+                        recorder.stopped(&stop);
+                        frame.at(&detection.when, frame.cx.charge(FAILURE_COST))?;
+                    }
                 }
             }
             Ok(())
