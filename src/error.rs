@@ -86,6 +86,7 @@ impl Error {
 
     /// Rewrites all text that could have come from the input, to redact it.
     #[must_use]
+    #[cfg(feature = "plugins")]
     pub(crate) fn map_text(mut self, rewrite: impl Fn(&str) -> String) -> Self {
         let inner = &mut *self.0;
         let others = inner.notes.iter_mut().chain(&mut inner.hint);
@@ -288,6 +289,7 @@ mod tests {
     }
 
     #[test]
+    #[cfg(feature = "plugins")]
     fn a_redacted_line_is_no_longer_quoted() {
         let error = misspelt().map_text(|text| text.replace("ready", "***"));
         assert_eq!(error.location().unwrap().underlined(), None);

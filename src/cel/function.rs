@@ -63,7 +63,6 @@ pub(crate) enum Type {
     A,
     /// A second such type.
     B,
-    Null,
     Bool,
     Int,
     Uint,

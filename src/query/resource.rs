@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::Error;
-use crate::object::{Object, is_custom_group};
+use crate::object::is_custom_group;
 use crate::pack::resource::ResourceName;
 use crate::yaml::Spanned;
 
@@ -110,7 +110,8 @@ impl Resource {
             && (self.group == group || (self.group == ANY && is_custom_group(group)))
     }
 
-    pub(crate) fn includes(&self, object: &Object) -> bool {
+    #[cfg(feature = "kube")]
+    pub(crate) fn includes(&self, object: &crate::object::Object) -> bool {
         self.matches(object.api_version(), object.kind())
     }
 

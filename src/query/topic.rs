@@ -50,6 +50,7 @@ impl Topic {
     }
 
     /// The topics whose answers may change when `object` comes, changes or goes.
+    #[cfg(feature = "kube")]
     pub(crate) fn of_object(object: &Object) -> Vec<Self> {
         let (group, kind) = (object.group(), object.kind());
         // Queries from every namespace see a cluster-scoped object.

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap, HashSet};
 
-use super::{Explanation, Failure, Finding, Inactive, Problem, Proposal, Report, Skipped};
+use super::{Explanation, Failure, Finding, Problem, Proposal, Report, Skipped};
 use crate::action::{Reason, Refusal};
 
 /// What the rules say of one object.
@@ -60,7 +60,8 @@ impl Builder {
         self.skipped.entry(skipped.rule).or_insert(skipped.why);
     }
 
-    pub(crate) fn deactivate(&mut self, inactive: Inactive) {
+    #[cfg(feature = "kube")]
+    pub(crate) fn deactivate(&mut self, inactive: super::Inactive) {
         self.report.inactive.push(inactive);
     }
 

@@ -188,7 +188,6 @@ impl Bindings {
             Pattern::Dyn => Type::Dyn,
             Pattern::A => Type::one_of(self.a.clone()),
             Pattern::B => Type::one_of(self.b.clone()),
-            Pattern::Null => Type::Null,
             Pattern::Bool => Type::Bool,
             Pattern::Int => Type::Int,
             Pattern::Uint => Type::Uint,

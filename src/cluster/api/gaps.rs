@@ -89,7 +89,7 @@ impl<'c> Gaps<'c> {
         if let Some(&[rule, ..]) = generic.as_deref() {
             let why = format!(
                 "generic rules may not list {}: name their groups under `genericGroups` in the \
-                 config, and `celpack rbac` prints roles for them",
+                 config, and `celpack rbac --crds DIR` prints roles for them",
                 names(&self.forbidden)
             );
             self.skip(rule, why);
