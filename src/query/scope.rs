@@ -137,9 +137,11 @@ impl Scope {
 
         let own = self.variables.iter().map(|variable| variable.name.as_str());
         let names = visible(own.chain(declared.iter().map(|name| name.as_str())));
-        let lets = lets
-            .iter()
-            .map(|(_, text)| home.compiler.compile(text, &names).map(|expr| Binding::Let(expr.into())));
+        let lets = lets.iter().map(|(_, text)| {
+            home.compiler
+                .compile(text, &names)
+                .map(|expr| Binding::Let(expr.into()))
+        });
         let queries = with.iter().map(|(_, query)| {
             let document = home.queries.get(query.as_str());
             let document = document.ok_or_else(|| unknown(query, "query", home.queries.keys()))?;

@@ -1,5 +1,6 @@
 //! What the integration tests share.
 #![allow(dead_code, reason = "each test binary uses only some of this")]
+#![allow(clippy::expect_used, reason = "tests")]
 
 pub(crate) mod control_plane;
 pub(crate) mod registry;
