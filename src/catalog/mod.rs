@@ -14,17 +14,22 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 pub use builder::CatalogBuilder;
-pub(crate) use examine::{Examined, Pass};
+#[cfg(feature = "kube")]
+pub(crate) use examine::Examined;
+pub(crate) use examine::Pass;
 pub use pack::{Pack, PackOptions};
 pub use reads::{Read, Summary};
 
 use crate::Error;
 use crate::error::did_you_mean;
 use crate::object::{Projection, is_custom_group};
-use crate::query::{Clearance, Resource, split};
+use crate::query::{Clearance, Resource};
 use crate::redact::Redactor;
-use crate::report::{Inactive, Skipped};
+#[cfg(feature = "kube")]
+use crate::report::Inactive;
+use crate::report::Skipped;
 use crate::rule::{Remedy, Rule};
+use crate::schema::split;
 
 /// The rules and actions of some packs, indexed by kind.
 ///
@@ -104,6 +109,7 @@ impl Catalog {
     }
 
     /// This catalog without the packs that require an API version for which `is_served` is false.
+    #[cfg(feature = "kube")]
     pub(crate) fn serving(&self, is_served: impl Fn(&str) -> bool) -> (Self, Vec<Inactive>) {
         let mut inactive = Vec::new();
         let mut source = self.linked.source.clone();

@@ -33,7 +33,6 @@ pub(crate) use native::Native;
 pub use reader::{Answer, LogsRequest, MetricsRequest, ObjectsRequest, Reader, Sample};
 pub use reference::ObjectRef;
 pub use resource::Resource;
-pub(crate) use resource::split;
 pub(crate) use scope::{Home, Scope, check_names, unknown};
 pub use snapshot::Snapshot;
 pub(crate) use table::Table;

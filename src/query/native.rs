@@ -46,7 +46,7 @@ impl Native {
     fn declared_fields(&self, object: &Json) -> Result<Json, Error> {
         let identity = super::ObjectRef::from_json(object);
         let kind = (
-            super::split(identity.api_version()).0,
+            crate::schema::split(identity.api_version()).0,
             identity.kind(),
             &self.fields,
         );

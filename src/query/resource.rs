@@ -8,6 +8,7 @@ use serde::Serialize;
 use crate::Error;
 use crate::object::is_custom_group;
 use crate::pack::resource::ResourceName;
+use crate::schema::split;
 use crate::yaml::Spanned;
 
 const ANY: &str = "*";
@@ -131,12 +132,7 @@ impl fmt::Display for Resource {
     }
 }
 
-/// An API version's group and version.
-pub(crate) fn split(api_version: &str) -> (&str, &str) {
-    api_version.split_once('/').unwrap_or(("", api_version))
-}
-
-pub(super) fn is_api_version(text: &str) -> bool {
+fn is_api_version(text: &str) -> bool {
     let is_name = |name: &str| {
         name.starts_with(|c: char| c.is_ascii_alphanumeric())
             && name.len() <= 253

@@ -53,7 +53,7 @@ impl Reader for Snapshot {
         let resource = request.resource();
         let versions = self.kinds.get(resource.kind()).into_iter().flatten();
         let (wanted, others): (Vec<_>, Vec<_>) = versions
-            .filter(|(api_version, _)| super::split(api_version).0 == resource.group())
+            .filter(|(api_version, _)| crate::schema::split(api_version).0 == resource.group())
             .partition(|(api_version, _)| resource.matches(api_version, resource.kind()));
 
         if wanted.is_empty() {

@@ -41,6 +41,7 @@ impl Table {
     }
 
     /// Adds an object, and returns the one that it replaces.
+    #[cfg(feature = "kube")]
     pub(crate) fn insert(&mut self, object: Object) -> Option<Object> {
         let partition = self.partition_mut(object.namespace());
         match partition.position(object.name()) {
@@ -55,6 +56,7 @@ impl Table {
         }
     }
 
+    #[cfg(feature = "kube")]
     pub(crate) fn remove(&mut self, namespace: Option<&str>, name: &str) -> Option<Object> {
         let partition = self.partition_mut(namespace);
         let removed = partition

@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{Finding, ObjectRef, Severity};
-use crate::query::split;
+use crate::schema::split;
 
 /// The findings that one object is to blame for, as their culprit or their owner.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]

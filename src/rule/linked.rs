@@ -6,8 +6,9 @@ use super::meters::Meters;
 use super::{Cause, Detection, Recorder, Subject};
 use crate::cel::Arena;
 use crate::files::Digest;
-use crate::query::{Clearance, Frame, ObjectRef, Stop, split, top_controller};
+use crate::query::{Clearance, Frame, ObjectRef, Stop, top_controller};
 use crate::report::{Finding, Outcome};
+use crate::schema::split;
 use crate::time::Moment;
 
 /// The most findings that one rule gives for one object.

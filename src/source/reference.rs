@@ -32,7 +32,7 @@ impl Reference {
     }
 
     /// The digest, without which nothing is pulled.
-    #[cfg(feature = "oci")]
+    #[cfg(any(feature = "oci", feature = "kube"))]
     pub(crate) fn pin(&self) -> Result<Digest, Error> {
         self.digest.ok_or_else(|| {
             Error::untrusted("it is not pinned by digest, and a tag can be moved")

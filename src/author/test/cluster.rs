@@ -10,8 +10,9 @@ use crate::files::Files;
 use crate::object::{Object, Projection};
 use crate::pack::Documents;
 use crate::pack::query::Form;
-use crate::query::{Facts, ObjectRef, Sample, StandIn, split, unknown};
+use crate::query::{Facts, ObjectRef, Sample, StandIn, unknown};
 use crate::scan::Input;
+use crate::schema::split;
 use crate::yaml::{Ordered, Spanned};
 
 #[derive(Clone, Debug, Default)]

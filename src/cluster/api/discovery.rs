@@ -10,7 +10,8 @@ use super::Cluster;
 use super::http::{self, Get, escape};
 use crate::Error;
 use crate::object::{Object, is_custom_group};
-use crate::query::{Answer, Resource, split};
+use crate::query::{Answer, Resource};
+use crate::schema::split;
 
 const AGGREGATED: &str =
     "application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList,application/json";

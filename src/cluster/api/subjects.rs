@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 use super::{Discovery, Kind};
 use crate::Error;
 use crate::catalog::Catalog;
-use crate::query::{Answer, Resource, split};
+use crate::query::{Answer, Resource};
+use crate::schema::split;
 
 /// What to list for a catalog.
 #[derive(Debug, Default)]

@@ -10,8 +10,9 @@ use std::time::SystemTime;
 use foldhash::HashMap;
 
 use crate::object::Object;
-use crate::query::{ObjectRef, Resource, Topic, split};
+use crate::query::{ObjectRef, Resource, Topic};
 use crate::report::Failure;
+use crate::schema::split;
 
 /// Names an object whatever its version and its uid.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]

@@ -10,7 +10,8 @@ use crate::object::{Object, is_custom_group};
 use crate::pack::query;
 use crate::query::resource::is_kind;
 use crate::query::topic::Key;
-use crate::query::{Expr, Frame, ObjectRef, Resource, Survey, World, split};
+use crate::query::{Expr, Frame, ObjectRef, Resource, Survey, World};
+use crate::schema::split;
 
 /// The most owners that one search passes through. It also ends a cycle.
 const MAX_HOPS: usize = 16;
