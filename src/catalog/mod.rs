@@ -14,9 +14,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 pub use builder::CatalogBuilder;
-#[cfg(feature = "kube")]
-pub(crate) use examine::Examined;
-pub(crate) use examine::Pass;
+pub(crate) use examine::{Examined, Pass};
 pub use pack::{Pack, PackOptions};
 pub use reads::{Read, Summary};
 
