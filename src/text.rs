@@ -24,7 +24,9 @@ pub(crate) fn is_unescaped_hazard(c: char) -> bool {
 }
 
 fn is_hazard(c: char) -> bool {
-    c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+    let reorders = matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    // Neither YAML nor XML may hold these two.
+    c.is_control() || reorders || matches!(c, '\u{fffe}' | '\u{ffff}')
 }
 
 fn replace(text: &str, is_wanted: fn(char) -> bool, escape: fn(char) -> String) -> Cow<'_, str> {

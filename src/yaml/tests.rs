@@ -272,12 +272,12 @@ fn the_short_cut_agrees_with_the_parser_on_all_that_it_accepts() {
 }
 
 /// An object whose keys and values could each be taken for something other than text.
-fn hostile_object() -> Value {
+fn hostile_object(mark: &str) -> Value {
     let words = "n y Y on OFF yes No null Null ~ true 0777 0o7 0x1f 0b1 1_000 1e3 1E+3 .5 5. -0 +1 1:30 190:20:30.15 \
                  .inf -.INF .nan 2026-01-01 2026-01-01T00:00:00Z 2026-1-1 << = --- ... - ? : # &a *a !a | > % @ ` , [ ] { } ' \" \\ a é 😀";
     let marks = [
         "", " ", "  ", "\n", "\n\n", "\r", "\t", "\0", "\x1b", "\x7f", "\u{85}", "\u{a0}",
-        "\u{2028}", "\u{202e}", "\u{feff}", "\u{ffff}",
+        "\u{2028}", mark, "\u{feff}", "\u{ffff}",
     ];
     let pieces: Vec<&str> = words.split(' ').chain(marks).chain(marks).collect();
     let mut random = fastrand::Rng::with_seed(6);
@@ -307,18 +307,21 @@ fn hostile_object() -> Value {
 
 #[test]
 fn written_text_stays_text() {
-    let value = hostile_object();
-    let yaml = to_string(&value).unwrap();
-    assert!(!yaml.contains(|c: char| c.is_control() && !matches!(c, '\n' | '\t')));
-    assert!(json(&yaml) == value);
-    let converted = to_json_text(yaml.as_bytes()).unwrap();
-    assert!(serde_json::from_slice::<Value>(&converted).unwrap() == value);
+    for (mark, start) in [("x", "apiVersion"), ("\u{202e}", "{")] {
+        let value = hostile_object(mark);
+        let yaml = to_string(&value).unwrap();
+        assert!(yaml.starts_with(start) && !yaml.contains('\u{202e}'));
+        assert!(!yaml.contains(|c: char| c.is_control() && !matches!(c, '\n' | '\t')));
+        assert!(json(&yaml) == value);
+        let converted = to_json_text(yaml.as_bytes()).unwrap();
+        assert!(serde_json::from_slice::<Value>(&converted).unwrap() == value);
+    }
 }
 
 #[test]
 #[ignore = "needs kubectl"]
 fn written_text_stays_text_for_kubectl() {
-    let value = hostile_object();
+    let value = hostile_object("x");
     let file = tempfile::NamedTempFile::new().unwrap();
     std::fs::write(&file, to_string(&value).unwrap()).unwrap();
     let output = std::process::Command::new("kubectl")

@@ -47,7 +47,7 @@ fn counts<'c>(cases: impl Iterator<Item = &'c Case> + Clone) -> String {
     format!("tests=\"{}\" failures=\"{failures}\"", cases.count())
 }
 
-/// XML 1.0 cannot hold most control characters, U+FFFE or U+FFFF, not even as references.
+/// XML 1.0 cannot hold most control characters, not even as references.
 fn escape(text: &str) -> String {
     let mut escaped = String::new();
     for c in printable(text).chars() {
@@ -56,7 +56,6 @@ fn escape(text: &str) -> String {
             '<' => escaped.push_str("&lt;"),
             '>' => escaped.push_str("&gt;"),
             '"' => escaped.push_str("&quot;"),
-            '\u{fffe}' | '\u{ffff}' => escaped.extend(c.escape_default()),
             _ => escaped.push(c),
         }
     }
