@@ -307,15 +307,24 @@ fn hostile_object(mark: &str) -> Value {
 
 #[test]
 fn written_text_stays_text() {
-    for (mark, start) in [("x", "apiVersion"), ("\u{202e}", "{")] {
-        let value = hostile_object(mark);
-        let yaml = to_string(&value).unwrap();
-        assert!(yaml.starts_with(start) && !yaml.contains('\u{202e}'));
-        assert!(!yaml.contains(|c: char| c.is_control() && !matches!(c, '\n' | '\t')));
-        assert!(json(&yaml) == value);
-        let converted = to_json_text(yaml.as_bytes()).unwrap();
-        assert!(serde_json::from_slice::<Value>(&converted).unwrap() == value);
-    }
+    let value = hostile_object("x");
+    let yaml = to_string(&value).unwrap();
+    assert!(yaml.starts_with("apiVersion"));
+    assert!(!yaml.contains(|c: char| c.is_control() && !matches!(c, '\n' | '\t')));
+    assert!(json(&yaml) == value);
+    let converted = to_json_text(yaml.as_bytes()).unwrap();
+    assert!(serde_json::from_slice::<Value>(&converted).unwrap() == value);
+}
+
+#[test]
+fn text_that_would_be_reordered_is_written_as_escaped_json() {
+    let value = hostile_object("\u{202e}");
+    let written = to_string(&value).unwrap();
+    assert!(!written.contains(['\u{202e}', '\u{ffff}', '\u{85}']));
+    assert!(serde_json::from_str::<Value>(&written).unwrap() == value);
+
+    let value = json!({"a\u{202e}": ["on", "\u{2066}\u{ffff}"]});
+    assert_eq!(json(&to_string(&value).unwrap()), value);
 }
 
 #[test]
