@@ -26,7 +26,16 @@ fn five_incidents_are_diagnosed_with_the_printed_roles() {
 
     let fresh = scan(&["-A"]).exits(0).json();
     assert_eq!((found(&fresh), &fresh["pending"]), (vec![], &json!([])));
-    assert_eq!(inactive(&fresh), ["cert-manager", "keda"]);
+    let absent = [
+        "clickhouse",
+        "cloudnative-pg",
+        "external-secrets",
+        "flux",
+        "pravega",
+    ];
+    let mut not_yet = [&absent[..], &["cert-manager", "keda"]].concat();
+    not_yet.sort_unstable();
+    assert_eq!(inactive(&fresh), not_yet);
 
     install_crds(plane);
     create_incidents(plane, now);
@@ -42,7 +51,7 @@ fn five_incidents_are_diagnosed_with_the_printed_roles() {
     assert_hidden(&outcome, PASSWORD);
     let report = outcome.json();
     assert_no_errors(&report);
-    assert!(inactive(&report).is_empty());
+    assert_eq!(inactive(&report), absent);
     let incidents = [
         "cert-manager/certificate-not-ready shop-tls: IssuerNotReady, blames corporate",
         "keda/pinned-at-max worker: MaximumTooLow, plans 15",
