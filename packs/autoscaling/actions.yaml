@@ -9,7 +9,7 @@ params:
   properties:
     replicas: {type: integer}
 # An owner, such as a KEDA ScaledObject, would put its own value back.
-when: "!object.metadata.?ownerReferences.orValue([]).exists(owner, owner.?controller.orValue(false))"
+when: "!object.?metadata.?ownerReferences.orValue([]).exists(owner, owner.?controller.orValue(false))"
 patch:
   - setInteger: {path: spec.maxReplicas, value: $replicas, min: 1, max: 200, maxStep: 20, direction: increase}
 check: has-headroom

@@ -4,7 +4,7 @@ resource: {apiVersion: autoscaling/v2, kind: HorizontalPodAutoscaler}
 let:
   limited: object.condition('ScalingLimited')
   maximum: object.spec.maxReplicas
-  byKeda: object.metadata.?ownerReferences.orValue([]).exists(owner, owner.kind == 'ScaledObject')
+  byKeda: object.?metadata.?ownerReferences.orValue([]).exists(owner, owner.kind == 'ScaledObject')
 # The keda pack reports on the ScaledObject, which is where the maximum is set.
 when: >-
   limited.?status.orValue('') == 'True' && limited.?reason.orValue('') == 'TooManyReplicas' &&

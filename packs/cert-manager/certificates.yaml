@@ -5,7 +5,7 @@ let:
   ready: object.condition('Ready')
 when: ready.?status.orValue('True') != 'True'
 for: 10m
-since: ready.?lastTransitionTime.or(object.metadata.?creationTimestamp).optMap(t, timestamp(t))
+since: ready.?lastTransitionTime.or(object.?metadata.?creationTimestamp).optMap(t, timestamp(t))
 severity: warning
 reason: CertificateNotReady
 summary: A Certificate has not been issued.
@@ -149,7 +149,7 @@ let:
   ready: object.condition('Ready')
 when: ready.?status.orValue('') == 'False'
 for: 2m
-since: timestamp(ready.?lastTransitionTime.or(object.metadata.?creationTimestamp).orValue('1970-01-01T00:00:00Z'))
+since: timestamp(ready.?lastTransitionTime.or(object.?metadata.?creationTimestamp).orValue('1970-01-01T00:00:00Z'))
 severity: warning
 reason: IssuerNotReady
 summary: An issuer is not ready, so none of its certificates can be issued or renewed.

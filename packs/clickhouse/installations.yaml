@@ -23,7 +23,7 @@ list:
   kind: Pod
   labels: >-
     {object.kind == 'ClickHouseInstallation' ? 'clickhouse.altinity.com/chi' : 'clickhouse-keeper.altinity.com/chk':
-      object.metadata.name}
+      object.?metadata.?name.orValue('')}
 ---
 kind: Detection
 name: shard-down
@@ -101,7 +101,7 @@ promql:
   template: >-
     max by (namespace, chi, hostname) (label_replace(
       min_over_time(chi_clickhouse_metric_ReadonlyReplica[5m]), "namespace", "$1", "exported_namespace", "(.+)"))
-  match: {namespace: object.metadata.?namespace, chi: object.metadata.name}
+  match: {namespace: object.?metadata.?namespace, chi: object.?metadata.?name}
 ---
 kind: Detection
 name: replicas-read-only

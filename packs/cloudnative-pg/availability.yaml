@@ -3,7 +3,7 @@ name: cluster-down
 resource: {apiVersion: postgresql.cnpg.io/v1, kind: Cluster}
 let:
   ready: object.condition('Ready')
-  annotations: object.metadata.?annotations.orValue({})
+  annotations: object.?metadata.?annotations.orValue({})
 # A cluster that has never had a primary is still being set up.
 when: >-
   ready.?status.orValue('') == 'False' && object.?status.?readyInstances.orValue(0) == 0 &&
@@ -30,7 +30,7 @@ let:
 when: >-
   ready.?status.orValue('') == 'False' && readyInstances > 0 && readyInstances < object.?spec.?instances.orValue(1) &&
   object.?status.?phase.orValue('') in ['Waiting for the instances to become active', 'Cluster in healthy state'] &&
-  object.metadata.?annotations[?'cnpg.io/fencedInstances'].orValue('[]') == '[]'
+  object.?metadata.?annotations[?'cnpg.io/fencedInstances'].orValue('[]') == '[]'
 for: 15m
 since: ready.?lastTransitionTime.optMap(t, timestamp(t))
 severity: warning
@@ -55,7 +55,7 @@ evidence:
 ---
 kind: Query
 name: instances
-list: {apiVersion: v1, kind: Pod, labels: "{'cnpg.io/cluster': object.metadata.name, 'cnpg.io/podRole': 'instance'}"}
+list: {apiVersion: v1, kind: Pod, labels: "{'cnpg.io/cluster': object.?metadata.?name.orValue(''), 'cnpg.io/podRole': 'instance'}"}
 ---
 kind: Diagnosis
 name: instance-unschedulable

@@ -3,7 +3,7 @@ name: archiving-failing
 resource: {apiVersion: postgresql.cnpg.io/v1, kind: Cluster}
 let:
   archiving: object.condition('ContinuousArchiving')
-when: archiving.?status.orValue('') == 'False' && object.metadata.?annotations[?'cnpg.io/hibernation'].orValue('') != 'on'
+when: archiving.?status.orValue('') == 'False' && object.?metadata.?annotations[?'cnpg.io/hibernation'].orValue('') != 'on'
 for: 5m
 since: archiving.?lastTransitionTime.optMap(t, timestamp(t))
 severity: warning

@@ -56,7 +56,7 @@ kind: Detection
 name: on-hold
 resource: {apiVersion: postgresql.cnpg.io/v1, kind: Cluster}
 let:
-  annotations: object.metadata.?annotations.orValue({})
+  annotations: object.?metadata.?annotations.orValue({})
   phase: object.?status.?phase.orValue('')
   hold: >-
     annotations[?'cnpg.io/hibernation'].orValue('') == 'on' ? 'hibernation' :

@@ -13,7 +13,7 @@ let:
     holders.map(h, type(h.?conditions.orValue(0)) == list, h.conditions).flatten()
       .filter(c, type(c) == map && type(c.?type.orValue(0)) == string && type(c.?reason.orValue('')) == string)
       .filter(c, c.?severity.orValue('') != 'Info' &&
-        {'metadata': {?'generation': object.metadata.?generation}, 'status': c}.fresh())
+        {'metadata': {?'generation': object.?metadata.?generation}, 'status': c}.fresh())
   ready: object.condition('Ready').?status.orValue('') == 'True'
   # Types for which True is bad. `NoErrors` and `Failover` are not among them.
   negative: >-
@@ -66,12 +66,12 @@ let:
       'progress|pending|wait|creating|being created|updating|upgrading|deleting|reconciling|provisioning|initializing|' +
       'starting|installing|deploying|scaling|issuing|running|dependenc|paused|suspend|stopped|hibernat|disabled|completed')
   resting: >-
-    has(object.metadata.deletionTimestamp) ||
+    object.?metadata.?deletionTimestamp.hasValue() ||
     ['Paused', 'Suspended', 'Stopped', 'Hibernated'].exists(name, object.condition(name).?status.orValue('') == 'True') ||
     type(object.?spec.orValue(0)) == map && (object.spec.?suspend.orValue(false) == true ||
       object.spec.?paused.orValue(false) == true || object.spec.?replicas.orValue(1) == 0)
   times: >-
-    [?unmet[0].?lastTransitionTime, ?object.metadata.?creationTimestamp].filter(t,
+    [?unmet[0].?lastTransitionTime, ?object.?metadata.?creationTimestamp].filter(t,
       type(t) == string && !format.datetime().validate(t).hasValue() && t.matches('^[12].{9}T.*(Z|[+-]..:..)$'))
 when: unmet.size() > 0 && !underWay && !resting
 for: 10m

@@ -4,7 +4,7 @@ resource: {apiVersion: v1, kind: ConfigMap}
 # Controllers keep locks and state in the annotations of empty ConfigMaps.
 when: >-
   object.?data.orValue({}).size() + object.?binaryData.orValue({}).size() == 0 &&
-  !has(object.metadata.ownerReferences) && !object.metadata.?namespace.orValue('').startsWith('kube-')
+  !object.?metadata.?ownerReferences.hasValue() && !object.?metadata.?namespace.orValue('').startsWith('kube-')
 severity: info
 reason: EmptyConfigMap
 summary: A ConfigMap holds no data.

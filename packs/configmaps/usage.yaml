@@ -54,9 +54,9 @@ with: {deployments: deployments, statefulSets: statefulsets, daemonSets: daemons
 let:
   # Controllers and sidecars read these through the API.
   readByApi: >-
-    has(object.metadata.ownerReferences) || object.metadata.?namespace.orValue('').startsWith('kube-') ||
+    object.?metadata.?ownerReferences.hasValue() || object.?metadata.?namespace.orValue('').startsWith('kube-') ||
     object.metadata.name.matches(r'-ca\.crt$|-root-cert$') ||
-    object.metadata.?labels.orValue({}).exists(label, label.matches('^(grafana|prometheus|fluentd)_'))
+    object.?metadata.?labels.orValue({}).exists(label, label.matches('^(grafana|prometheus|fluentd)_'))
 when: >-
   !readByApi && deployments.size() == 0 && statefulSets.size() == 0 && daemonSets.size() == 0 && cronJobs.size() == 0
 severity: info

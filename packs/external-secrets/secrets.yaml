@@ -6,7 +6,7 @@ let:
 # SecretDeleted is the `deletionPolicy` at work.
 when: ready.?status.orValue('') == 'False' && ready.?reason.orValue('') != 'SecretDeleted'
 for: 2m
-since: ready.?lastTransitionTime.or(object.metadata.?creationTimestamp).optMap(t, timestamp(t))
+since: ready.?lastTransitionTime.or(object.?metadata.?creationTimestamp).optMap(t, timestamp(t))
 severity: warning
 reason: SecretNotSynced
 summary: A secret cannot be synced with its provider, so its copy is missing or out of date.
@@ -78,7 +78,7 @@ let:
   ready: object.condition('Ready')
 when: ready.?status.orValue('') == 'False'
 for: 2m
-since: ready.?lastTransitionTime.or(object.metadata.?creationTimestamp).optMap(t, timestamp(t))
+since: ready.?lastTransitionTime.or(object.?metadata.?creationTimestamp).optMap(t, timestamp(t))
 severity: warning
 reason: StoreNotReady
 summary: A secret store is not ready, so none of its secrets is refreshed.

@@ -61,7 +61,7 @@ explains: [blocked]
 let:
   awaited: >-
     object.?spec.?dependsOn.orValue([]).filter(d, ready.?message.orValue('').contains(
-      "'" + d.?namespace.or(object.metadata.?namespace).orValue('') + '/' + d.name + "'"))
+      "'" + d.?namespace.or(object.?metadata.?namespace).orValue('') + '/' + d.name + "'"))
 when: reason == 'DependencyNotReady' && awaited.size() > 0
 cause: DependencyNotReady
 summary: An entry of its `dependsOn` is missing or not ready.

@@ -15,7 +15,7 @@ resource:
 let:
   # Flux holds status.observedGeneration back while it retries, so a condition's own generation decides.
   dated: >-
-    {'metadata': {?'generation': object.metadata.?generation}, 'status': {?'conditions': object.?status.?conditions}}
+    {'metadata': {?'generation': object.?metadata.?generation}, 'status': {?'conditions': object.?status.?conditions}}
       .condition('Ready')
   ready: "dated.?observedGeneration.hasValue() ? dated : object.condition('Ready')"
   reason: ready.?reason.orValue('')
@@ -40,7 +40,7 @@ resource:
   - {apiVersion: image.toolkit.fluxcd.io/*, kind: ImagePolicy}
 let:
   dated: >-
-    {'metadata': {?'generation': object.metadata.?generation}, 'status': {?'conditions': object.?status.?conditions}}
+    {'metadata': {?'generation': object.?metadata.?generation}, 'status': {?'conditions': object.?status.?conditions}}
       .condition('Ready')
   ready: "dated.?observedGeneration.hasValue() ? dated : object.condition('Ready')"
   reason: ready.?reason.orValue('')
@@ -48,7 +48,7 @@ when: >-
   ready.?status.orValue('') == 'False' && !object.?spec.?suspend.orValue(false) &&
   reason in ['DependencyNotReady', 'SourceNotReady', 'NoSourceArtifact']
 for: 30m
-since: ready.?lastTransitionTime.or(object.metadata.?creationTimestamp).optMap(t, timestamp(t))
+since: ready.?lastTransitionTime.or(object.?metadata.?creationTimestamp).optMap(t, timestamp(t))
 severity: warning
 reason: ReconciliationBlocked
 summary: A Flux resource is still waiting for its source or for a dependency.

@@ -9,7 +9,7 @@ params:
   properties:
     replicas: {type: integer}
 let:
-  annotations: object.metadata.?annotations.orValue({})
+  annotations: object.?metadata.?annotations.orValue({})
 when: >-
   annotations[?'autoscaling.keda.sh/paused'].orValue('false') != 'true' &&
   !('autoscaling.keda.sh/paused-replicas' in annotations)

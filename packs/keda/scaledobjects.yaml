@@ -3,7 +3,7 @@ name: pinned-at-max
 resource: {apiVersion: keda.sh/v1alpha1, kind: ScaledObject}
 with: {hpa: managed-autoscaler}
 let:
-  annotations: object.metadata.?annotations.orValue({})
+  annotations: object.?metadata.?annotations.orValue({})
   paused: >-
     annotations[?'autoscaling.keda.sh/paused'].orValue('false') == 'true' ||
     annotations[?'autoscaling.keda.sh/paused-replicas'].hasValue()
@@ -76,7 +76,7 @@ promql:
   template: >-
     max by (namespace, scaledObject) (
       label_replace(deriv(keda_scaler_metrics_value[15m]), "namespace", "$1", "exported_namespace", "(.+)"))
-  match: {namespace: object.metadata.?namespace, scaledObject: object.metadata.name}
+  match: {namespace: object.?metadata.?namespace, scaledObject: object.?metadata.?name}
 ---
 kind: Diagnosis
 name: maximum-too-low

@@ -6,7 +6,7 @@ resource:
 let:
   failures: >-
     (object.?status.?conditions.orValue([]) + object.?status.?listeners.orValue([]).map(l, l.?conditions.orValue([])).flatten())
-      .filter(c, c.?observedGeneration.orValue(object.metadata.?generation.orValue(0)) >= object.metadata.?generation.orValue(0) &&
+      .filter(c, c.?observedGeneration.orValue(object.?metadata.?generation.orValue(0)) >= object.?metadata.?generation.orValue(0) &&
         c.?reason.orValue('') != 'Pending' && (c.?status.orValue('') == 'False' ?
           c.?type.orValue('') in ['Accepted', 'Programmed', 'ResolvedRefs'] :
           c.?status.orValue('') == 'True' && c.?type.orValue('') == 'Conflicted'))
@@ -46,7 +46,7 @@ resource:
 let:
   failures: >-
     object.?status.?parents.orValue([]).map(p, p.?conditions.orValue([])).flatten()
-      .filter(c, c.?observedGeneration.orValue(object.metadata.?generation.orValue(0)) >= object.metadata.?generation.orValue(0) &&
+      .filter(c, c.?observedGeneration.orValue(object.?metadata.?generation.orValue(0)) >= object.?metadata.?generation.orValue(0) &&
         c.?status.orValue('') == 'False' && c.?type.orValue('') in ['Accepted', 'ResolvedRefs'] &&
         c.?reason.orValue('') != 'Pending')
   reasons: failures.map(c, c.?reason.orValue(''))

@@ -67,7 +67,7 @@ kind: Detection
 name: ingress-without-class
 resource: {apiVersion: networking.k8s.io/v1, kind: Ingress}
 when: >-
-  !object.?spec.?ingressClassName.hasValue() && !object.metadata.?annotations[?'kubernetes.io/ingress.class'].hasValue() &&
+  !object.?spec.?ingressClassName.hasValue() && !object.?metadata.?annotations[?'kubernetes.io/ingress.class'].hasValue() &&
   object.?status.?loadBalancer.?ingress.orValue([]).size() == 0
 severity: info
 reason: NoIngressClass
@@ -86,7 +86,7 @@ key: item
 with: {secret: tls-secret}
 when: '!secret.hasValue()'
 for: 10m # an issuer may be at work
-since: timestamp(object.metadata.?creationTimestamp.orValue('1970-01-01T00:00:00Z'))
+since: timestamp(object.?metadata.?creationTimestamp.orValue('1970-01-01T00:00:00Z'))
 severity: warning
 reason: TLSSecretNotFound
 summary: An Ingress's TLS Secret does not exist, so clients get the wrong certificate or none.

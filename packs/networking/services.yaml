@@ -57,7 +57,7 @@ when: >-
   object.?spec.?type.orValue('') != 'ExternalName' && selector.size() > 0 &&
   (serving.size() == 0 || portless) && !scaledToZero
 for: 2m
-since: timestamp(object.metadata.?creationTimestamp.orValue('1970-01-01T00:00:00Z'))
+since: timestamp(object.?metadata.?creationTimestamp.orValue('1970-01-01T00:00:00Z'))
 severity: warning
 reason: NoEndpoints
 summary: A Service has no ready endpoint, so connections to it fail.
@@ -120,7 +120,7 @@ resource: {apiVersion: v1, kind: Service}
 when: >-
   object.?spec.?type.orValue('') == 'LoadBalancer' && object.?status.?loadBalancer.hasValue() &&
   object.?status.?loadBalancer.?ingress.orValue([]).size() == 0 && object.?spec.?externalIPs.orValue([]).size() == 0 &&
-  has(object.metadata.creationTimestamp) && !has(object.metadata.deletionTimestamp)
+  object.?metadata.?creationTimestamp.hasValue() && !object.?metadata.?deletionTimestamp.hasValue()
 for: 10m
 since: timestamp(object.metadata.creationTimestamp)
 severity: warning

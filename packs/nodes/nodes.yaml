@@ -4,9 +4,9 @@ resource: {apiVersion: v1, kind: Node}
 let:
   ready: object.condition('Ready')
   message: ready.?message.orValue('')
-when: ready.?status.orValue('') in ['False', 'Unknown'] && !has(object.metadata.deletionTimestamp)
+when: ready.?status.orValue('') in ['False', 'Unknown'] && !object.?metadata.?deletionTimestamp.hasValue()
 for: 2m # a node that joins or reboots needs about this long
-since: timestamp(ready.?lastTransitionTime.or(object.metadata.?creationTimestamp).orValue('1970-01-01T00:00:00Z'))
+since: timestamp(ready.?lastTransitionTime.or(object.?metadata.?creationTimestamp).orValue('1970-01-01T00:00:00Z'))
 severity: critical
 reason: NodeNotReady
 summary: A node is not ready, so it gets no new pods and will lose those that it has.

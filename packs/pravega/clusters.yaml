@@ -49,7 +49,7 @@ when: >-
 for: 15m
 # A condition that has never changed has no time, or an empty one.
 since: >-
-  optional.ofNonZeroValue(podsReady.?lastTransitionTime.orValue('')).or(object.metadata.?creationTimestamp)
+  optional.ofNonZeroValue(podsReady.?lastTransitionTime.orValue('')).or(object.?metadata.?creationTimestamp)
     .optMap(t, timestamp(t))
 severity: warning
 reason: MembersNotReady

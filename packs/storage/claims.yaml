@@ -10,12 +10,12 @@ let:
   className: object.?spec.?storageClassName.orValue('')
   # Such a class makes no volume until the scheduler has picked a node for a pod.
   awaitsPod: >-
-    !object.metadata.?annotations[?'volume.kubernetes.io/selected-node'].hasValue() &&
-    !object.metadata.?annotations[?'volume.kubernetes.io/storage-provisioner'].hasValue() &&
+    !object.?metadata.?annotations[?'volume.kubernetes.io/selected-node'].hasValue() &&
+    !object.?metadata.?annotations[?'volume.kubernetes.io/storage-provisioner'].hasValue() &&
     class.?volumeBindingMode.orValue('') == 'WaitForFirstConsumer'
-when: object.?status.?phase.orValue('') == 'Pending' && !has(object.metadata.deletionTimestamp) && !awaitsPod
+when: object.?status.?phase.orValue('') == 'Pending' && !object.?metadata.?deletionTimestamp.hasValue() && !awaitsPod
 for: 5m
-since: timestamp(object.metadata.?creationTimestamp.orValue('1970-01-01T00:00:00Z'))
+since: timestamp(object.?metadata.?creationTimestamp.orValue('1970-01-01T00:00:00Z'))
 severity: warning
 reason: ClaimPending
 summary: A claim has no volume, so the pods that use it cannot start.

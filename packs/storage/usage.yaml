@@ -6,7 +6,7 @@ promql:
     max by (namespace, persistentvolumeclaim) (
       min_over_time(kubelet_volume_stats_used_bytes[5m]) / (kubelet_volume_stats_capacity_bytes > 0)
       or 1 - max_over_time(kubelet_volume_stats_available_bytes[5m]) / (kubelet_volume_stats_capacity_bytes > 0))
-  match: {namespace: object.metadata.?namespace, persistentvolumeclaim: object.metadata.name}
+  match: {namespace: object.?metadata.?namespace, persistentvolumeclaim: object.metadata.name}
   required: true
 ---
 kind: Query
@@ -15,13 +15,13 @@ promql:
   template: >-
     max by (namespace, persistentvolumeclaim) (
       max_over_time(kubelet_volume_stats_used_bytes[1h]) / (kubelet_volume_stats_capacity_bytes > 0))
-  match: {namespace: object.metadata.?namespace, persistentvolumeclaim: object.metadata.name}
+  match: {namespace: object.?metadata.?namespace, persistentvolumeclaim: object.metadata.name}
 ---
 kind: Query
 name: filesystem-size
 promql:
   template: max by (namespace, persistentvolumeclaim) (kubelet_volume_stats_capacity_bytes)
-  match: {namespace: object.metadata.?namespace, persistentvolumeclaim: object.metadata.name}
+  match: {namespace: object.?metadata.?namespace, persistentvolumeclaim: object.metadata.name}
 ---
 kind: Detection
 name: nearly-full
@@ -58,7 +58,7 @@ advice: A volume cannot shrink again. If an operator or a StatefulSet made the c
 propose:
   action: grow-claim
   # CloudNativePG sets its claims from the Cluster's `spec.storage.size`.
-  when: "!object.metadata.?labels[?'cnpg.io/cluster'].hasValue()"
+  when: "!object.?metadata.?labels[?'cnpg.io/cluster'].hasValue()"
   params:
     size: string(math.least(int(math.ceil(bytes * settings.growth / 1073741824.0)), 1024)) + 'Gi'
 ---

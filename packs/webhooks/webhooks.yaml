@@ -33,7 +33,7 @@ let:
       'namespace': item.clientConfig.service.namespace, 'name': item.clientConfig.service.name}
 when: service.?spec.?type.orValue('') != 'ExternalName' && (!hasPort || !serving)
 for: 2m # a chart creates the configuration before its pods are up
-since: timestamp(object.metadata.?creationTimestamp.orValue('1970-01-01T00:00:00Z'))
+since: timestamp(object.?metadata.?creationTimestamp.orValue('1970-01-01T00:00:00Z'))
 severity: critical
 reason: WebhookUnreachable
 summary: The API server cannot call an admission webhook, and refuses every request that it matches.
@@ -60,7 +60,7 @@ let:
       'namespace': item.clientConfig.service.namespace, 'name': item.clientConfig.service.name}
 when: service.?spec.?type.orValue('') != 'ExternalName' && (!hasPort || !serving)
 for: 2m # a chart creates the configuration before its pods are up
-since: timestamp(object.metadata.?creationTimestamp.orValue('1970-01-01T00:00:00Z'))
+since: timestamp(object.?metadata.?creationTimestamp.orValue('1970-01-01T00:00:00Z'))
 severity: warning
 reason: WebhookBypassed
 summary: The API server cannot call an admission webhook, and lets requests pass without it.

@@ -17,7 +17,7 @@ let:
 when: >-
   (item.?state.?waiting.?reason.orValue('') == 'CrashLoopBackOff' ||
     item.?state.?terminated.?exitCode.orValue(0) != 0 && item.?restartCount.orValue(0) >= 3) &&
-  !has(object.metadata.deletionTimestamp) && !(object.?status.?phase.orValue('') in ['Succeeded', 'Failed'])
+  !object.?metadata.?deletionTimestamp.hasValue() && !(object.?status.?phase.orValue('') in ['Succeeded', 'Failed'])
 severity: critical
 reason: CrashLoopBackOff
 summary: A container keeps exiting, and Kubernetes waits longer before each restart.
@@ -76,7 +76,7 @@ let:
 when: >-
   item.?state.?waiting.?reason.orValue('') in
     ['ImagePullBackOff', 'ErrImagePull', 'InvalidImageName', 'ErrImageNeverPull', 'ImageInspectError', 'RegistryUnavailable'] &&
-  !has(object.metadata.deletionTimestamp)
+  !object.?metadata.?deletionTimestamp.hasValue()
 severity: critical
 reason: ImagePullBackOff
 summary: A container's image cannot be pulled.
@@ -118,7 +118,7 @@ let:
   message: item.?state.?waiting.?message.orValue('')
 when: >-
   item.?state.?waiting.?reason.orValue('') == 'CreateContainerConfigError' &&
-  !has(object.metadata.deletionTimestamp)
+  !object.?metadata.?deletionTimestamp.hasValue()
 severity: critical
 reason: CreateContainerConfigError
 summary: The kubelet cannot put together a container's configuration.
@@ -146,7 +146,7 @@ key: item.name
 when: >-
   item.?state.?waiting.?reason.orValue('') in
     ['CreateContainerError', 'RunContainerError', 'PreStartHookError', 'PostStartHookError'] &&
-  !has(object.metadata.deletionTimestamp)
+  !object.?metadata.?deletionTimestamp.hasValue()
 severity: critical
 reason: CreateContainerError
 summary: The container runtime cannot create or start a container.

@@ -63,7 +63,7 @@ let:
 # A rolling update takes one pod down at a time.
 when: "object.?status.?observedGeneration.hasValue() && object.fresh() && ready < desired - (rolling ? 1 : 0)"
 for: 10m
-since: object.metadata.?creationTimestamp.optMap(t, timestamp(t))
+since: object.?metadata.?creationTimestamp.optMap(t, timestamp(t))
 severity: warning
 reason: ReplicasNotReady
 summary: A StatefulSet has fewer ready pods than it should.
@@ -79,7 +79,7 @@ let:
   rolling: object.?status.?updatedNumberScheduled.orValue(desired) < desired
 when: object.fresh() && ready < desired && (!rolling || ready == 0)
 for: 10m
-since: object.metadata.?creationTimestamp.optMap(t, timestamp(t))
+since: object.?metadata.?creationTimestamp.optMap(t, timestamp(t))
 severity: warning
 reason: DaemonPodsNotReady
 summary: A DaemonSet has no ready pod on some of its nodes.

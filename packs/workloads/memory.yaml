@@ -46,7 +46,7 @@ propose:
   target: owner
   # A pod from before the last raise must not ratchet the limit up. An injected sidecar is not in
   # the template, and a VerticalPodAutoscaler would undo the change.
-  when: '!object.metadata.?annotations.?vpaUpdates.hasValue() && template.?resources.?limits.?memory == limit'
+  when: '!object.?metadata.?annotations.?vpaUpdates.hasValue() && template.?resources.?limits.?memory == limit'
   params:
     container: item.name
     limit: raised
@@ -73,7 +73,7 @@ promql:
       deriv(container_memory_working_set_bytes{container!=""}[30m]) > 0
       and resets(container_memory_working_set_bytes{container!=""}[30m]) <= 1
       and count_over_time(container_memory_working_set_bytes{container!=""}[30m]) >= 20)
-  match: {namespace: object.metadata.?namespace, pod: object.metadata.name, container: item.name}
+  match: {namespace: object.?metadata.?namespace, pod: object.metadata.name, container: item.name}
 ---
 kind: Diagnosis
 name: memory-leak

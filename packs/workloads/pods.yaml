@@ -6,9 +6,9 @@ let:
   message: scheduled.?message.orValue('')
 when: >-
   object.?status.?phase.orValue('Pending') == 'Pending' &&
-  scheduled.?reason.orValue('') == 'Unschedulable' && !has(object.metadata.deletionTimestamp)
+  scheduled.?reason.orValue('') == 'Unschedulable' && !object.?metadata.?deletionTimestamp.hasValue()
 for: 2m # a cluster autoscaler needs about this long
-since: timestamp(scheduled.?lastTransitionTime.or(object.metadata.?creationTimestamp).orValue('1970-01-01T00:00:00Z'))
+since: timestamp(scheduled.?lastTransitionTime.or(object.?metadata.?creationTimestamp).orValue('1970-01-01T00:00:00Z'))
 severity: warning
 reason: Unschedulable
 summary: No node can take this Pod.
@@ -59,7 +59,7 @@ resource: {apiVersion: v1, kind: Pod}
 # A controller replaces its failed pods, and has rules of its own.
 when: >-
   object.?status.?phase.orValue('') == 'Failed' && object.?status.?reason.orValue('') != 'Evicted' &&
-  object.metadata.?ownerReferences.orValue([]).size() == 0
+  object.?metadata.?ownerReferences.orValue([]).size() == 0
 severity: warning
 reason: PodFailed
 summary: A Pod has failed, and no controller will replace it.
@@ -72,11 +72,11 @@ kind: Detection
 name: stuck-creating
 resource: {apiVersion: v1, kind: Pod}
 when: >-
-  object.?status.?phase.orValue('') == 'Pending' && !has(object.metadata.deletionTimestamp) &&
+  object.?status.?phase.orValue('') == 'Pending' && !object.?metadata.?deletionTimestamp.hasValue() &&
   (object.?status.?initContainerStatuses.orValue([]) + object.?status.?containerStatuses.orValue([]))[?0]
     .?state.?waiting.?reason.orValue('') in ['ContainerCreating', 'PodInitializing']
 for: 10m
-since: object.condition('PodScheduled').?lastTransitionTime.or(object.metadata.?creationTimestamp).optMap(t, timestamp(t))
+since: object.condition('PodScheduled').?lastTransitionTime.or(object.?metadata.?creationTimestamp).optMap(t, timestamp(t))
 severity: warning
 reason: ContainerCreating
 summary: A Pod has a node, but none of its containers has started.
@@ -116,7 +116,7 @@ resource: {apiVersion: v1, kind: Pod}
 let:
   unready: >-
     object.?status.?containerStatuses.orValue([]).filter(c, !c.?ready.orValue(true) && c.?state.?running.hasValue())
-when: unready.size() > 0 && !has(object.metadata.deletionTimestamp)
+when: unready.size() > 0 && !object.?metadata.?deletionTimestamp.hasValue()
 for: 10m
 since: object.condition('Ready').?lastTransitionTime.optMap(t, timestamp(t))
 severity: warning
@@ -142,13 +142,13 @@ evidence:
 kind: Detection
 name: stuck-terminating
 resource: {apiVersion: v1, kind: Pod}
-when: has(object.metadata.deletionTimestamp)
+when: object.?metadata.?deletionTimestamp.hasValue()
 for: 10m # the timestamp is already the end of the grace period
-since: object.metadata.?deletionTimestamp.optMap(t, timestamp(t))
+since: object.?metadata.?deletionTimestamp.optMap(t, timestamp(t))
 severity: warning
 reason: StuckTerminating
 summary: A Pod is still there long after it was deleted.
 advice: Check that its node is up, and that the controllers behind its finalizers are running.
 evidence:
-  finalizers: object.metadata.?finalizers
+  finalizers: object.?metadata.?finalizers
   node: object.?spec.?nodeName

@@ -107,6 +107,9 @@ impl fmt::Display for ObjectRef {
         if let Some(namespace) = &self.namespace {
             write!(f, "{}/", printable(namespace))?;
         }
-        f.write_str(&printable(&self.name))
+        match self.name.as_str() {
+            "" => f.write_str("(unnamed)"),
+            name => f.write_str(&printable(name)),
+        }
     }
 }

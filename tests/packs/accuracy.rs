@@ -28,7 +28,22 @@ fn most_degraded_objects_and_few_healthy_ones_are_reported() {
     assert!(share("Healthy") <= 0.02);
     assert!(share("Progressing") <= 0.2);
     assert!(share("Suspended") <= 0.2);
-    assert_eq!(reported(samples.iter()).1, samples.len());
+
+    // As they are, some with no `metadata` at all.
+    let lines: String = samples
+        .iter()
+        .map(|it| format!("{}\n", it["object"]))
+        .collect();
+    for flags in [&[][..], &["--complete"]] {
+        let mut scan = celpack();
+        let report = scan
+            .args(["scan", "-o", "json", "-"])
+            .args(flags)
+            .feed(&lines)
+            .json();
+        assert_eq!(report["errors"], json!([]));
+        assert_eq!(report["objects"], samples.len());
+    }
 }
 
 #[test]
