@@ -113,6 +113,7 @@ fn only_the_acting_account_may_patch_and_only_where_granted() {
 }
 
 #[test]
+#[ignore = "needs openssl"]
 fn a_generic_rule_reads_only_the_given_kinds() {
     let packs = Packs::signed(&detection("{apiVersion: '*', kind: '*'}"), json!([]));
     assert!(!packs.print("rbac", "ops", &[]).contains("example.test"));
@@ -122,6 +123,7 @@ fn a_generic_rule_reads_only_the_given_kinds() {
 }
 
 #[test]
+#[ignore = "needs openssl"]
 fn a_misspelt_kind_does_not_reach_secrets() {
     let detection = detection("{apiVersion: v1, kind: SECRET}");
     let outcome = Packs::signed(&detection, json!([]))
