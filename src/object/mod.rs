@@ -3,10 +3,6 @@
 //! However an [`Object`] is built, its null fields are dropped, and these values are masked: a
 //! Secret's `data` and `stringData`, last-applied annotations, and environment variables whose
 //! names suggest a credential.
-//!
-//! # Limits
-//!
-//! An object is at most 32 MiB of JSON, nests at most 127 deep, and keeps at most 2,000,000 values.
 
 mod builder;
 mod fields;

@@ -98,7 +98,7 @@ impl Projection {
     ///
     /// # Errors
     ///
-    /// If the JSON is malformed, is over a [limit](super#limits), or lacks `apiVersion` or `kind`.
+    /// If the JSON is malformed, is over a limit (`docs/limits.md`), or lacks `apiVersion` or `kind`.
     pub fn object_from_slice(&self, json: &[u8]) -> Result<Object, Error> {
         parse::object(self, json)
     }
@@ -107,7 +107,7 @@ impl Projection {
     ///
     /// # Errors
     ///
-    /// If the value is over a [limit](super#limits), or lacks `apiVersion` or `kind`.
+    /// If the value is over a limit (`docs/limits.md`), or lacks `apiVersion` or `kind`.
     pub fn object_from_value(&self, json: &serde_json::Value) -> Result<Object, Error> {
         let text = |key| {
             json.get(key)
