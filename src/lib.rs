@@ -26,6 +26,10 @@
 struct Readme;
 
 // In import order: a module uses only those above it.
+#[cfg_attr(
+    not(feature = "cli"),
+    expect(unreachable_pub, reason = "for `internal`")
+)]
 mod text;
 
 mod error;
@@ -78,19 +82,12 @@ pub mod plugin;
 
 pub mod author;
 
-pub use error::{Error, ErrorKind, Location};
-pub use text::{printable, printable_json};
+#[cfg(feature = "cli")]
+#[doc(hidden)]
+pub mod internal;
 
-/// Writes a report, or any other value, as one YAML document.
-///
-/// Text stays text for every reader: kubectl reads YAML 1.1, in which a bare `n` or `on` is not.
-///
-/// # Errors
-///
-/// If the value cannot be serialised.
-pub fn to_yaml(value: &impl serde::Serialize) -> Result<String, Error> {
-    yaml::to_string(value)
-}
+pub use error::{Error, ErrorKind, Location};
+pub(crate) use text::{printable, printable_json};
 
 /// Compiles the manual's examples.
 #[cfg(all(doctest, feature = "kube"))]

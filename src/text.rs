@@ -3,10 +3,6 @@
 use std::borrow::Cow;
 
 /// Escapes every character that could move a terminal's cursor, break a log line or reorder text.
-///
-/// ```
-/// assert_eq!(celpack::printable("a\x1b[2J\nb"), r"a\u{1b}[2J\nb");
-/// ```
 pub fn printable(text: &str) -> Cow<'_, str> {
     replace(text, is_hazard, |c| c.escape_default().to_string())
 }

@@ -148,7 +148,7 @@ impl Publisher {
 /// A key is the cluster's text, and `kubectl describe` prints a note to a terminal.
 fn keyed(finding: &Finding, text: &str) -> String {
     match finding.key() {
-        Some(key) => format!("{}: {text}", celpack::printable(key)),
+        Some(key) => format!("{}: {text}", key.escape_debug()),
         None => text.to_owned(),
     }
 }

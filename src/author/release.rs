@@ -3,12 +3,10 @@
 use std::path::Path;
 
 use super::build::publishable;
-use super::{lint, test};
+use super::{Review, lint_and_test};
 use crate::Error;
 use crate::config::Config;
 use crate::files::SUM;
-use crate::pack::Documents;
-use crate::schema::Schemas;
 use crate::source::Reference;
 use crate::source::oci::Artifact;
 use crate::source::registry::Access;
@@ -18,8 +16,7 @@ use crate::trust::Verified;
 #[derive(Clone, Debug)]
 pub struct Release {
     pack: Verified,
-    errors: Vec<Error>,
-    warnings: Vec<Error>,
+    review: Review,
 }
 
 impl Release {
@@ -36,40 +33,13 @@ impl Release {
                 .with_hint("run `celpack build`, and sign pack.sum again if it was signed")
         })?;
 
-        let lint = lint::check(pack.files(), &Schemas::new());
-        let (mut errors, mut warnings) = (lint.errors().to_vec(), lint.warnings().to_vec());
-        if lint.passed() {
-            let has_tests = !Documents::read(pack.files(), &mut Vec::new())
-                .tests
-                .is_empty();
-            for case in test::run(&pack, others)?.cases() {
-                // A pack with no Test is not held to testing each rule, but is to its own examples.
-                if has_tests || !case.name().starts_with("rule ") {
-                    let failures = case.failures().iter().cloned();
-                    errors.extend(
-                        failures.map(|it| it.context(format_args!("test `{}`", case.name()))),
-                    );
-                }
-            }
-            if !has_tests {
-                warnings.push(Error::invalid("the pack has no tests"));
-            }
-        }
-        Ok(Self {
-            pack,
-            errors,
-            warnings,
-        })
+        let review = lint_and_test(pack.files(), others);
+        Ok(Self { pack, review })
     }
 
-    /// The lint errors, or else the failed tests. Any of them stops [`push`](Self::push).
-    pub fn errors(&self) -> &[Error] {
-        &self.errors
-    }
-
-    /// The lint warnings, and whether the pack has no tests.
-    pub fn warnings(&self) -> &[Error] {
-        &self.warnings
+    /// What lint and the tests found. Any error stops [`push`](Self::push).
+    pub fn review(&self) -> &Review {
+        &self.review
     }
 
     /// Pushes the pack, and gives its pinned reference. It needs a Tokio runtime.
@@ -79,9 +49,9 @@ impl Release {
     ///
     /// # Errors
     ///
-    /// The first of [`errors`](Self::errors), or why the registry did not take the pack.
+    /// The review's first error, or why the registry did not take the pack.
     pub async fn push(&self, reference: &Reference, config: &Config) -> Result<Reference, Error> {
-        self.errors.first().cloned().map_or(Ok(()), Err)?;
+        self.review.errors().first().cloned().map_or(Ok(()), Err)?;
         let manifest = self.pack.manifest();
         let image = Artifact::build(self.pack.files(), manifest.name(), manifest.version())?;
         let (digest, mut pinned) = (image.digest(), reference.clone());

@@ -14,18 +14,17 @@ use crate::pack::redaction::RedactionDocument;
 use crate::pack::test::TestDocument;
 
 /// A format that has a JSON Schema.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Format {
-    /// Any document of a pack, its manifest included.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+pub enum SchemaFormat {
+    /// Any document of a pack, its manifest included
     Pack,
-    /// The admin's config.
+    /// The admin's config
     Config,
-    /// What `celpack scan -o json` prints.
+    /// What `celpack scan -o json` prints
     Report,
 }
 
-impl Format {
+impl SchemaFormat {
     /// The schema as JSON text, in draft 7, which editors know best.
     pub fn schema(self) -> String {
         let settings = SchemaSettings::draft07();

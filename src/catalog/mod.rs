@@ -6,6 +6,8 @@ mod examine;
 mod pack;
 mod reads;
 mod remedies;
+#[cfg(feature = "cli")]
+pub(crate) mod summary;
 #[cfg(test)]
 mod tests;
 
@@ -16,10 +18,7 @@ use std::sync::Arc;
 pub use builder::CatalogBuilder;
 pub(crate) use examine::{Examined, Pass};
 pub use pack::{Pack, PackOptions};
-pub use reads::{Read, Summary};
 
-use crate::Error;
-use crate::error::did_you_mean;
 use crate::object::{Projection, is_custom_group};
 use crate::query::{Clearance, Resource};
 use crate::redact::Redactor;
@@ -28,6 +27,8 @@ use crate::report::Inactive;
 use crate::report::Skipped;
 use crate::rule::{Remedy, Rule};
 use crate::schema::split;
+#[cfg(feature = "cli")]
+use crate::{Error, error::did_you_mean};
 
 /// The rules and actions of some packs, indexed by kind.
 ///
@@ -81,6 +82,8 @@ impl Catalog {
     ///
     /// [`Invalid`](crate::ErrorKind::Invalid) unless `rule` is the `pack/name` of a detection or a
     /// diagnosis, or a name that only one of them has.
+    #[cfg(feature = "cli")]
+    #[doc(hidden)]
     pub fn explaining(&self, rule: &str) -> Result<Self, Error> {
         let ids: BTreeSet<_> = self.rules().flat_map(Rule::ids).collect();
         let name = |id| str::rsplit(id, '/').next().unwrap_or_default();

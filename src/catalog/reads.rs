@@ -1,75 +1,12 @@
-//! All that a catalog can read: for its projection, for its roles, and for a reviewer.
+//! All that a catalog can read: for its projection and for its roles.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use serde::Serialize;
-
-use super::{Catalog, Pack};
+use super::Catalog;
 use crate::object::{Fields, Object, Projection};
 use crate::query::{Access, Clearance, Footprint, Resource};
 use crate::rule::{Remedy, Rule};
-
-/// One kind that rules read.
-#[derive(Clone, Debug, Serialize)]
-#[serde(rename_all = "camelCase")]
-pub struct Read {
-    api_version: String,
-    kind: String,
-    fields: Vec<String>,
-}
-
-impl Read {
-    /// As the pack writes it, so it may hold `*`.
-    pub fn api_version(&self) -> &str {
-        &self.api_version
-    }
-
-    /// As the pack writes it, so it may be `*`.
-    pub fn kind(&self) -> &str {
-        &self.kind
-    }
-
-    /// What is read beside the identity, as dotted paths in which `*` is any element or entry.
-    pub fn fields(&self) -> impl Iterator<Item = &str> {
-        self.fields.iter().map(String::as_str)
-    }
-}
-
-/// All that one pack can read, for whoever reviews it.
-#[derive(Clone, Debug, Default, Serialize)]
-#[serde(rename_all = "camelCase")]
-pub struct Summary {
-    rules: BTreeSet<String>,
-    reads: Vec<Read>,
-    promql: BTreeSet<String>,
-    /// Each grant that it may ask for, and whether it has it.
-    grants: BTreeMap<Access, bool>,
-}
-
-impl Summary {
-    /// Its detections and diagnoses that are active, as `pack/name`.
-    pub fn rules(&self) -> impl Iterator<Item = &str> {
-        self.rules.iter().map(String::as_str)
-    }
-
-    /// The kinds that its rules and its granted actions look at or query.
-    pub fn reads(&self) -> &[Read] {
-        &self.reads
-    }
-
-    /// The templates of its PromQL queries.
-    pub fn promql(&self) -> impl Iterator<Item = &str> {
-        self.promql.iter().map(String::as_str)
-    }
-
-    /// Each grant that it may ask for, and whether it has it.
-    pub fn grants(&self) -> impl Iterator<Item = (Access, bool)> {
-        self.grants
-            .iter()
-            .map(|(&access, &granted)| (access, granted))
-    }
-}
 
 /// What the catalog reads, given the grants.
 #[derive(Debug)]
@@ -87,15 +24,15 @@ pub(super) struct Reads {
 }
 
 /// One part of a catalog that evaluates expressions.
-struct Reading<'c> {
-    id: &'c str,
+pub(super) struct Reading<'c> {
+    pub(super) id: &'c str,
     subjects: &'c [Resource],
-    footprint: &'c Footprint,
-    clearance: &'c Clearance,
+    pub(super) footprint: &'c Footprint,
+    pub(super) clearance: &'c Clearance,
 }
 
 impl Reading<'_> {
-    fn kinds(&self) -> impl Iterator<Item = (&Resource, &Fields)> {
+    pub(super) fn kinds(&self) -> impl Iterator<Item = (&Resource, &Fields)> {
         let subjects = self
             .subjects
             .iter()
@@ -118,12 +55,15 @@ impl Reading<'_> {
     }
 
     fn reads_logs(&self) -> bool {
-        self.footprint.access.contains(&Access::Logs)
-            && self.clearance.grants.contains(&Access::Logs)
+        self.uses(Access::Logs)
+    }
+
+    fn uses(&self, access: Access) -> bool {
+        self.footprint.access.contains(&access) && self.clearance.grants.contains(&access)
     }
 }
 
-fn of_rule(rule: &Rule) -> impl Iterator<Item = Reading<'_>> {
+pub(super) fn of_rule(rule: &Rule) -> impl Iterator<Item = Reading<'_>> {
     let detection = &*rule.detection;
     let own = (&detection.id, &detection.footprint, &rule.clearance);
     let causes = rule
@@ -143,7 +83,7 @@ fn of_rule(rule: &Rule) -> impl Iterator<Item = Reading<'_>> {
 }
 
 /// The reading of a granted action, and then that of its check.
-fn of_remedy(
+pub(super) fn of_remedy(
     (remedy, clearance): &(Arc<Remedy>, Arc<Clearance>),
 ) -> impl Iterator<Item = Reading<'_>> {
     let footprints = [&remedy.footprint]
@@ -225,61 +165,6 @@ fn project<'r>(kinds: impl Iterator<Item = (&'r Resource, &'r Fields)>) -> Proje
 }
 
 impl Catalog {
-    /// All that `pack` can read in this catalog. [`actions`](Self::actions) has what it can change.
-    pub fn summary(&self, pack: &Pack) -> Summary {
-        let is_own =
-            |reading: &Reading<'_>| reading.id.split('/').next() == Some(pack.manifest().name());
-        let rules: Vec<_> = self
-            .linked
-            .rules
-            .iter()
-            .flat_map(of_rule)
-            .filter(is_own)
-            .collect();
-        let remedies: Vec<_> = self
-            .linked
-            .remedies
-            .iter()
-            .flat_map(of_remedy)
-            .filter(is_own)
-            .collect();
-
-        let mut summary = Summary::default();
-        summary
-            .rules
-            .extend(rules.iter().map(|reading| reading.id.to_owned()));
-        let mut kinds = BTreeMap::<&Resource, Fields>::new();
-        for reading in rules.iter().chain(&remedies) {
-            reading
-                .kinds()
-                .for_each(|(kind, fields)| kinds.entry(kind).or_default().merge(fields));
-            summary
-                .promql
-                .extend(reading.footprint.promql.iter().cloned());
-            let access = reading.footprint.access.iter();
-            summary
-                .grants
-                .extend(access.map(|it| (*it, reading.clearance.grants.contains(it))));
-        }
-        summary
-            .reads
-            .extend(kinds.into_iter().map(|(resource, fields)| {
-                Read {
-                    api_version: resource.api_version(),
-                    kind: resource.kind().to_owned(),
-                    fields: match fields {
-                        _ if fields == Fields::all() => vec!["*".to_owned()],
-                        _ => fields
-                            .paths()
-                            .into_iter()
-                            .filter(|path| !path.is_empty())
-                            .collect(),
-                    },
-                }
-            }));
-        summary
-    }
-
     /// What detections look at. A pattern's group, version or kind may be `*`.
     pub(crate) fn subjects(&self) -> &BTreeSet<Resource> {
         &self.linked.reads.subjects
@@ -300,6 +185,12 @@ impl Catalog {
         let readings: Vec<_> = readings.filter(|reading| reading.id == id).collect();
         let kinds = readings.iter().flat_map(Reading::queried).cloned();
         (kinds.collect(), readings.iter().any(Reading::reads_logs))
+    }
+
+    /// Whether they may read in another namespace than the target's.
+    pub(crate) fn action_leaves_namespace(&self, id: &str) -> bool {
+        let mut readings = self.linked.remedies.iter().flat_map(of_remedy);
+        readings.any(|reading| reading.id == id && reading.uses(Access::OtherNamespaces))
     }
 
     /// As much of `object` as queries can read, if any could ask for it. It must have been built

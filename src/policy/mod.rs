@@ -29,18 +29,6 @@ pub(crate) use admission::{CANARY, KindPolicy};
 pub use admission::{admission, catch_all};
 pub use roles::{Roles, roles};
 
-use crate::{Error, yaml};
-
-/// Manifests as one YAML stream, for `kubectl apply`.
-///
-/// # Errors
-///
-/// If a value cannot be written as YAML.
-pub fn to_yaml(manifests: &[serde_json::Value]) -> Result<String, Error> {
-    let documents: Result<Vec<_>, _> = manifests.iter().map(yaml::to_string).collect();
-    Ok(documents?.join("---\n"))
-}
-
 /// A condition, and what the server says when it does not hold.
 struct Validation {
     expression: String,

@@ -6,10 +6,9 @@ use serde_json::{Value, json};
 
 use super::ServiceAccount;
 use crate::Error;
-use crate::action::Action;
 use crate::catalog::Catalog;
 use crate::object::is_custom_group;
-use crate::query::{Access, Resource};
+use crate::query::Resource;
 use crate::schema::{self, Schemas};
 
 const GROUP: &str = "rbac.authorization.k8s.io";
@@ -75,7 +74,7 @@ pub fn roles(
             None => vec![None],
         };
         let (queried, reads_logs) = catalog.action_reads(action.id());
-        let stays_home = !reads_other_namespaces(catalog, action);
+        let stays_home = !catalog.action_leaves_namespace(action.id());
         for scope in scopes {
             let rules = acting.entry(scope).or_default();
             rules.allow(
@@ -106,20 +105,6 @@ pub fn roles(
     Ok(Roles {
         manifests,
         notes: resolver.notes,
-    })
-}
-
-fn reads_other_namespaces(catalog: &Catalog, action: &Action) -> bool {
-    let name = action.id().split('/').next();
-    let mut packs = catalog
-        .packs()
-        .iter()
-        .filter(|pack| Some(pack.manifest().name()) == name);
-    packs.any(|pack| {
-        catalog
-            .summary(pack)
-            .grants()
-            .any(|grant| grant == (Access::OtherNamespaces, true))
     })
 }
 

@@ -19,7 +19,11 @@ mod scope;
 mod snapshot;
 mod table;
 mod topic;
-mod trace;
+#[cfg_attr(
+    not(feature = "cli"),
+    expect(unreachable_pub, reason = "for `internal`")
+)]
+pub(crate) mod trace;
 #[cfg(feature = "kube")]
 mod watched;
 mod world;
@@ -37,7 +41,6 @@ pub(crate) use scope::{Home, Scope, check_names, unknown};
 pub use snapshot::Snapshot;
 pub(crate) use table::Table;
 pub(crate) use topic::Topic;
-pub use trace::Part;
-pub(crate) use trace::Programs;
+pub(crate) use trace::{Part, Programs};
 pub use world::Access;
 pub(crate) use world::{Clearance, Stop, Trail, World};

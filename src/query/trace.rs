@@ -31,6 +31,7 @@ pub struct Part {
     parts: Vec<Self>,
 }
 
+#[cfg(feature = "cli")]
 impl Part {
     /// Its text, on one line.
     pub fn expression(&self) -> &str {

@@ -5,7 +5,7 @@ use std::fmt;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::{ObjectRef, Part};
+use crate::query::{ObjectRef, Part};
 
 /// How one rule came out on one object, or on one item of it.
 #[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
@@ -38,6 +38,7 @@ pub enum Verdict {
     Failed,
 }
 
+#[cfg(feature = "cli")]
 impl Explanation {
     /// The rule, as `pack/name`.
     pub fn rule(&self) -> &str {

@@ -4,7 +4,11 @@
 //! from a cluster has been redacted and cut to size.
 
 mod builder;
-mod explanation;
+#[cfg_attr(
+    not(feature = "cli"),
+    expect(unreachable_pub, reason = "for `internal`")
+)]
+pub(crate) mod explanation;
 mod finding;
 mod gap;
 mod problem;
@@ -15,7 +19,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 pub(crate) use builder::{Builder, Outcome};
-pub use explanation::{Explanation, Verdict};
+pub(crate) use explanation::{Explanation, Verdict};
 pub use finding::{Diagnosis, Finding};
 pub(crate) use finding::{Evidence, Proposal};
 pub use gap::{Failure, Inactive, Skipped};
@@ -23,7 +27,7 @@ pub use problem::Problem;
 
 use crate::action::Plan;
 pub use crate::pack::detection::Severity;
-pub use crate::query::{ObjectRef, Part};
+pub use crate::query::ObjectRef;
 use crate::time::Moment;
 
 /// The result of one pass. The same input at the same time gives the same report.
@@ -91,6 +95,8 @@ impl Report {
 
     /// How a rule came out on each object, from a catalog that is
     /// [`explaining`](crate::catalog::Catalog::explaining) it.
+    #[cfg(feature = "cli")]
+    #[doc(hidden)]
     pub fn explanations(&self) -> &[Explanation] {
         &self.explanations
     }

@@ -4,11 +4,11 @@ use std::collections::{HashMap, HashSet};
 
 use serde_json::Value;
 
-use super::Report;
 use super::kinds::Kinds;
 use super::scope::{Binding, Pack, Scope, bindings};
 use super::tally::Tally;
 use crate::Error;
+use crate::author::Review;
 use crate::cel::check::Type;
 use crate::error::did_you_mean;
 use crate::pack::action::ActionDocument;
@@ -24,7 +24,7 @@ pub(super) fn check(
     manifest: Option<&Manifest>,
     documents: &Documents,
     kinds: &Kinds<'_>,
-    report: &mut Report,
+    review: &mut Review,
 ) {
     let forms = documents.queries.iter();
     let pack = Pack {
@@ -38,19 +38,19 @@ pub(super) fn check(
         pack: &pack,
         documents,
         tally: Tally::default(),
-        report,
+        review,
     };
     linter.rules(manifest.map_or("", Manifest::name));
     linter.actions();
     linter.leftovers();
-    linter.tally.settle(linter.report);
+    linter.tally.settle(linter.review);
 }
 
 struct Linter<'a> {
     pack: &'a Pack<'a>,
     documents: &'a Documents,
     tally: Tally<'a>,
-    report: &'a mut Report,
+    review: &'a mut Review,
 }
 
 impl<'a> Linter<'a> {
@@ -67,7 +67,7 @@ impl<'a> Linter<'a> {
                     .for_each(|text| drop(scope.evaluate(text, what, &wanted)));
             }
             evidence(&mut scope, &detection.evidence);
-            scope.finish(&mut self.tally, self.report);
+            scope.finish(&mut self.tally, self.review);
         }
 
         let own_prefix = format!("{pack_name}/");
@@ -110,7 +110,7 @@ impl<'a> Linter<'a> {
         if let Some(propose) = &diagnosis.propose {
             self.proposal(&mut scope, propose);
         }
-        scope.finish(&mut self.tally, self.report);
+        scope.finish(&mut self.tally, self.review);
     }
 
     fn proposal(&self, scope: &mut Scope<'a>, propose: &'a Propose) {
@@ -168,7 +168,7 @@ impl<'a> Linter<'a> {
                 .when
                 .iter()
                 .for_each(|when| scope.condition(when, "`when`"));
-            scope.finish(&mut self.tally, self.report);
+            scope.finish(&mut self.tally, self.review);
 
             let checks = self.documents.checks.iter();
             for check in checks.filter(|check| action.check.as_deref() == Some(&*check.name)) {
@@ -192,7 +192,7 @@ impl<'a> Linter<'a> {
             .iter()
             .for_each(|fails| scope.condition(fails, "`fails`"));
         scope.condition(&check.succeeds, "`succeeds`");
-        scope.finish(&mut self.tally, self.report);
+        scope.finish(&mut self.tally, self.review);
     }
 
     /// Checks what can be of the queries and checks that nothing uses.
@@ -204,7 +204,7 @@ impl<'a> Linter<'a> {
             .chain(documents.checks.iter().map(|document| &document.with));
         let used: HashSet<_> = with.flatten().map(|(_, query)| query.as_str()).collect();
         // A document that could not be read may be the one that uses it.
-        let is_certain = self.report.passed();
+        let is_certain = self.review.passed();
         for query in documents
             .queries
             .iter()
@@ -212,9 +212,9 @@ impl<'a> Linter<'a> {
         {
             let mut scope = Scope::unknown(self.pack, &query.name);
             scope.query("answer", query.form().ok());
-            scope.finish(&mut self.tally, self.report);
+            scope.finish(&mut self.tally, self.review);
             if is_certain {
-                self.report
+                self.review
                     .warn(query.name.error("nothing names this query under `with`"));
             }
         }
@@ -231,7 +231,7 @@ impl<'a> Linter<'a> {
         {
             self.check(check, &check.name, Type::Dyn, Type::Dyn);
             if is_certain {
-                self.report
+                self.review
                     .warn(check.name.error("no action names this check"));
             }
         }

@@ -2,8 +2,8 @@
 
 use std::collections::HashMap;
 
-use super::Report;
 use crate::Error;
+use crate::author::Review;
 use crate::cel::check::Type;
 use crate::error::did_you_mean;
 use crate::pack::Documents;
@@ -20,21 +20,21 @@ impl<'a> Kinds<'a> {
     pub(super) fn look_up(
         documents: &'a Documents,
         schemas: &Schemas,
-        report: &mut Report,
+        review: &mut Review,
     ) -> Self {
         let mut types = HashMap::new();
         for (api_version, kind) in names(documents) {
             let versions = schemas.versions(api_version, kind).unwrap_or_else(|error| {
-                report.error(error);
+                review.error(error);
                 Vec::new()
             });
             if !versions.is_empty() {
                 let ty = Type::one_of(versions.iter().map(Type::from));
                 types.insert((api_version.as_str(), kind.as_str()), ty);
             } else if let Some(warning) = doubt(schemas, (api_version, kind)) {
-                report.warn(warning);
+                review.warn(warning);
             } else if **api_version != "*" && **kind != "*" {
-                report.skip(format!("{} {}", api_version, kind));
+                review.skip(format!("{} {}", api_version, kind));
             }
         }
         Self(types)

@@ -2,10 +2,10 @@
 
 use std::collections::HashMap;
 
-use super::Report;
 use super::kinds::Kinds;
 use super::tally::Tally;
 use crate::Error;
+use crate::author::Review;
 use crate::cel::ast::{Ast, Kind};
 use crate::cel::check::{Checked, Checker, Guards, Type};
 use crate::cel::{self, Limits, Program};
@@ -150,10 +150,10 @@ impl<'a> Scope<'a> {
         self.refusals.push(error);
     }
 
-    pub(super) fn finish(self, tally: &mut Tally<'a>, report: &mut Report) {
+    pub(super) fn finish(self, tally: &mut Tally<'a>, review: &mut Review) {
         self.refusals
             .into_iter()
-            .for_each(|error| report.error(error));
+            .for_each(|error| review.error(error));
         self.texts.iter().for_each(|text| tally.count(text));
         for problem in self.checker.into_problems() {
             if let Some(text) = self.texts.get(problem.source) {

@@ -5,7 +5,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use super::Report;
+use crate::author::Review;
 use crate::cel::Issue;
 use crate::cel::check::Verdict;
 use crate::pack::Cel;
@@ -62,15 +62,15 @@ impl<'a> Tally<'a> {
         objection.count += 1;
     }
 
-    pub(super) fn settle(self, report: &mut Report) {
+    pub(super) fn settle(self, review: &mut Review) {
         for expression in self.0.into_values() {
             for objection in expression.objections.into_values() {
                 let problem = locate(expression.text, objection.issue);
                 match objection.verdict {
-                    Verdict::Doubtful => report.warn(problem),
-                    _ if objection.count >= expression.checks => report.error(problem),
+                    Verdict::Doubtful => review.warn(problem),
+                    _ if objection.count >= expression.checks => review.error(problem),
                     Verdict::Wrong => {
-                        report.warn(
+                        review.warn(
                             problem.with_note(format!("where it serves `{}`", objection.scope)),
                         );
                     }

@@ -30,7 +30,7 @@ const TEMPLATES: [(&str, &str); 5] = [
 /// # Errors
 ///
 /// If `directory` holds anything but `.git` or cannot be written, or `crd` holds no CRD.
-pub fn create(directory: &Path, crd: Option<&Path>) -> Result<Files, Error> {
+pub fn scaffold(directory: &Path, crd: Option<&Path>) -> Result<Files, Error> {
     let mut entries = fs::read_dir(directory).into_iter().flatten().flatten();
     if entries.any(|entry| entry.file_name() != ".git") {
         let error = Error::invalid(format!("{} is not empty", directory.display()));
@@ -104,7 +104,7 @@ fn contents(name: &str, crd: Option<&Path>) -> Result<Vec<(String, Vec<u8>)>, Er
     }
     contents.push((
         "pack.schema.json".to_owned(),
-        super::schemas::Format::Pack.schema().into_bytes(),
+        super::schemas::SchemaFormat::Pack.schema().into_bytes(),
     ));
     Ok(contents)
 }

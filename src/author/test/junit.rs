@@ -3,8 +3,9 @@
 use super::{Case, TestReport};
 use crate::printable;
 
-pub(super) fn document(reports: &[TestReport]) -> String {
-    let counts = counts(reports.iter().flat_map(|report| &report.cases));
+/// The reports as one JUnit XML document.
+pub fn junit(reports: &[TestReport]) -> String {
+    let counts = counts(reports.iter().flat_map(TestReport::cases));
     let suites: String = reports.iter().map(suite).collect();
     format!(
         "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites {counts}>\n{suites}</testsuites>\n"
@@ -12,8 +13,8 @@ pub(super) fn document(reports: &[TestReport]) -> String {
 }
 
 fn suite(report: &TestReport) -> String {
-    let (name, counts) = (escape(&report.pack), counts(report.cases.iter()));
-    let cases: String = report.cases.iter().map(|it| case(&name, it)).collect();
+    let (name, counts) = (escape(&report.pack), counts(report.cases()));
+    let cases: String = report.cases().map(|it| case(&name, it)).collect();
     format!("  <testsuite name=\"{name}\" {counts}>\n{cases}  </testsuite>\n")
 }
 

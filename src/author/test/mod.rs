@@ -6,7 +6,9 @@
 mod cluster;
 mod compare;
 mod coverage;
+#[cfg(feature = "cli")]
 mod junit;
+mod report;
 mod scenario;
 #[cfg(test)]
 mod tests;
@@ -14,6 +16,9 @@ mod tests;
 use std::collections::BTreeSet;
 
 use coverage::Coverage;
+#[cfg(feature = "cli")]
+pub use junit::junit;
+pub use report::{Case, TestReport};
 use scenario::Scenario;
 
 use crate::Error;
@@ -25,20 +30,6 @@ use crate::redact::{Pattern, Redactor};
 use crate::source::Builtins;
 use crate::trust::Verified;
 
-/// The outcome of a pack's tests.
-#[derive(Clone, Debug)]
-pub struct TestReport {
-    pack: String,
-    cases: Vec<Case>,
-}
-
-/// One `Test`, one `Redaction`'s examples, or what is demanded of one rule.
-#[derive(Clone, Debug)]
-pub struct Case {
-    name: String,
-    failures: Vec<Error>,
-}
-
 /// Runs the tests of `pack`.
 ///
 /// A diagnosis of another pack's detection is tested with that pack, which is looked for among
@@ -47,7 +38,7 @@ pub struct Case {
 /// # Errors
 ///
 /// [`Invalid`](crate::ErrorKind::Invalid) if a pack does not compile. A failed test is no error.
-pub fn run(pack: &Verified, others: &[Verified]) -> Result<TestReport, Error> {
+pub fn run_tests(pack: &Verified, others: &[Verified]) -> Result<TestReport, Error> {
     let compiled = Pack::compile(pack, &PackOptions::unrestricted())?;
     let documents = Documents::read(pack.files(), &mut Vec::new());
     let companions = companions(pack, &documents, others)?;
@@ -89,10 +80,12 @@ pub fn run(pack: &Verified, others: &[Verified]) -> Result<TestReport, Error> {
             failures: try_examples(redaction)?,
         });
     }
-    cases.extend(coverage.cases(pack.manifest().name(), &documents, &catalog));
+    let name = pack.manifest().name();
     Ok(TestReport {
-        pack: pack.manifest().name().to_owned(),
-        cases,
+        pack: name.to_owned(),
+        has_tests: !documents.tests.is_empty(),
+        written: cases,
+        rules: coverage.cases(name, &documents, &catalog),
     })
 }
 
@@ -141,38 +134,4 @@ fn try_examples(redaction: &RedactionDocument) -> Result<Vec<Error>, Error> {
         (redacted != **text).then(|| text.error(format!("this example becomes `{redacted}`")))
     });
     Ok(missed.chain(changed).collect())
-}
-
-impl TestReport {
-    /// The pack's name.
-    pub fn pack(&self) -> &str {
-        &self.pack
-    }
-
-    /// Every case, passed or failed.
-    pub fn cases(&self) -> &[Case] {
-        &self.cases
-    }
-
-    /// Whether no case failed.
-    pub fn passed(&self) -> bool {
-        self.cases.iter().all(|case| case.failures.is_empty())
-    }
-
-    /// The reports as one JUnit XML document.
-    pub fn junit(reports: &[Self]) -> String {
-        junit::document(reports)
-    }
-}
-
-impl Case {
-    /// A test's name, `redaction NAME` or `rule NAME`.
-    pub fn name(&self) -> &str {
-        &self.name
-    }
-
-    /// Empty if it passed.
-    pub fn failures(&self) -> &[Error] {
-        &self.failures
-    }
 }

@@ -29,7 +29,7 @@ fn report(rules: &str, test: &str) -> TestReport {
             ("test.yaml", &test),
         ],
     );
-    run(
+    run_tests(
         &Verified::dangerously_unsigned(files.unwrap()).unwrap(),
         &[],
     )
@@ -39,7 +39,7 @@ fn report(rules: &str, test: &str) -> TestReport {
 /// Every failure, one a line.
 fn failures(rules: &str, test: &str) -> String {
     let report = report(rules, test);
-    let failures = report.cases().iter().flat_map(Case::failures);
+    let failures = report.cases().flat_map(|case| &case.failures);
     failures.map(|failure| format!("{failure}\n")).collect()
 }
 
@@ -156,9 +156,10 @@ fn a_redactions_examples_are_tried() {
 }
 
 #[test]
+#[cfg(feature = "cli")]
 fn cluster_text_stays_text_in_junit() {
     let test = expecting("[]").replace("name: bad", r#"name: "</failure>\e&""#);
-    let xml = TestReport::junit(&[report(RULES, &test)]);
+    let xml = junit(&[report(RULES, &test)]);
     assert!(
         xml.contains(r#"<testsuite name="p" tests="2" failures="1">"#),
         "{xml}"

@@ -5,7 +5,8 @@ use std::io::{self, BufWriter, Write};
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use anstyle::{AnsiColor, Style};
-use celpack::{Error, ErrorKind, printable_json};
+use celpack::internal::{printable_json, to_yaml};
+use celpack::{Error, ErrorKind};
 use serde::Serialize;
 
 pub(crate) const BOLD: Style = Style::new().bold();
@@ -82,8 +83,15 @@ pub(crate) fn json_line(value: &impl Serialize) -> Result<(), Error> {
 }
 
 pub(crate) fn yaml(value: &impl Serialize) -> Result<(), Error> {
-    let text = celpack::to_yaml(value)?;
+    let text = to_yaml(value)?;
     write(|out| out.write_all(text.as_bytes()))
+}
+
+/// Each document starts with `---`, since kubectl would take a stream that starts with `{` for JSON.
+pub(crate) fn yaml_stream(values: &[impl Serialize]) -> Result<(), Error> {
+    values
+        .iter()
+        .try_for_each(|value| line("---").and_then(|()| yaml(value)))
 }
 
 /// `1 object`, `2 objects`.

@@ -1,5 +1,5 @@
 use super::*;
-use crate::report::{Severity, Verdict};
+use crate::report::Severity;
 use crate::rule::{Module, NativeDetection, NativeDiagnosis, Observation};
 
 #[test]
@@ -157,7 +157,10 @@ fn an_object_that_lacks_fields_is_refused_and_not_taken_for_healthy() {
 }
 
 #[test]
+#[cfg(feature = "cli")]
 fn an_explanation_shows_each_part() {
+    use crate::internal::{Part, Verdict};
+
     let more = "let: {big: 'object.sizes.filter(n, n > 2)'}\nwhen: big.size() > 1 && object.spec.password.lowerAscii() != ''";
     let catalog = catalog(&detection("d", "Pod", more))
         .explaining("d")
@@ -170,7 +173,7 @@ fn an_explanation_shows_each_part() {
     let report = examine(&catalog, &[pod]);
     assert_eq!(report.explanations()[0].verdict(), Verdict::Quiet);
 
-    fn lines(part: &crate::report::Part) -> Vec<String> {
+    fn lines(part: &Part) -> Vec<String> {
         let own = format!("{} => {}", part.expression(), part.value().unwrap());
         [own]
             .into_iter()

@@ -43,11 +43,10 @@ fn no_exit_shows_a_secret() {
         ..Canned::default()
     };
 
-    let report = to_json(&examine_with(
-        &catalog(&rules).explaining("d").unwrap(),
-        &objects,
-        &reader,
-    ));
+    let catalog = catalog(&rules);
+    #[cfg(feature = "cli")]
+    let catalog = catalog.explaining("d").unwrap();
+    let report = to_json(&examine_with(&catalog, &objects, &reader));
     assert!(!report.to_string().contains(SECRET), "{report:#}");
     let evidence = &report["findings"][0]["evidence"];
     assert_eq!(

@@ -98,7 +98,7 @@ fn narrate(record: &Record) {
     if let Some((status, detail)) = record.check().zip(record.detail()) {
         output::remark(format_args!(
             "check {status}: {}",
-            celpack::printable(detail)
+            celpack::internal::printable(detail)
         ));
     }
     if let Some(refusal) = record.refusal() {

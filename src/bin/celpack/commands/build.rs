@@ -2,7 +2,8 @@
 
 use std::path::PathBuf;
 
-use celpack::{Error, author, printable};
+use celpack::Error;
+use celpack::internal::{build, printable};
 
 use crate::Status;
 use crate::output::{self, YELLOW};
@@ -16,7 +17,7 @@ pub(crate) struct Args {
 
 impl Args {
     pub(crate) fn run(self) -> Result<Status, Error> {
-        let built = author::build(&self.directory)?;
+        let built = build(&self.directory)?;
         for signature in built.stale_signatures() {
             output::remark(format_args!(
                 "{YELLOW}warning:{YELLOW:#} pack.sum has changed, so {} no longer signs it",

@@ -2,9 +2,10 @@
 
 use std::io::{self, Write};
 
+use celpack::Error;
 use celpack::action::Action;
-use celpack::catalog::{Catalog, Pack, Summary};
-use celpack::{Error, printable};
+use celpack::catalog::{Catalog, Pack};
+use celpack::internal::{Summary, printable};
 use serde::Serialize;
 use serde_json::Value;
 

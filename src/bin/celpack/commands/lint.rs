@@ -3,9 +3,9 @@
 use std::io::{self, Write};
 use std::path::PathBuf;
 
-use celpack::author::lint::{self, Report};
-use celpack::source::read_directory;
-use celpack::{Error, printable};
+use celpack::Error;
+use celpack::author::Review;
+use celpack::internal::{lint_directory, printable, read_crds};
 
 use crate::args::cluster::ConnectionArgs;
 use crate::output::{DIM, Format, GREEN, RED, YELLOW};
@@ -32,20 +32,14 @@ pub(crate) struct Args {
 
 impl Args {
     pub(crate) async fn run(self) -> Result<Status, Error> {
-        let mut schemas = lint::read_crds(&self.crds)?;
+        let mut schemas = read_crds(&self.crds)?;
         if self.cluster {
             let cluster = self.connection.connect().await?;
             cluster.add_schemas(&mut schemas).await?;
         }
-        let report = match read_directory(&self.directory) {
-            Ok(files) => lint::check(&files, &schemas),
-            // The directory is there, so the fault is the pack's: a link, or too many files.
-            Err(error) if self.directory.is_dir() => Report::from_iter([error]),
-            Err(error) => return Err(error),
-        };
-
-        self.output.print(&report, |out| print(out, &report))?;
-        Ok(if report.passed() {
+        let review = lint_directory(&self.directory, &schemas)?;
+        self.output.print(&review, |out| print(out, &review))?;
+        Ok(if review.passed() {
             Status::Clean
         } else {
             Status::Failed
@@ -53,15 +47,15 @@ impl Args {
     }
 }
 
-fn print(out: &mut dyn Write, report: &Report) -> io::Result<()> {
+fn print(out: &mut dyn Write, review: &Review) -> io::Result<()> {
     // Errors come last, where a terminal leaves them in view.
-    for warning in report.warnings() {
+    for warning in review.warnings() {
         writeln!(out, "{YELLOW}warning:{YELLOW:#} {warning:#}\n")?;
     }
-    for error in report.errors() {
+    for error in review.errors() {
         writeln!(out, "{RED}error:{RED:#} {error:#}\n")?;
     }
-    for kind in report.unchecked() {
+    for kind in review.unchecked() {
         let kind = printable(kind);
         writeln!(
             out,
@@ -70,13 +64,13 @@ fn print(out: &mut dyn Write, report: &Report) -> io::Result<()> {
     }
 
     let counts = [
-        (report.errors().len(), "error"),
-        (report.warnings().len(), "warning"),
+        (review.errors().len(), "error"),
+        (review.warnings().len(), "warning"),
     ];
     let counts: Vec<_> = (counts.into_iter().filter(|(count, _)| *count > 0))
         .map(|(count, noun)| output::count(count, noun))
         .collect();
-    match (report.passed(), counts.join(", ")) {
+    match (review.passed(), counts.join(", ")) {
         (true, counts) if counts.is_empty() => writeln!(out, "{GREEN}ok{GREEN:#}"),
         (true, counts) => writeln!(out, "{GREEN}ok{GREEN:#}, with {counts}"),
         (false, counts) => writeln!(out, "{RED}failed{RED:#} with {counts}"),

@@ -2,8 +2,8 @@
 
 use std::path::PathBuf;
 
-use celpack::author::scaffold;
-use celpack::{Error, printable};
+use celpack::Error;
+use celpack::internal::{printable, scaffold};
 
 use crate::output::{BOLD, GREEN};
 use crate::{Status, output};
@@ -20,7 +20,7 @@ pub(crate) struct Args {
 
 impl Args {
     pub(crate) fn run(self) -> Result<Status, Error> {
-        let files = scaffold::create(&self.directory, self.crd.as_deref())?;
+        let files = scaffold(&self.directory, self.crd.as_deref())?;
         let directory = printable(files.origin());
         output::write(|out| {
             writeln!(out, "{GREEN}created{GREEN:#} {directory}")?;

@@ -29,7 +29,7 @@ impl Args {
         if self.catch_all {
             manifests.extend(policy::catch_all(&catalog, &self.service_account));
         }
-        output::line(policy::to_yaml(&manifests)?.trim_end())?;
+        output::yaml_stream(&manifests)?;
         Ok(Status::Clean)
     }
 }

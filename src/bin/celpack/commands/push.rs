@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use celpack::Error;
-use celpack::author::Release;
+use celpack::internal::Release;
 use celpack::source::read_directory;
 use celpack::trust::Verified;
 
@@ -35,11 +35,12 @@ impl Args {
         let others = Result::<Vec<_>, _>::from_iter(self.others.iter().map(read))?;
 
         let release = Release::check(&self.directory, &others)?;
-        for warning in release.warnings() {
+        let review = release.review();
+        for warning in review.warnings() {
             output::remark(format_args!("{YELLOW}warning:{YELLOW:#} {warning:#}"));
         }
-        if !release.errors().is_empty() {
-            release.errors().iter().for_each(output::error);
+        if !review.passed() {
+            review.errors().iter().for_each(output::error);
             output::remark("Nothing was pushed.");
             return Ok(Status::Failed);
         }

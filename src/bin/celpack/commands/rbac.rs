@@ -41,7 +41,7 @@ impl Args {
         }
 
         let roles = policy::roles(&catalog, &self.service_account, actor, &crds)?;
-        output::line(policy::to_yaml(roles.manifests())?.trim_end())?;
+        output::yaml_stream(roles.manifests())?;
         roles.notes().for_each(output::remark);
         if catalog.actions().next().is_some() {
             output::remark(format_args!(

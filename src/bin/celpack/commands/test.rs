@@ -3,10 +3,10 @@
 use std::io::{self, Write};
 use std::path::PathBuf;
 
-use celpack::author::test::{self, TestReport};
+use celpack::internal::{TestReport, junit, printable, run_tests};
 use celpack::source::read_directory;
 use celpack::trust::Verified;
-use celpack::{Error, ErrorKind, printable};
+use celpack::{Error, ErrorKind};
 
 use crate::Status;
 use crate::output::{self, GREEN, RED};
@@ -42,11 +42,11 @@ impl Args {
             .collect::<Result<_, _>>()?;
         let reports: Vec<_> = packs
             .iter()
-            .map(|pack| test::run(pack, &packs))
+            .map(|pack| run_tests(pack, &packs))
             .collect::<Result<_, _>>()?;
 
         if let Some(path) = &self.junit {
-            std::fs::write(path, TestReport::junit(&reports)).map_err(|error| {
+            std::fs::write(path, junit(&reports)).map_err(|error| {
                 Error::new(
                     ErrorKind::Invalid,
                     format!("cannot write {}: {error}", path.display()),
@@ -55,9 +55,10 @@ impl Args {
         }
         output::write(|out| match self.output {
             Format::Text => reports.iter().try_for_each(|report| print(out, report)),
-            Format::Junit => out.write_all(TestReport::junit(&reports).as_bytes()),
+            Format::Junit => out.write_all(junit(&reports).as_bytes()),
         })?;
-        Ok(match reports.iter().all(TestReport::passed) {
+        let mut cases = reports.iter().flat_map(TestReport::cases);
+        Ok(match cases.all(|case| case.failures.is_empty()) {
             true => Status::Clean,
             false => Status::Failed,
         })
@@ -67,19 +68,19 @@ impl Args {
 fn print(out: &mut dyn Write, report: &TestReport) -> io::Result<()> {
     let mut failed = 0;
     for case in report.cases() {
-        let name = printable(case.name());
-        if case.failures().is_empty() {
+        let name = printable(&case.name);
+        if case.failures.is_empty() {
             writeln!(out, "{GREEN}ok{GREEN:#}    {name}")?;
             continue;
         }
         failed += 1;
         writeln!(out, "{RED}FAIL{RED:#}  {name}")?;
-        for failure in case.failures() {
+        for failure in &case.failures {
             format!("{failure:#}")
                 .lines()
                 .try_for_each(|line| writeln!(out, "      {line}"))?;
         }
     }
-    let passed = report.cases().len() - failed;
+    let passed = report.cases().count() - failed;
     writeln!(out, "{}: {passed} passed, {failed} failed", report.pack())
 }

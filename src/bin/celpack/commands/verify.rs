@@ -2,9 +2,10 @@
 
 use std::io::{self, Write};
 
+use celpack::Error;
 use celpack::config::{PackStatus, Snapshot};
+use celpack::internal::printable;
 use celpack::trust::Verified;
-use celpack::{Error, printable};
 use serde_json::json;
 
 use crate::Status;

@@ -2,8 +2,8 @@
 
 use std::io::{self, Write};
 
-use celpack::printable;
-use celpack::report::{Part, Report, Verdict};
+use celpack::internal::{Part, Verdict, printable};
+use celpack::report::Report;
 
 use crate::output::{BLUE, BOLD, GREEN, RED, YELLOW};
 

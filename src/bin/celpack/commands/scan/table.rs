@@ -5,7 +5,7 @@ use std::hash::Hash;
 use std::io::{self, Write};
 
 use anstyle::Style;
-use celpack::printable;
+use celpack::internal::printable;
 use celpack::report::{Diagnosis, Finding, ObjectRef, Report, Severity};
 use serde_json::Value;
 use unicode_width::UnicodeWidthStr;

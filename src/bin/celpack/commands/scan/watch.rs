@@ -2,9 +2,10 @@
 
 use std::io::{self, Write};
 
+use celpack::Error;
 use celpack::cluster::watch::{Event, Events};
+use celpack::internal::printable;
 use celpack::report::Finding;
-use celpack::{Error, printable};
 use futures_util::StreamExt;
 use serde::Serialize;
 
@@ -40,7 +41,7 @@ pub(super) async fn print(mut events: Events, format: Format) -> Result<(), Erro
         match format {
             Format::Table => output::write(|out| line.print(out))?,
             Format::Json => output::json_line(&line)?,
-            Format::Yaml => output::line("---").and_then(|()| output::yaml(&line))?,
+            Format::Yaml => output::yaml_stream(&[line])?,
         }
         if output::is_closed() {
             return Ok(());

@@ -1,17 +1,33 @@
-//! Reads CRDs from disk.
+//! Reads what lint needs from disk.
 
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use crate::Error;
+use crate::author::Review;
 use crate::files::disk::{self, failed};
 use crate::schema::Schemas;
+use crate::source::read_directory;
 
 /// Bytes in one file. An add-on's whole install manifest fits.
 const MAX_FILE_BYTES: u64 = 32 << 20;
 
 /// Entries in a directory and those below it.
 const MAX_ENTRIES: usize = 10_000;
+
+/// Lints the pack in `directory`.
+///
+/// # Errors
+///
+/// If there is no such directory.
+pub fn lint_directory(directory: &Path, schemas: &Schemas) -> Result<Review, Error> {
+    match read_directory(directory) {
+        Ok(files) => Ok(super::lint(&files, schemas)),
+        // The directory is there, so the fault is the pack's: a link, or too many files.
+        Err(error) if directory.is_dir() => Ok(Review::of(vec![error])),
+        Err(error) => Err(error),
+    }
+}
 
 /// Reads the CRDs in a file, or in every YAML and JSON file under a directory. Documents of other
 /// kinds are passed over.

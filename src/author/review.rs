@@ -1,4 +1,4 @@
-//! What lint found.
+//! What is wrong with a pack.
 
 use std::collections::{BTreeSet, HashSet};
 
@@ -7,21 +7,29 @@ use serde::{Serialize, Serializer};
 
 use crate::{Error, Location};
 
-/// A pack's errors and warnings, each in the order of its files and lines.
+/// The errors and warnings in some packs. It serialises to what `celpack lint -o json` prints.
+#[must_use]
 #[derive(Clone, Debug, Default)]
-pub struct Report {
+pub struct Review {
     errors: Vec<Error>,
     warnings: Vec<Error>,
     unchecked: BTreeSet<String>,
 }
 
-impl Report {
+impl Review {
+    pub(super) fn of(errors: Vec<Error>) -> Self {
+        Self {
+            errors,
+            ..Self::default()
+        }
+    }
+
     /// Whether there is no error. Warnings pass.
     pub fn passed(&self) -> bool {
         self.errors.is_empty()
     }
 
-    /// What refuses the pack at load, or can never work.
+    /// What refuses a pack at load, can never work, or fails a test.
     pub fn errors(&self) -> &[Error] {
         &self.errors
     }
@@ -48,6 +56,12 @@ impl Report {
         self.unchecked.insert(kind);
     }
 
+    pub(super) fn merge(&mut self, other: Self) {
+        self.errors.extend(other.errors);
+        self.warnings.extend(other.warnings);
+        self.unchecked.extend(other.unchecked);
+    }
+
     /// The compiler and the checker may both object to one spot. The first to do so is kept.
     pub(super) fn sorted(mut self) -> Self {
         let mut seen = HashSet::new();
@@ -67,24 +81,14 @@ impl Report {
     }
 }
 
-/// A report of these errors.
-impl FromIterator<Error> for Report {
-    fn from_iter<I: IntoIterator<Item = Error>>(errors: I) -> Self {
-        Self {
-            errors: errors.into_iter().collect(),
-            ..Self::default()
-        }
-    }
-}
-
-impl Serialize for Report {
+impl Serialize for Review {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let mut report = serializer.serialize_struct("Report", 3)?;
+        let mut review = serializer.serialize_struct("Review", 3)?;
         for (key, list) in [("errors", &self.errors), ("warnings", &self.warnings)] {
-            report.serialize_field(key, &Vec::from_iter(list.iter().map(Entry::from)))?;
+            review.serialize_field(key, &Vec::from_iter(list.iter().map(Entry::from)))?;
         }
-        report.serialize_field("unchecked", &self.unchecked)?;
-        report.end()
+        review.serialize_field("unchecked", &self.unchecked)?;
+        review.end()
     }
 }
 
