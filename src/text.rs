@@ -20,9 +20,13 @@ pub(crate) fn is_unescaped_hazard(c: char) -> bool {
 }
 
 fn is_hazard(c: char) -> bool {
-    let reorders = matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-    // Neither YAML nor XML may hold these two.
-    c.is_control() || reorders || matches!(c, '\u{fffe}' | '\u{ffff}')
+    let breaks_line = matches!(c, '\u{2028}' | '\u{2029}');
+    let reorders = matches!(
+        c,
+        '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}'
+    );
+    let is_barred_from_yaml = matches!(c, '\u{feff}' | '\u{fffe}' | '\u{ffff}');
+    c.is_control() || breaks_line || reorders || is_barred_from_yaml
 }
 
 fn replace(text: &str, is_wanted: fn(char) -> bool, escape: fn(char) -> String) -> Cow<'_, str> {

@@ -136,24 +136,23 @@ impl Bounds {
         let Some(old) = old else {
             return self.is_removable();
         };
-        let mut both_ways = self.clone();
-        if let Some(direction) = both_ways.direction_mut() {
-            *direction = None;
+        self.both_ways().check(Some(new), old).is_ok()
+    }
+
+    /// These bounds with no direction, which is what admits an undo.
+    pub(crate) fn both_ways(&self) -> Self {
+        let mut bounds = self.clone();
+        match &mut bounds {
+            Self::Integer { range, .. } => range.direction = None,
+            Self::Quantity { range, .. } => range.direction = None,
+            Self::Boolean | Self::Enum(_) | Self::Stamp => {}
         }
-        both_ways.check(Some(new), old).is_ok()
+        bounds
     }
 
     /// Whether an undo may remove the field. An absent number could mean anything, even no limit.
     pub(crate) fn is_removable(&self) -> bool {
         matches!(self, Self::Boolean | Self::Stamp)
-    }
-
-    fn direction_mut(&mut self) -> Option<&mut Option<Direction>> {
-        match self {
-            Self::Integer { range, .. } => Some(&mut range.direction),
-            Self::Quantity { range, .. } => Some(&mut range.direction),
-            _ => None,
-        }
     }
 
     /// The primitive's type, with its article.

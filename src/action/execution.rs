@@ -1,7 +1,5 @@
 //! The config's `execution` key.
 
-use std::time::Duration;
-
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -33,9 +31,9 @@ pub(crate) struct Exemption {
     pub(crate) path: Path,
 }
 
+#[cfg(feature = "kube")]
 impl Execution {
-    /// The shortest cool-down, whatever an action says.
-    pub fn min_cooldown(&self) -> Duration {
+    pub(crate) fn min_cooldown(&self) -> std::time::Duration {
         self.min_cooldown.as_deref().copied().unwrap_or_default()
     }
 }

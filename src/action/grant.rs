@@ -19,7 +19,7 @@ use crate::pack::action::Direction;
 /// It deserialises from an entry of a config's `actions`: a name, or a map.
 #[derive(Clone, Debug, PartialEq, JsonSchema)]
 #[schemars(with = "GrantSchema")]
-pub struct Grant(Terms);
+pub(crate) struct Grant(Terms);
 
 #[derive(JsonSchema)]
 #[serde(untagged)]
@@ -80,7 +80,7 @@ struct Narrowing {
 
 impl Grant {
     /// Grants the action as its pack bounds it.
-    pub fn new(name: impl Into<String>) -> Self {
+    pub(crate) fn new(name: impl Into<String>) -> Self {
         Self(Terms {
             name: name.into(),
             ..Terms::default()
@@ -88,7 +88,7 @@ impl Grant {
     }
 
     /// The action's name within its pack.
-    pub fn name(&self) -> &str {
+    pub(crate) fn name(&self) -> &str {
         &self.0.name
     }
 

@@ -1,7 +1,9 @@
 //! Bounded changes: the five primitives, the admin's grants, and pure planning.
 //!
-//! A pack declares an [`Action`], the admin's [`Grant`] narrows it, and the catalog turns it, an
+//! A pack declares an [`Action`], the admin's grant narrows it, and the catalog turns it, an
 //! object and parameters into a [`Plan`] or a [`Refusal`]. Nothing here reads or writes a cluster.
+//! [`Catalog::plan`](crate::catalog::Catalog::plan) makes a plan, and so does each diagnosis that
+//! proposes an action.
 
 mod bounds;
 mod execution;
@@ -24,7 +26,7 @@ use serde_json::Value;
 
 pub(crate) use bounds::{Bounds, Range, STAMP_PATTERN};
 pub use execution::Execution;
-pub use grant::Grant;
+pub(crate) use grant::Grant;
 use params::Params;
 #[cfg(feature = "kube")]
 pub(crate) use patch::Operation;
@@ -128,6 +130,8 @@ impl Action {
     }
 
     /// Each field that it may set, and the bounds in words.
+    #[cfg(feature = "cli")]
+    #[doc(hidden)]
     pub fn limits(&self) -> impl Iterator<Item = (String, String)> {
         self.steps
             .iter()

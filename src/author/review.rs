@@ -85,11 +85,16 @@ impl Serialize for Review {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let mut review = serializer.serialize_struct("Review", 3)?;
         for (key, list) in [("errors", &self.errors), ("warnings", &self.warnings)] {
-            review.serialize_field(key, &Vec::from_iter(list.iter().map(Entry::from)))?;
+            review.serialize_field(key, &entries(list))?;
         }
         review.serialize_field("unchecked", &self.unchecked)?;
         review.end()
     }
+}
+
+/// Errors as the commands print them in JSON.
+pub(super) fn entries(errors: &[Error]) -> impl Serialize {
+    Vec::from_iter(errors.iter().map(Entry::from))
 }
 
 #[derive(Serialize)]

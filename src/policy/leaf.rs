@@ -12,8 +12,8 @@ use crate::pack::action::Direction;
 /// slack covers their rounding, which must not deny a change that is exactly at the limit.
 const ROUNDING: f64 = 1.0 + 1e-14;
 
-/// Conditions that all hold if the step could have made the change, or its undo.
-pub(super) fn conditions(step: &Step, irreversible: bool) -> Vec<String> {
+/// Conditions that all hold if the step could have made the change, or its undo, within `bounds`.
+pub(super) fn conditions(step: &Step, bounds: &Bounds, irreversible: bool) -> Vec<String> {
     let or_default = |name: &str| match &step.default {
         Some(default) => format!("({name} == null ? dyn({}) : {name})", literal(default)),
         None => name.to_owned(),
@@ -26,26 +26,26 @@ pub(super) fn conditions(step: &Step, irreversible: bool) -> Vec<String> {
     };
 
     let mut all = Vec::new();
-    let has_type = |value: &str| has_type(&step.bounds, value);
+    let has_type = |value: &str| has_type(bounds, value);
     let absent_or_typed = |value: &str| format!("({value} == null || {})", has_type(value));
-    let undo_removes = step.bounds.is_removable() && step.default.is_none() && !irreversible;
+    let undo_removes = bounds.is_removable() && step.default.is_none() && !irreversible;
     all.push(if undo_removes {
         absent_or_typed(&new)
     } else {
         has_type(&new)
     });
-    all.push(match step.bounds {
+    all.push(match bounds {
         Bounds::Integer { .. } | Bounds::Quantity { .. } => has_type(&old),
         _ => absent_or_typed(&old),
     });
 
-    match &step.bounds {
+    match bounds {
         Bounds::Integer { range, max_step } => {
             all.push(format!("{new} >= {} && {new} <= {}", range.min, range.max));
             all.extend(
                 max_step.map(|step| format!("{new} - {old} <= {step} && {old} - {new} <= {step}")),
             );
-            all.extend(one_way(range, irreversible).map(|sign| format!("{new} {sign} {old}")));
+            all.extend(one_way(range).map(|sign| format!("{new} {sign} {old}")));
         }
         Bounds::Quantity { range, max_factor } => {
             let [new, old] = [new, old].map(|value| format!("quantity(string({value}))"));
@@ -62,9 +62,7 @@ pub(super) fn conditions(step: &Step, irreversible: bool) -> Vec<String> {
                     ));
                 }
             }
-            all.extend(
-                one_way(range, irreversible).map(|sign| format!("{new}.compareTo({old}) {sign} 0")),
-            );
+            all.extend(one_way(range).map(|sign| format!("{new}.compareTo({old}) {sign} 0")));
         }
         Bounds::Enum(values) => all.push(format!("{new} in {}", literal(values))),
         Bounds::Boolean => {
@@ -93,13 +91,10 @@ fn has_type(bounds: &Bounds, value: &str) -> String {
     }
 }
 
-/// How the new value must compare to the old. A reversible action's undo goes the other way.
-fn one_way<T>(range: &Range<T>, irreversible: bool) -> Option<&'static str> {
-    range
-        .direction
-        .filter(|_| irreversible)
-        .map(|direction| match direction {
-            Direction::Increase => ">",
-            Direction::Decrease => "<",
-        })
+/// How the new value must compare to the old.
+fn one_way<T>(range: &Range<T>) -> Option<&'static str> {
+    range.direction.map(|direction| match direction {
+        Direction::Increase => ">",
+        Direction::Decrease => "<",
+    })
 }

@@ -42,13 +42,17 @@ impl Tree {
     pub(super) fn grant(&mut self, action: &Action) {
         for step in action.steps() {
             let mut conditions = Vec::new();
-            let mut description = format!("{} allows {}", action.id(), step.bounds);
+            let bounds = match action.is_irreversible() {
+                true => step.bounds.clone(),
+                false => step.bounds.both_ways(),
+            };
+            let mut description = format!("{} allows {bounds}", action.id());
             if let Some(namespaces) = action.namespaces().map(Vec::from_iter) {
                 conditions.push(format!("variables.ns in {}", literal(&namespaces)));
                 description += &format!(", in {}", namespaces.join(", "));
             }
             conditions.extend(picks(&step.path, |pick| action.choices(pick)));
-            conditions.extend(leaf::conditions(step, action.is_irreversible()));
+            conditions.extend(leaf::conditions(step, &bounds, action.is_irreversible()));
             self.node(step.path.segments()).leaves.push(Leaf {
                 conditions,
                 description,

@@ -161,6 +161,16 @@ fn one_policy_spans_the_actions_on_a_kind() {
 }
 
 #[test]
+fn a_denial_names_a_direction_only_where_the_server_enforces_it() {
+    let policy = |pack, action| {
+        let printed = Packs::builtin(pack, json!([action]), json!({})).print("policy", "ops", &[]);
+        manifests(&printed)[0].to_string()
+    };
+    assert!(policy("storage", "grow-claim").contains("up only"));
+    assert!(!policy("workloads", "set-memory-limit").contains("up only"));
+}
+
+#[test]
 fn an_exemption_cannot_void_a_bound() {
     let execution = json!({"execution": {"exemptPaths": [{"path": "spec.template"}]}});
     let packs = Packs::builtin("workloads", json!(["set-memory-limit"]), execution);

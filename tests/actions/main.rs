@@ -16,6 +16,7 @@ mod differential;
 mod enforcement;
 mod executor;
 mod incidents;
+mod literals;
 mod restarts;
 mod world;
 
@@ -31,6 +32,7 @@ async fn without_controllers() {
     enforcement::kubectl_cannot_leave_the_bounds(&world);
     enforcement::the_catch_all_covers_other_kinds(&world);
     enforcement::an_exempt_path_may_change(&world);
+    literals::a_hostile_literal_is_only_a_literal(&world).await;
     executor::nothing_is_written_without_this_very_policy(&world);
     executor::apply_refuses_what_it_should(&world);
     executor::an_irreversible_plan_waits_for_approval(&world);

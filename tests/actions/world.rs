@@ -199,7 +199,20 @@ impl Packs {
     pub(crate) fn apply(&self, kubeconfig: &Path, args: &str, params: Value) -> Outcome {
         let mut command = self.command("apply");
         command.env("KUBECONFIG", kubeconfig).args(args.split(' '));
-        command.arg(format!("--params={params}")).run()
+        let outcome = command.arg(format!("--params={params}")).run();
+        // Whether or not it got as far as a plan, a record has these.
+        if outcome.code <= 1 {
+            let record = outcome.json();
+            assert!(
+                record["time"].is_string() && record["action"].is_string(),
+                "{record}"
+            );
+            assert!(
+                record["outcome"].is_string() && record["params"] == params,
+                "{record}"
+            );
+        }
+        outcome
     }
 
     fn write_config(&self, pack: Value, mut config: Value) {

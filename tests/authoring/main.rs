@@ -12,6 +12,7 @@
 mod support;
 
 mod cluster;
+mod contract;
 mod lint;
 mod manual;
 mod scaffold;

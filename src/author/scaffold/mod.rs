@@ -29,7 +29,7 @@ const TEMPLATES: [(&str, &str); 5] = [
 ///
 /// # Errors
 ///
-/// If `directory` holds anything but `.git` or cannot be written, or `crd` holds no CRD.
+/// If `directory` holds anything but `.git` or cannot be written, or `crd` holds no usable CRD.
 pub fn scaffold(directory: &Path, crd: Option<&Path>) -> Result<Files, Error> {
     let mut entries = fs::read_dir(directory).into_iter().flatten().flatten();
     if entries.any(|entry| entry.file_name() != ".git") {
@@ -39,8 +39,11 @@ pub fn scaffold(directory: &Path, crd: Option<&Path>) -> Result<Files, Error> {
 
     let origin = directory.display().to_string();
     let mut contents = contents(&pack_name(directory)?, crd)?;
-    let sum = Files::new(&origin, contents.clone())?.sum();
-    contents.push((SUM.to_owned(), sum.into_bytes()));
+    let files = Files::new(&origin, contents.clone())?;
+    if let Some(error) = super::lint::lint(&files, &Schemas::new()).errors().first() {
+        return Err(Error::invalid(error.message()).context("the CRD makes no valid pack"));
+    }
+    contents.push((SUM.to_owned(), files.sum().into_bytes()));
     for (path, bytes) in &contents {
         let path = directory.join(path);
         let parent = path.parent().unwrap_or(directory);

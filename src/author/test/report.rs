@@ -52,3 +52,17 @@ impl TestReport {
         &self.pack
     }
 }
+
+/// As `celpack test -o json` prints it.
+#[cfg(feature = "cli")]
+impl serde::Serialize for TestReport {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        use serde_json::json;
+
+        let cases = self.cases().map(|case| {
+            let failures = crate::author::review::entries(&case.failures);
+            json!({"name": case.name, "failures": failures})
+        });
+        json!({"name": self.pack, "cases": Vec::from_iter(cases)}).serialize(serializer)
+    }
+}

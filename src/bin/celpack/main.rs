@@ -2,13 +2,15 @@
 
 mod args;
 mod commands;
+mod log;
 mod output;
 
+use std::ffi::OsString;
 use std::process::ExitCode;
 
+use celpack::internal::printable;
 use celpack::{Error, ErrorKind};
 use clap::Parser;
-use tracing_subscriber::EnvFilter;
 
 /// Finds what is wrong in a Kubernetes cluster, with signed packs of CEL rules.
 #[derive(Parser)]
@@ -20,17 +22,35 @@ struct Cli {
 
 #[tokio::main]
 async fn main() -> ExitCode {
-    let cli = Cli::parse();
-    tracing_subscriber::fmt()
-        .with_env_filter(EnvFilter::try_from_env("CELPACK_LOG").unwrap_or_else(|_| "off".into()))
-        .with_writer(std::io::stderr)
-        .init();
-
-    let status = cli.command.run().await.unwrap_or_else(|error| {
+    let cli = match Cli::try_parse() {
+        Ok(cli) => cli,
+        Err(error) => return misused(&error),
+    };
+    let status = cli.run().await.unwrap_or_else(|error| {
         output::error(&error);
         Status::from(&error)
     });
     ExitCode::from(status as u8)
+}
+
+impl Cli {
+    async fn run(self) -> Result<Status, Error> {
+        log::start()?;
+        self.command.run().await
+    }
+}
+
+/// clap repeats a bad argument as it is, and a shell's `*` can make one of any file's name.
+fn misused(error: &clap::Error) -> ExitCode {
+    let is_plain = |argument: OsString| {
+        let text = argument.to_string_lossy();
+        printable(&text) == text
+    };
+    if std::env::args_os().all(is_plain) || !error.use_stderr() {
+        error.exit();
+    }
+    output::remark(printable(error.render().to_string().trim_end()));
+    ExitCode::from(Status::Invalid as u8)
 }
 
 /// The exit status. Scripts rely on these numbers.
@@ -42,6 +62,12 @@ enum Status {
     Invalid = 2,
     Untrusted = 3,
     Incomplete = 4,
+}
+
+impl Status {
+    fn clean_if(passed: bool) -> Self {
+        if passed { Self::Clean } else { Self::Failed }
+    }
 }
 
 impl From<&Error> for Status {

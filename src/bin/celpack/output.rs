@@ -24,7 +24,9 @@ pub(crate) enum Format {
     /// For people
     #[value(alias = "text")]
     Table,
+    /// For programs
     Json,
+    /// The same, as YAML
     Yaml,
 }
 
@@ -87,7 +89,7 @@ pub(crate) fn yaml(value: &impl Serialize) -> Result<(), Error> {
     write(|out| out.write_all(text.as_bytes()))
 }
 
-/// Each document starts with `---`, since kubectl would take a stream that starts with `{` for JSON.
+/// Each document starts with `---`: kubectl takes a stream that starts with `{` for JSON.
 pub(crate) fn yaml_stream(values: &[impl Serialize]) -> Result<(), Error> {
     values
         .iter()
@@ -101,6 +103,10 @@ pub(crate) fn count(number: usize, noun: &str) -> String {
 
 pub(crate) fn error(error: &Error) {
     remark(format_args!("{RED}error:{RED:#} {error:#}"));
+}
+
+pub(crate) fn warning(text: impl Display) {
+    remark(format_args!("{YELLOW}warning:{YELLOW:#} {text:#}"));
 }
 
 /// Writes a line to standard error.

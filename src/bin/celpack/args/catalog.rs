@@ -5,6 +5,8 @@ use std::path::PathBuf;
 use celpack::Error;
 use celpack::catalog::Catalog;
 use celpack::config::Config;
+use celpack::source::read_directory;
+use celpack::trust::Verified;
 
 const HEADING: &str = "Packs (default: all that are built in)";
 
@@ -30,4 +32,10 @@ impl CatalogArgs {
     pub(crate) async fn load(&self) -> Result<Catalog, Error> {
         self.config()?.load().await
     }
+}
+
+/// The packs in an author's own directories.
+pub(crate) fn read_unsigned(directories: &[PathBuf]) -> Result<Vec<Verified>, Error> {
+    let read = |directory| Verified::dangerously_unsigned(read_directory(directory)?);
+    directories.iter().map(read).collect()
 }

@@ -1,5 +1,6 @@
 //! Flags that several commands share.
 
+pub(crate) mod action;
 pub(crate) mod catalog;
 pub(crate) mod cluster;
 pub(crate) mod prometheus;

@@ -3,11 +3,16 @@
 use std::path::PathBuf;
 
 use celpack::Error;
+use celpack::action::Refusal;
 use celpack::cluster::executor::{Executor, Outcome, Record};
 use celpack::config::Config;
+use celpack::internal::printable;
+use serde::Serialize;
+use serde_json::Value;
 
-use super::plan::{ActionArgs, explain, refuse};
+use super::plan::explain;
 use crate::Status;
+use crate::args::action::ActionArgs;
 use crate::args::cluster::ConnectionArgs;
 use crate::args::prometheus::PrometheusArgs;
 use crate::output::{self, GREEN, RED};
@@ -60,7 +65,7 @@ impl Args {
             .await?
         {
             Ok(plan) => plan,
-            Err(refusal) => return refuse(&refusal),
+            Err(refusal) => return refuse(&refusal, params),
         };
         let mut record = match (self.dry_run, self.approve) {
             (true, _) => executor.dry_run(&catalog, &plan).await?,
@@ -69,20 +74,41 @@ impl Args {
         };
         narrate(&record);
 
+        let mut ending = Ok(None);
         if self.wait && executor.state().running().next().is_some() {
             output::remark("Waiting for the check. If this is interrupted, the change stays.");
-            if let Some(end) = executor.verify(&catalog, record.plan()).await? {
-                narrate(&end);
-                record = end;
-            }
+            ending = executor.verify(&catalog, record.plan()).await;
         }
+        if let Ok(Some(end)) = &ending {
+            narrate(end);
+            record = end.clone();
+        }
+        // A script must learn of the change even if the wait for its check broke off.
         output::json(&record)?;
-        Ok(if is_success(&record) {
-            Status::Clean
-        } else {
-            Status::Failed
-        })
+        ending.map(|_| Status::clean_if(is_success(&record)))
     }
+}
+
+/// As much of a [`Record`] as there is before a plan has been made.
+#[derive(Serialize)]
+struct Unplanned<'a> {
+    time: jiff::Timestamp,
+    outcome: Outcome,
+    refused: &'a Refusal,
+    action: &'a str,
+    params: &'a Value,
+}
+
+fn refuse(refusal: &Refusal, params: &Value) -> Result<Status, Error> {
+    explain(Outcome::Refused, refusal);
+    output::json(&Unplanned {
+        time: jiff::Timestamp::now(),
+        outcome: Outcome::Refused,
+        refused: refusal,
+        action: refusal.action(),
+        params,
+    })?;
+    Ok(Status::Failed)
 }
 
 fn is_success(record: &Record) -> bool {
@@ -96,10 +122,7 @@ fn is_success(record: &Record) -> bool {
 fn narrate(record: &Record) {
     let (outcome, plan) = (record.outcome(), record.plan());
     if let Some((status, detail)) = record.check().zip(record.detail()) {
-        output::remark(format_args!(
-            "check {status}: {}",
-            celpack::internal::printable(detail)
-        ));
+        output::remark(format_args!("check {status}: {}", printable(detail)));
     }
     if let Some(refusal) = record.refusal() {
         return explain(outcome, refusal);

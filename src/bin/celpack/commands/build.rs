@@ -5,13 +5,12 @@ use std::path::PathBuf;
 use celpack::Error;
 use celpack::internal::{build, printable};
 
-use crate::Status;
-use crate::output::{self, YELLOW};
+use crate::{Status, output};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
     /// The pack's directory
-    #[arg(value_name = "DIR")]
+    #[arg(value_name = "DIR", default_value = ".")]
     directory: PathBuf,
 }
 
@@ -19,8 +18,8 @@ impl Args {
     pub(crate) fn run(self) -> Result<Status, Error> {
         let built = build(&self.directory)?;
         for signature in built.stale_signatures() {
-            output::remark(format_args!(
-                "{YELLOW}warning:{YELLOW:#} pack.sum has changed, so {} no longer signs it",
+            output::warning(format_args!(
+                "pack.sum has changed, so {} no longer signs it",
                 printable(signature)
             ));
         }

@@ -1,13 +1,13 @@
 //! `celpack eval`.
 
 use std::path::PathBuf;
-use std::time::SystemTime;
 
 use celpack::Error;
 use celpack::cel::Expression;
 use celpack::object::Object;
 
-use crate::{Status, args, output};
+use crate::args::time::TimeArgs;
+use crate::{Status, output};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -15,9 +15,8 @@ pub(crate) struct Args {
     #[arg(long, value_name = "FILE")]
     object: Option<PathBuf>,
 
-    /// The variable `now`, as in 2026-01-01T00:00:00Z [default: the present]
-    #[arg(long, value_name = "TIME", value_parser = args::time::parse)]
-    now: Option<SystemTime>,
+    #[command(flatten)]
+    time: TimeArgs,
 
     /// The CEL expression
     #[arg(value_name = "EXPR", allow_hyphen_values = true)]
@@ -27,7 +26,7 @@ pub(crate) struct Args {
 impl Args {
     pub(crate) fn run(self) -> Result<Status, Error> {
         let object = self.object.map(Object::from_path).transpose()?;
-        let now = self.now.unwrap_or_else(SystemTime::now);
+        let now = self.time.now();
         let result = Expression::compile(&self.expression)
             .and_then(|expression| expression.evaluate(object.as_ref(), now));
         match result {

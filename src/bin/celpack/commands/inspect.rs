@@ -19,7 +19,7 @@ pub(crate) struct Args {
     catalog: CatalogArgs,
 
     /// How to print it
-    #[arg(short, long, value_enum, default_value_t = Format::Table)]
+    #[arg(short, long, value_name = "FORMAT", default_value = "table")]
     output: Format,
 }
 
@@ -29,11 +29,12 @@ struct Inspection<'c> {
 }
 
 #[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
 struct PackView<'c> {
     name: &'c str,
     version: &'c str,
     description: &'c str,
-    digest: String,
+    content_digest: String,
     signers: &'c [String],
     requires: Vec<&'c str>,
     #[serde(flatten)]
@@ -94,7 +95,7 @@ impl<'c> PackView<'c> {
             name: manifest.name(),
             version: manifest.version(),
             description: manifest.description(),
-            digest: pack.digest().to_string(),
+            content_digest: pack.digest().to_string(),
             signers: pack.verified().signers(),
             requires: manifest.requires().collect(),
             summary: catalog.summary(pack),
@@ -116,7 +117,7 @@ impl<'c> PackView<'c> {
             "" => Ok(()),
             _ => writeln!(out, "  {DIM}{label:<10}{DIM:#}{}", printable(text)),
         };
-        row("digest", &self.digest)?;
+        row("content", &self.content_digest)?;
         row("signed by", &self.signers.join(", "))?;
         row("requires", &self.requires.join(", "))?;
         row(

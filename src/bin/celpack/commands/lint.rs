@@ -14,11 +14,11 @@ use crate::{Status, output};
 #[derive(clap::Args)]
 #[command(mut_group("ConnectionArgs", |flags| flags.requires("cluster")))]
 pub(crate) struct Args {
-    /// The pack
+    /// The pack's directory
     #[arg(value_name = "DIR", default_value = ".")]
     directory: PathBuf,
-    /// Take schemas from the CRDs in this directory or file; may be repeated
-    #[arg(long, value_name = "DIR")]
+    /// Take schemas from the CRDs in this file or directory; repeatable
+    #[arg(long, value_name = "FILE|DIR")]
     crds: Vec<PathBuf>,
     /// Take schemas from the cluster's API server
     #[arg(long)]
@@ -39,11 +39,7 @@ impl Args {
         }
         let review = lint_directory(&self.directory, &schemas)?;
         self.output.print(&review, |out| print(out, &review))?;
-        Ok(if review.passed() {
-            Status::Clean
-        } else {
-            Status::Failed
-        })
+        Ok(Status::clean_if(review.passed()))
     }
 }
 

@@ -30,7 +30,7 @@ pub(crate) enum Command {
     Verify(verify::Args),
     /// Show all that each pack may read and change
     Inspect(inspect::Args),
-    /// Evaluate one CEL expression
+    /// Evaluate one CEL expression, and print its value unredacted
     Eval(eval::Args),
     /// Print the patch that an action would make, or why it is refused
     Plan(plan::Args),

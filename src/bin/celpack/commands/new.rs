@@ -28,11 +28,23 @@ impl Args {
                 .iter()
                 .try_for_each(|(path, _)| writeln!(out, "  {path}"))?;
             writeln!(out, "\nEdit rules.yaml and tests.yaml, then run:")?;
+            let word = shell_word(&directory);
             writeln!(
                 out,
-                "  {BOLD}celpack lint {directory} && celpack test {directory}{BOLD:#}"
+                "  {BOLD}celpack lint {word} && celpack test {word}{BOLD:#}"
             )
         })?;
         Ok(Status::Clean)
+    }
+}
+
+/// The line is meant to be pasted into a shell.
+fn shell_word(text: &str) -> String {
+    match text
+        .chars()
+        .all(|c| c.is_alphanumeric() || "-_./".contains(c))
+    {
+        true => text.to_owned(),
+        false => format!("'{}'", text.replace('\'', r"'\''")),
     }
 }

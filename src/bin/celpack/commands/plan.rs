@@ -2,18 +2,18 @@
 
 use std::fmt::Display;
 use std::path::PathBuf;
-use std::time::SystemTime;
 
 use celpack::Error;
 use celpack::action::Refusal;
 use celpack::object::Object;
 use celpack::query::Snapshot;
 use celpack::scan::Input;
-use serde_json::{Value, json};
+use serde_json::json;
 
 use crate::Status;
+use crate::args::action::ActionArgs;
 use crate::args::catalog::CatalogArgs;
-use crate::args::time;
+use crate::args::time::TimeArgs;
 use crate::output::{self, RED};
 
 #[derive(clap::Args)]
@@ -26,22 +26,10 @@ pub(crate) struct Args {
     /// Other objects, for the queries of the action's precondition; repeatable
     #[arg(long, value_name = "FILE|DIR")]
     with: Vec<PathBuf>,
-    /// The time, such as 2026-01-01T00:00:00Z [default: now]
-    #[arg(long, value_name = "TIME", value_parser = time::parse)]
-    now: Option<SystemTime>,
+    #[command(flatten)]
+    time: TimeArgs,
     #[command(flatten)]
     catalog: CatalogArgs,
-}
-
-/// An action and its parameters.
-#[derive(clap::Args)]
-pub(super) struct ActionArgs {
-    /// The action, such as workloads/restart
-    #[arg(value_name = "PACK/ACTION")]
-    pub(super) id: String,
-    /// The action's parameters
-    #[arg(long, value_name = "JSON", default_value = "{}", value_parser = str::parse::<Value>)]
-    pub(super) params: Value,
 }
 
 impl Args {
@@ -57,20 +45,15 @@ impl Args {
             .map(Object::from_value)
             .collect::<Result<_, _>>()?;
 
-        let (ActionArgs { id, params }, now) =
-            (self.action, self.now.unwrap_or_else(SystemTime::now));
+        let (ActionArgs { id, params }, now) = (self.action, self.time.now());
         match catalog.plan(&id, &target, &params, &others, now).await {
             Ok(plan) => output::json(&plan).map(|()| Status::Clean),
-            Err(refusal) => refuse(&refusal),
+            Err(refusal) => {
+                explain("refused", &refusal);
+                output::json(&json!({"refused": refusal})).map(|()| Status::Failed)
+            }
         }
     }
-}
-
-/// Reports that there is no plan.
-pub(super) fn refuse(refusal: &Refusal) -> Result<Status, Error> {
-    output::json(&json!({"refused": refusal}))?;
-    explain("refused", refusal);
-    Ok(Status::Failed)
 }
 
 pub(super) fn explain(what: impl Display, refusal: &Refusal) {

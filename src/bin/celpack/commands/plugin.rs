@@ -27,7 +27,7 @@ enum Command {
 struct CheckArgs {
     /// HOST:PORT, or unix:PATH. Without --tls, it must be on this machine
     address: String,
-    /// Use mutual TLS, with the ca.crt, tls.crt and tls.key in this folder
+    /// Use mutual TLS, with the ca.crt, tls.crt and tls.key in this directory
     #[arg(long, value_name = "DIR")]
     tls: Option<PathBuf>,
     /// The name in the plugin's certificate, if it is not the address's host
@@ -46,7 +46,7 @@ struct CheckArgs {
     #[arg(long, requires = "operation")]
     cancel: bool,
     /// How to print the checks
-    #[arg(short, long, value_enum, default_value = "table")]
+    #[arg(short, long, value_name = "FORMAT", default_value = "table")]
     output: Format,
 }
 
@@ -55,7 +55,7 @@ impl Args {
         let Command::Check(args) = self.command;
         let mut printed = Ok(());
         let show = |check: &Check| {
-            if matches!(args.output, Format::Table) && printed.is_ok() {
+            if args.output == Format::Table && printed.is_ok() {
                 printed = print(check);
             }
         };
@@ -67,11 +67,7 @@ impl Args {
         args.output.print(&json!({ "checks": checks }), |out| {
             writeln!(out, "\n{passed} passed, {failed} failed, {skipped} skipped")
         })?;
-        Ok(if failed == 0 {
-            Status::Clean
-        } else {
-            Status::Failed
-        })
+        Ok(Status::clean_if(failed == 0))
     }
 }
 

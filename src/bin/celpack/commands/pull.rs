@@ -10,9 +10,8 @@ use clap::ArgGroup;
 use serde_json::json;
 
 use super::verify::write_pack;
-use crate::Status;
 use crate::args::registry::RegistryArgs;
-use crate::output::{self, YELLOW};
+use crate::{Status, output};
 
 #[derive(clap::Args)]
 #[command(group(ArgGroup::new("subjects").requires("issuer")))]
@@ -80,10 +79,10 @@ impl Args {
             false => pulled.write_files(&self.directory)?,
         }
         if !self.layout && !pulled.verifies_as_files() {
-            output::remark(format_args!(
-                "{YELLOW}warning:{YELLOW:#} the files lack the registry's signature, so they will \
-                 not load as a volume; --layout keeps it"
-            ));
+            output::warning(
+                "the files lack the registry's signature, so they will not load as a volume; \
+                 --layout keeps it",
+            );
         }
         output::write(|out| write_pack(out, &format!("image {reference}"), pulled.pack()))?;
         Ok(Status::Clean)

@@ -4,12 +4,10 @@ use std::path::PathBuf;
 
 use celpack::Error;
 use celpack::internal::Release;
-use celpack::source::read_directory;
-use celpack::trust::Verified;
 
-use crate::Status;
+use crate::args::catalog::read_unsigned;
 use crate::args::registry::RegistryArgs;
-use crate::output::{self, YELLOW};
+use crate::{Status, output};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -20,7 +18,7 @@ pub(crate) struct Args {
     #[arg(value_name = "REF")]
     reference: String,
     /// Another pack that this one's tests need; repeatable
-    #[arg(long = "with", value_name = "DIR")]
+    #[arg(long = "with-pack", value_name = "DIR")]
     others: Vec<PathBuf>,
     #[command(flatten)]
     registry: RegistryArgs,
@@ -31,14 +29,11 @@ impl Args {
         // Not parsed by clap, which would repeat a mistaken URL and any password in it.
         let reference = self.reference.parse()?;
         let config = self.registry.config(&reference)?;
-        let read = |directory| Verified::dangerously_unsigned(read_directory(directory)?);
-        let others = Result::<Vec<_>, _>::from_iter(self.others.iter().map(read))?;
+        let others = read_unsigned(&self.others)?;
 
         let release = Release::check(&self.directory, &others)?;
         let review = release.review();
-        for warning in review.warnings() {
-            output::remark(format_args!("{YELLOW}warning:{YELLOW:#} {warning:#}"));
-        }
+        review.warnings().iter().for_each(output::warning);
         if !review.passed() {
             review.errors().iter().for_each(output::error);
             output::remark("Nothing was pushed.");

@@ -6,6 +6,7 @@ use celpack::Error;
 use celpack::policy::{self, ServiceAccount};
 use celpack::scan::Input;
 use celpack::schema::Schemas;
+use serde_json::Value;
 
 use crate::args::catalog::CatalogArgs;
 use crate::{Status, output};
@@ -18,7 +19,7 @@ pub(crate) struct Args {
     /// A separate account to apply actions with
     #[arg(long, value_name = "NS:NAME")]
     acting_account: Option<ServiceAccount>,
-    /// CRDs of the kinds that rules for any custom resource may read, as from `kubectl get crd -o yaml`; repeatable
+    /// The CRDs of the kinds that a rule for any custom resource may read; repeatable
     #[arg(long, value_name = "FILE|DIR")]
     crds: Vec<PathBuf>,
     #[command(flatten)]
@@ -34,10 +35,10 @@ impl Args {
             .unwrap_or(&self.service_account);
         let mut crds = Schemas::new();
         for path in self.crds {
-            Input::path(path)
-                .values()?
-                .iter()
-                .try_for_each(|crd| crds.add_crd(crd))?;
+            let objects = Input::path(path).values()?;
+            let is_crd = |it: &&Value| it["kind"] == "CustomResourceDefinition";
+            let mut found = objects.iter().filter(is_crd);
+            found.try_for_each(|crd| crds.add_crd(crd))?;
         }
 
         let roles = policy::roles(&catalog, &self.service_account, actor, &crds)?;

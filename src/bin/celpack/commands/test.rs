@@ -4,11 +4,11 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 
 use celpack::internal::{TestReport, junit, printable, run_tests};
-use celpack::source::read_directory;
-use celpack::trust::Verified;
 use celpack::{Error, ErrorKind};
+use serde_json::json;
 
 use crate::Status;
+use crate::args::catalog::read_unsigned;
 use crate::output::{self, GREEN, RED};
 
 #[derive(clap::Args)]
@@ -18,7 +18,7 @@ pub(crate) struct Args {
     directories: Vec<PathBuf>,
 
     /// How to print the results
-    #[arg(short, long, value_enum, default_value_t = Format::Text)]
+    #[arg(short, long, value_name = "FORMAT", default_value = "table")]
     output: Format,
 
     /// Also write the results to this file, as JUnit XML
@@ -28,18 +28,20 @@ pub(crate) struct Args {
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 enum Format {
-    Text,
+    /// For people
+    #[value(alias = "text")]
+    Table,
+    /// For programs
+    Json,
+    /// The same, as YAML
+    Yaml,
+    /// JUnit XML
     Junit,
 }
 
 impl Args {
     pub(crate) fn run(self) -> Result<Status, Error> {
-        let read = |directory| Verified::dangerously_unsigned(read_directory(directory)?);
-        let packs: Vec<_> = self
-            .directories
-            .iter()
-            .map(read)
-            .collect::<Result<_, _>>()?;
+        let packs = read_unsigned(&self.directories)?;
         let reports: Vec<_> = packs
             .iter()
             .map(|pack| run_tests(pack, &packs))
@@ -53,15 +55,14 @@ impl Args {
                 )
             })?;
         }
-        output::write(|out| match self.output {
-            Format::Text => reports.iter().try_for_each(|report| print(out, report)),
-            Format::Junit => out.write_all(junit(&reports).as_bytes()),
-        })?;
+        match self.output {
+            Format::Table => output::write(|out| reports.iter().try_for_each(|it| print(out, it))),
+            Format::Json => output::json(&json!({"packs": reports})),
+            Format::Yaml => output::yaml(&json!({"packs": reports})),
+            Format::Junit => output::line(junit(&reports).trim_end()),
+        }?;
         let mut cases = reports.iter().flat_map(TestReport::cases);
-        Ok(match cases.all(|case| case.failures.is_empty()) {
-            true => Status::Clean,
-            false => Status::Failed,
-        })
+        Ok(Status::clean_if(cases.all(|case| case.failures.is_empty())))
     }
 }
 

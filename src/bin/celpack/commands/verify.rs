@@ -24,7 +24,8 @@ pub(crate) struct Args {
 impl Args {
     pub(crate) async fn run(self) -> Result<Status, Error> {
         let snapshot = self.catalog.config()?.load_each().await?;
-        let errors = Vec::from_iter(snapshot.config_errors().iter().map(Error::to_string));
+        let entry = |error: &Error| json!({"message": error.to_string()});
+        let errors = Vec::from_iter(snapshot.config_errors().iter().map(entry));
         let report = json!({"packs": snapshot.packs(), "errors": errors});
         self.output
             .print(&report, |out| write_packs(out, &snapshot))?;

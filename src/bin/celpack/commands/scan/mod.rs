@@ -8,7 +8,7 @@ mod watch;
 use std::io::{self, IsTerminal};
 use std::num::NonZeroU16;
 use std::path::PathBuf;
-use std::time::{Duration, SystemTime};
+use std::time::Duration;
 
 use celpack::catalog::Catalog;
 use celpack::cluster::prometheus::Prometheus;
@@ -23,10 +23,11 @@ use crate::Status;
 use crate::args::catalog::CatalogArgs;
 use crate::args::cluster::ClusterArgs;
 use crate::args::prometheus::PrometheusArgs;
-use crate::args::time;
+use crate::args::time::TimeArgs;
 use crate::output::Format;
 
 #[derive(clap::Args)]
+#[command(mut_args(only_on_a_cluster))]
 pub(crate) struct Args {
     /// Files or directories of objects, or `-` for standard input
     #[arg(value_name = "FILE|DIR|-")]
@@ -40,23 +41,22 @@ pub(crate) struct Args {
     cluster: bool,
 
     /// Keep watching the cluster, and print each finding as it opens, changes and resolves
-    #[arg(short, long, requires = "cluster", conflicts_with_all = ["now", "explain"])]
+    #[arg(short, long, conflicts_with_all = ["now", "explain", "fail_on"])]
     watch: bool,
 
     /// The files hold the whole cluster, so what they lack does not exist
     #[arg(long, conflicts_with = "cluster")]
     complete: bool,
 
-    /// The time that rules see, such as 2026-01-01T00:00:00Z
-    #[arg(long, value_name = "TIME", value_parser = time::parse)]
-    now: Option<SystemTime>,
+    #[command(flatten)]
+    time: TimeArgs,
 
     /// How many threads to use [default: one for each core]
     #[arg(short, long, value_name = "N")]
     jobs: Option<NonZeroU16>,
 
-    /// Exit with 1 for a finding this severe: info, warning, critical or never
-    #[arg(long, value_name = "SEVERITY", default_value = "warning", value_parser = threshold)]
+    /// Exit with 1 for a finding at least this severe
+    #[arg(long, value_name = "SEVERITY", default_value = "warning")]
     fail_on: Threshold,
 
     /// Show why this rule did or did not fire on each object
@@ -64,7 +64,7 @@ pub(crate) struct Args {
     explain: Option<String>,
 
     /// How to print the report
-    #[arg(short, long, value_enum, default_value_t = Format::Table)]
+    #[arg(short, long, value_name = "FORMAT", default_value = "table")]
     output: Format,
 
     #[command(flatten)]
@@ -74,14 +74,35 @@ pub(crate) struct Args {
     prometheus: PrometheusArgs,
 }
 
-/// The least severity that fails a scan, if any does.
-#[derive(Clone, Copy)]
-struct Threshold(Option<Severity>);
+/// clap waives `requires` beside a flag that conflicts with what is required, so both are needed.
+fn only_on_a_cluster(flag: clap::Arg) -> clap::Arg {
+    match flag.get_id().as_str() {
+        "watch" | "kubeconfig" | "context" | "request_timeout" | "all_namespaces"
+        | "chunk_size" => flag
+            .requires("cluster")
+            .conflicts_with_all(["inputs", "complete"]),
+        _ => flag,
+    }
+}
 
-fn threshold(text: &str) -> Result<Threshold, Error> {
-    match text {
-        "never" | "none" => Ok(Threshold(None)),
-        _ => text.parse().map(Some).map(Threshold),
+/// The least severity that fails a scan, if any does.
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Threshold {
+    Info,
+    Warning,
+    Critical,
+    #[value(alias = "none")]
+    Never,
+}
+
+impl Threshold {
+    fn is_met_by(self, severity: Severity) -> bool {
+        match self {
+            Self::Info => severity >= Severity::Info,
+            Self::Warning => severity >= Severity::Warning,
+            Self::Critical => severity >= Severity::Critical,
+            Self::Never => false,
+        }
     }
 }
 
@@ -140,7 +161,7 @@ impl Args {
     async fn scan_cluster(&self, catalog: &Catalog, reader: &impl Reader) -> Result<Report, Error> {
         let (cluster, namespace) = self.connection.connect().await?;
         let bar = progress::Bar::new();
-        let scan = cluster.scan(catalog, self.now()).namespace(namespace);
+        let scan = cluster.scan(catalog, self.time.now()).namespace(namespace);
         scan.progress(|progress| bar.show(progress))
             .run(reader)
             .await
@@ -165,20 +186,13 @@ impl Args {
             }
             inputs.push(stdin());
         }
-        let scan = Scan::new(catalog, self.now()).namespace(self.connection.namespace.clone());
+        let scan = Scan::new(catalog, self.time.now()).namespace(self.connection.namespace.clone());
         scan.complete(self.complete).run(inputs, reader).await
     }
 
-    fn now(&self) -> SystemTime {
-        self.now.unwrap_or_else(SystemTime::now)
-    }
-
     fn status(&self, report: &Report) -> Status {
-        let worst = report.findings().first().map(|finding| finding.severity());
-        if worst
-            .zip(self.fail_on.0)
-            .is_some_and(|(worst, least)| worst >= least)
-        {
+        let worst = report.findings().first();
+        if worst.is_some_and(|worst| self.fail_on.is_met_by(worst.severity())) {
             Status::Failed
         } else if report.errors().is_empty() {
             Status::Clean

@@ -1,0 +1,1 @@
+{kind: Redaction, name: r, pattern: 'LIC-.', hides: [LIC]}
