@@ -17,6 +17,7 @@ mod security;
 mod step;
 #[cfg(test)]
 mod tests;
+#[cfg(feature = "kube")]
 mod undo;
 
 use std::collections::BTreeSet;

@@ -258,6 +258,17 @@ impl Plan {
         &self.patch
     }
 
+    /// Makes the change in a copy of the target, as the API server would.
+    pub(crate) fn apply_to(&self, object: &mut Value) -> Result<(), Refusal> {
+        let mut draft = Draft::new(object);
+        for change in self.changes() {
+            let set = draft.set(&change.path, change.new.clone());
+            set.map_err(|why| Refusal::new(self.action(), why.reason, why.message))?;
+        }
+        *object = draft.into_object();
+        Ok(())
+    }
+
     /// The path of each field that changes.
     pub(crate) fn fields(&self) -> impl Iterator<Item = String> {
         self.changes.iter().map(Change::path)

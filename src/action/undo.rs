@@ -2,29 +2,10 @@
 
 use serde_json::Value;
 
-#[cfg(feature = "kube")]
 use super::bounds::same_amount;
-use super::patch::Draft;
-#[cfg(feature = "kube")]
-use super::patch::Operation;
-#[cfg(feature = "kube")]
-use super::{Action, Change, Reason, Violation};
-use super::{Plan, Refusal};
+use super::patch::{Draft, Operation};
+use super::{Action, Change, Plan, Reason, Refusal, Violation};
 
-impl Plan {
-    /// Makes the change in a copy of the target, as the API server would.
-    pub(crate) fn apply_to(&self, object: &mut Value) -> Result<(), Refusal> {
-        let mut draft = Draft::new(object);
-        for change in self.changes() {
-            let set = draft.set(&change.path, change.new.clone());
-            set.map_err(|why| Refusal::new(self.action(), why.reason, why.message))?;
-        }
-        *object = draft.into_object();
-        Ok(())
-    }
-}
-
-#[cfg(feature = "kube")]
 impl Plan {
     /// Whether every field holds its new value.
     pub(crate) fn is_applied_in(&self, object: &Value) -> bool {
@@ -41,7 +22,6 @@ impl Plan {
     }
 }
 
-#[cfg(feature = "kube")]
 impl Change {
     fn finds(&self, wanted: Option<&Value>, object: &Value) -> bool {
         self.path.locate(object).is_ok_and(|place| {
@@ -53,7 +33,6 @@ impl Change {
     }
 }
 
-#[cfg(feature = "kube")]
 impl Action {
     /// The patch that takes `plan` out of `object`, if the values are still the plan's.
     ///

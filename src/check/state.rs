@@ -33,7 +33,7 @@ pub struct State {
     detail: String,
 }
 
-/// Where a check stands. All but `Pending` are final.
+/// Where a check stands. All but `Pending` are final. No variant will be added.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub enum Status {

@@ -33,6 +33,24 @@ fn a_flag_that_would_be_ignored_is_refused() {
 }
 
 #[test]
+fn an_object_may_come_on_standard_input() {
+    let pod = "{apiVersion: v1, kind: Pod, metadata: {name: a}, url: 'https://u:hunter2@h'}\n";
+    let eval = |input: &str| {
+        celpack()
+            .args(["eval", "--object", "-", "object.url"])
+            .feed(input)
+    };
+    // As the manual warns, the value is not redacted.
+    assert_eq!(eval(pod).exits(0).json(), "https://u:hunter2@h");
+    assert!(
+        eval(&[pod, pod].join("---\n"))
+            .exits(2)
+            .stderr
+            .contains("2 objects")
+    );
+}
+
+#[test]
 fn a_malformed_log_filter_is_refused() {
     let outcome = celpack()
         .args(["eval", "1"])

@@ -23,8 +23,8 @@ use support::Outcome;
 const HOSTILE: &str = "\x1b[2J\x1b]0;t\x07\u{9b}2J\r\x08\x7f\u{85}\u{2028}\u{202e}\u{2066}\u{200f}\
                        \u{feff}\u{ffff}\nFORGED'\"</failure>]]>&";
 
-/// The part of [`HOSTILE`] that survives every kind of escaping.
-const MARK: &str = "FORGED";
+/// Shows that [`HOSTILE`] was printed, however it was escaped.
+const MARK: &str = "202e";
 
 /// Asserts that nothing but celpack's own colours would act on a terminal. Gives all the text.
 #[track_caller]

@@ -1,21 +1,91 @@
-//! Compares a list under `expect` with what was reported.
+//! Compares the lists under `expect` with what was reported.
 
 use serde_json::{Map, Value, json};
 
 use crate::Error;
 use crate::action::Refusal;
 use crate::check::Status;
-use crate::pack::test::Expected;
-use crate::report::{Diagnosis, Finding};
+use crate::pack::Name;
+use crate::pack::test::{Expect, Expected};
+use crate::report::{Diagnosis, Finding, Report};
 use crate::rule::qualify;
 use crate::yaml::Spanned;
 
+/// An error at `test` for each list under `expect` that is not as reported.
+pub(super) fn compare(
+    pack: &str,
+    test: &Name,
+    expect: &Expect,
+    report: &Report,
+    refusal: Option<Refusal>,
+) -> Vec<Error> {
+    let diagnoses = || {
+        report
+            .findings()
+            .iter()
+            .flat_map(|it| it.diagnoses().iter().map(move |cause| (it, cause)))
+    };
+    let entry = |(finding, cause)| Entry::diagnosis(finding, cause);
+    let refused = diagnoses()
+        .filter(|(_, cause)| cause.refused().is_some())
+        .map(entry);
+    // An action that a step could not apply is never passed over in silence.
+    let expect_refused = expect
+        .refused
+        .as_deref()
+        .or(refusal.as_ref().map(|_| &[][..]));
+
+    let lists: [(_, Option<&[Expected]>, Vec<_>); 4] = [
+        (
+            "findings",
+            expect.findings.as_deref(),
+            report.findings().iter().map(Entry::finding).collect(),
+        ),
+        (
+            "pending",
+            expect.pending.as_deref(),
+            report.pending().iter().map(Entry::finding).collect(),
+        ),
+        (
+            "diagnoses",
+            expect.diagnoses.as_deref(),
+            diagnoses().map(entry).collect(),
+        ),
+        (
+            "refused",
+            expect_refused,
+            refused.chain(refusal.iter().map(Entry::refusal)).collect(),
+        ),
+    ];
+    let differ = |(name, expected, mut actual): (_, Option<&[Expected]>, Vec<Entry>)| {
+        let expected = expected?;
+        // Another pack's results are compared only where the test names them.
+        let is_own = |rule: &str| rule.split('/').next() == Some(pack);
+        actual.retain(|it| {
+            is_own(it.rule()) || expected.iter().any(|named| *named.rule == it.rule())
+        });
+        let lines = Some(differences(pack, expected, &actual)).filter(|lines| !lines.is_empty())?;
+        let skipped = report
+            .skipped()
+            .iter()
+            .map(|it| format!("skipped:  {}: {}", it.rule, it.why));
+        let error = test.error(format!("`{name}` is not as expected"));
+        Some(
+            lines
+                .into_iter()
+                .chain(skipped)
+                .fold(error, Error::with_note),
+        )
+    };
+    lists.into_iter().filter_map(differ).collect()
+}
+
 /// A reported entry, with the keys that an [`Expected`] may have, and `action`.
 #[derive(Clone, Debug)]
-pub(super) struct Entry(Map<String, Value>);
+struct Entry(Map<String, Value>);
 
 impl Entry {
-    pub(super) fn finding(finding: &Finding) -> Self {
+    fn finding(finding: &Finding) -> Self {
         let object = finding.object();
         Self(Map::new()).with(json!({
             "rule": finding.rule,
@@ -29,7 +99,7 @@ impl Entry {
         }))
     }
 
-    pub(super) fn diagnosis(finding: &Finding, diagnosis: &Diagnosis) -> Self {
+    fn diagnosis(finding: &Finding, diagnosis: &Diagnosis) -> Self {
         let entry = Self::finding(finding).with(json!({
             "rule": diagnosis.rule,
             "cause": diagnosis.cause,
@@ -42,7 +112,7 @@ impl Entry {
     }
 
     /// A refusal that no diagnosis led to.
-    pub(super) fn refusal(refusal: &Refusal) -> Self {
+    fn refusal(refusal: &Refusal) -> Self {
         Self(Map::new())
             .with(json!({"rule": refusal.action()}))
             .refused(refusal)
@@ -57,7 +127,7 @@ impl Entry {
         self
     }
 
-    pub(super) fn rule(&self) -> &str {
+    fn rule(&self) -> &str {
         self.0
             .get("rule")
             .and_then(Value::as_str)
@@ -82,7 +152,7 @@ impl Entry {
 }
 
 /// Lines that put what was expected beside what was reported. There are none if the two agree.
-pub(super) fn differences(pack: &str, expected: &[Expected], actual: &[Entry]) -> Vec<String> {
+fn differences(pack: &str, expected: &[Expected], actual: &[Entry]) -> Vec<String> {
     let fields = |expected: &Expected| {
         let mut fields = given(json!(expected));
         fields.insert("rule".to_owned(), qualify(pack, &expected.rule).into());

@@ -6,7 +6,7 @@ use std::time::{Duration, SystemTime};
 use futures_util::FutureExt;
 
 use super::cluster::Cluster;
-use super::compare::{Entry, differences, statuses};
+use super::compare::{compare, statuses};
 use super::coverage::Coverage;
 use crate::Error;
 use crate::action::{Plan, Refusal};
@@ -14,7 +14,7 @@ use crate::catalog::{Catalog, Pass};
 use crate::check::State;
 use crate::object::Object;
 use crate::pack::Documents;
-use crate::pack::test::{Apply, Expect, Expected, Step, TestDocument};
+use crate::pack::test::{Apply, Expect, Step, TestDocument};
 use crate::query::{ObjectRef, Snapshot, unknown};
 use crate::report::{Diagnosis, Report};
 use crate::rule::{Rule, qualify};
@@ -265,7 +265,7 @@ impl<'s> Scenario<'s> {
         let since = |id: &str| self.first_seen.get(id).copied().unwrap_or(self.now.0);
         self.first_seen = seen.map(|id| (id.clone(), since(&id))).collect();
 
-        let mut failures = self.compare(expect, &report, refusal);
+        let mut failures = compare(self.pack, &self.test.name, expect, &report, refusal);
         failures.extend(
             report
                 .errors()
@@ -280,69 +280,6 @@ impl<'s> Scenario<'s> {
         self.failures.extend(failures.into_iter().map(place));
         self.last = report;
         Ok(())
-    }
-
-    fn compare(&self, expect: &Expect, report: &Report, refusal: Option<Refusal>) -> Vec<Error> {
-        let diagnoses = || {
-            report
-                .findings()
-                .iter()
-                .flat_map(|it| it.diagnoses().iter().map(move |cause| (it, cause)))
-        };
-        let entry = |(finding, cause)| Entry::diagnosis(finding, cause);
-        let refused = diagnoses()
-            .filter(|(_, cause)| cause.refused().is_some())
-            .map(entry);
-        // An action that a step could not apply is never passed over in silence.
-        let expect_refused = expect
-            .refused
-            .as_deref()
-            .or(refusal.as_ref().map(|_| &[][..]));
-
-        let lists: [(_, Option<&[Expected]>, Vec<_>); 4] = [
-            (
-                "findings",
-                expect.findings.as_deref(),
-                report.findings().iter().map(Entry::finding).collect(),
-            ),
-            (
-                "pending",
-                expect.pending.as_deref(),
-                report.pending().iter().map(Entry::finding).collect(),
-            ),
-            (
-                "diagnoses",
-                expect.diagnoses.as_deref(),
-                diagnoses().map(entry).collect(),
-            ),
-            (
-                "refused",
-                expect_refused,
-                refused.chain(refusal.iter().map(Entry::refusal)).collect(),
-            ),
-        ];
-        let differ = |(name, expected, mut actual): (_, Option<&[Expected]>, Vec<Entry>)| {
-            let expected = expected?;
-            // Another pack's results are compared only where the test names them.
-            let is_own = |rule: &str| rule.split('/').next() == Some(self.pack);
-            actual.retain(|it| {
-                is_own(it.rule()) || expected.iter().any(|named| *named.rule == it.rule())
-            });
-            let lines = Some(differences(self.pack, expected, &actual))
-                .filter(|lines| !lines.is_empty())?;
-            let skipped = report
-                .skipped()
-                .iter()
-                .map(|it| format!("skipped:  {}: {}", it.rule, it.why));
-            let error = self.test.name.error(format!("`{name}` is not as expected"));
-            Some(
-                lines
-                    .into_iter()
-                    .chain(skipped)
-                    .fold(error, Error::with_note),
-            )
-        };
-        lists.into_iter().filter_map(differ).collect()
     }
 
     fn advance_check(&mut self, expect: &Expect) -> Result<Option<Error>, Error> {

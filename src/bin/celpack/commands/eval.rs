@@ -4,15 +4,15 @@ use std::path::PathBuf;
 
 use celpack::Error;
 use celpack::cel::Expression;
-use celpack::object::Object;
 
+use crate::args::object;
 use crate::args::time::TimeArgs;
 use crate::{Status, output};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
     /// A YAML or JSON file with one Kubernetes object, to be the variable `object`
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE|-")]
     object: Option<PathBuf>,
 
     #[command(flatten)]
@@ -25,7 +25,7 @@ pub(crate) struct Args {
 
 impl Args {
     pub(crate) fn run(self) -> Result<Status, Error> {
-        let object = self.object.map(Object::from_path).transpose()?;
+        let object = self.object.as_deref().map(object::read).transpose()?;
         let now = self.time.now();
         let result = Expression::compile(&self.expression)
             .and_then(|expression| expression.evaluate(object.as_ref(), now));

@@ -13,6 +13,7 @@ use serde_json::json;
 use crate::Status;
 use crate::args::action::ActionArgs;
 use crate::args::catalog::CatalogArgs;
+use crate::args::object;
 use crate::args::time::TimeArgs;
 use crate::output::{self, RED};
 
@@ -21,7 +22,7 @@ pub(crate) struct Args {
     #[command(flatten)]
     action: ActionArgs,
     /// The target, as YAML or JSON
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE|-")]
     object: PathBuf,
     /// Other objects, for the queries of the action's precondition; repeatable
     #[arg(long, value_name = "FILE|DIR")]
@@ -35,7 +36,7 @@ pub(crate) struct Args {
 impl Args {
     pub(crate) async fn run(self) -> Result<Status, Error> {
         let catalog = self.catalog.load().await?;
-        let target = Object::from_path(&self.object)?;
+        let target = object::read(&self.object)?;
         let mut others = Vec::new();
         for path in self.with {
             others.extend(Input::path(path).values()?);

@@ -2,13 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
-use celpack::object::Object;
 use celpack::plugin::conformance::{Check, Outcome, Suite};
 use celpack::plugin::{Endpoint, Tls};
 use celpack::{Error, ErrorKind};
 use serde_json::{Value, json};
 
 use crate::Status;
+use crate::args::object;
 use crate::output::{self, DIM, Format, GREEN, RED};
 
 #[derive(clap::Args)]
@@ -34,7 +34,7 @@ struct CheckArgs {
     #[arg(long, value_name = "NAME", requires = "tls")]
     server_name: Option<String>,
     /// The object that requests are about, in place of a made-up StatefulSet
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE|-")]
     object: Option<PathBuf>,
     /// Really run this operation, to check keys, progress and final states
     #[arg(long, value_name = "TYPE")]
@@ -75,7 +75,7 @@ impl CheckArgs {
     fn suite(&self) -> Result<Suite, Error> {
         let mut suite = Suite::new(self.endpoint()?);
         if let Some(path) = &self.object {
-            suite = suite.with_resource(Object::from_path(path)?);
+            suite = suite.with_resource(object::read(path)?);
         }
         if let Some(operation) = &self.operation {
             suite = suite.with_operation(operation, self.params.clone().unwrap_or(json!({})));

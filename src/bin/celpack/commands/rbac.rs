@@ -46,7 +46,8 @@ impl Args {
         roles.notes().for_each(output::remark);
         if catalog.actions().next().is_some() {
             output::remark(format_args!(
-                "These roles let {actor} patch. Apply `celpack policy --service-account {actor}` first."
+                "These roles let {actor} patch. First apply what `celpack policy` prints for that \
+                 account and the same --config."
             ));
         }
         Ok(Status::Clean)

@@ -47,6 +47,9 @@ impl Args {
             .map(|pack| run_tests(pack, &packs))
             .collect::<Result<_, _>>()?;
 
+        for report in reports.iter().filter(|it| it.cases().next().is_none()) {
+            output::warning(format_args!("the pack `{}` has no tests", report.pack()));
+        }
         if let Some(path) = &self.junit {
             std::fs::write(path, junit(&reports)).map_err(|error| {
                 Error::new(

@@ -177,7 +177,7 @@ fn print_pending(out: &mut dyn Write, report: &Report) -> io::Result<()> {
     for findings in group(report.pending(), |finding| finding.rule()) {
         let rule = findings.first().map_or("", |first| first.rule());
         let places = names(findings.iter().map(|it| place(it)));
-        writeln!(out, "{DIM}pending{DIM:#}   {rule}: {}", printable(&places))?;
+        writeln!(out, "{}", aside("pending", rule, &places))?;
     }
     Ok(())
 }
@@ -186,14 +186,13 @@ pub(super) fn print_gaps(out: &mut dyn Write, report: &Report) -> io::Result<()>
     for skipped in group(report.skipped(), |skipped| skipped.why()) {
         let why = skipped.first().map_or("", |first| first.why());
         let rules = names(skipped.iter().map(|it| it.rule().to_owned()));
-        writeln!(out, "{DIM}skipped{DIM:#}   {rules}: {}", printable(why))?;
+        writeln!(out, "{}", aside("skipped", &rules, why))?;
     }
     for inactive in report.inactive() {
         writeln!(
             out,
-            "{DIM}inactive{DIM:#}  {}: {}",
-            inactive.pack(),
-            printable(inactive.why())
+            "{}",
+            aside("inactive", inactive.pack(), inactive.why())
         )?;
     }
     for alike in group(report.errors(), |error| {
@@ -246,6 +245,11 @@ pub(super) fn print_totals(out: &mut dyn Write, report: &Report) -> io::Result<(
         count(report.objects(), "object"),
         totals.join(", ")
     )
+}
+
+/// A line about a rule or a pack that gave no finding.
+pub(super) fn aside(label: &str, subject: &str, text: &str) -> String {
+    format!("{DIM}{label:<10}{DIM:#}{subject}: {}", printable(text))
 }
 
 /// Prints a labelled paragraph, wrapped between words.

@@ -4,12 +4,11 @@ use std::io::{self, Write};
 
 use celpack::Error;
 use celpack::cluster::watch::{Event, Events};
-use celpack::internal::printable;
 use celpack::report::Finding;
 use futures_util::StreamExt;
 use serde::Serialize;
 
-use super::table::{place, style};
+use super::table::{aside, place, style};
 use crate::output::{self, DIM, Format, GREEN, RED};
 
 #[derive(Serialize)]
@@ -53,16 +52,8 @@ pub(super) async fn print(mut events: Events, format: Format) -> Result<(), Erro
 fn remark(event: &Event, events: &Events) {
     output::remark(match event {
         Event::Failed(failure) => format!("{RED}error{RED:#}     {failure}"),
-        Event::Skipped(it) => format!(
-            "{DIM}skipped{DIM:#}   {}: {}",
-            it.rule(),
-            printable(it.why())
-        ),
-        Event::Inactive(it) => format!(
-            "{DIM}inactive{DIM:#}  {}: {}",
-            it.pack(),
-            printable(it.why())
-        ),
+        Event::Skipped(it) => aside("skipped", it.rule(), it.why()),
+        Event::Inactive(it) => aside("inactive", it.pack(), it.why()),
         Event::Synced => format!(
             "{DIM}watching{DIM:#}  {}",
             output::count(events.memory().open(), "open finding")
