@@ -36,6 +36,9 @@ mod error;
 
 mod quantity;
 
+#[cfg(any(feature = "kube", feature = "plugins"))]
+mod stored;
+
 mod time;
 
 mod yaml;

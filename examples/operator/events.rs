@@ -79,7 +79,7 @@ impl Publisher {
             object: plan.target(),
             source: plan.action(),
             reason,
-            note: Vec::from_iter(why.into_iter().chain([plan.diff()])).join("\n"),
+            note: Vec::from_iter(why.into_iter().chain(plan.diff().lines())).join("; "),
             is_warning,
             occasion: match refusal.filter(|_| record.outcome() == Outcome::Refused) {
                 // However often a plan is tried, it is told once for each reason.
@@ -101,7 +101,7 @@ impl Publisher {
                 _ => None,
             };
             if code != Some(409) {
-                tracing::warn!(%error, object = %notice.object, "cannot publish an Event");
+                tracing::warn!(error = error.to_string(), object = %notice.object, "cannot publish an Event");
             }
             // It has been told already, or never can be, as in a namespace that is being deleted.
             if matches!(code, Some(400 | 403 | 404 | 409 | 422)) {
@@ -134,9 +134,9 @@ impl Publisher {
                 ..ObjectReference::default()
             }),
             type_: Some(kind.to_owned()),
-            action: Some(cut(notice.source, MAX_WORD_BYTES)),
+            action: Some(cut(&escape(notice.source), MAX_WORD_BYTES)),
             reason: Some(cut(notice.reason, MAX_WORD_BYTES)),
-            note: Some(cut(&notice.note, MAX_NOTE_BYTES)),
+            note: Some(cut(&escape(&notice.note), MAX_NOTE_BYTES)),
             event_time: Some(MicroTime(Timestamp::now())),
             reporting_controller: Some("example.celpack.dev/operator".to_owned()),
             reporting_instance: Some(cut(&self.replica, MAX_WORD_BYTES)),
@@ -145,12 +145,21 @@ impl Publisher {
     }
 }
 
-/// A key is the cluster's text, and `kubectl describe` prints a note to a terminal.
 fn keyed(finding: &Finding, text: &str) -> String {
     match finding.key() {
-        Some(key) => format!("{}: {text}", key.escape_debug()),
+        Some(key) => format!("{key}: {text}"),
         None => text.to_owned(),
     }
+}
+
+/// Keys, old values and refusals are the cluster's text, and `kubectl describe` prints a note to a
+/// terminal.
+fn escape(text: &str) -> String {
+    let escape = |c: char| match c {
+        '"' | '\'' | '\\' => c.to_string(),
+        _ => c.escape_debug().to_string(),
+    };
+    text.chars().map(escape).collect()
 }
 
 fn cut(text: &str, bytes: usize) -> String {

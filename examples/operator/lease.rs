@@ -49,8 +49,10 @@ impl Election {
             match timeout(RENEW_DEADLINE, claim).await {
                 Ok(Ok(true)) => return started,
                 Ok(Ok(false)) => {}
-                Ok(Err(error)) => tracing::warn!(%error, "cannot claim the lease"),
-                Err(error) => tracing::warn!(%error, "cannot claim the lease"),
+                Ok(Err(error)) => {
+                    tracing::warn!(error = error.to_string(), "cannot claim the lease")
+                }
+                Err(error) => tracing::warn!(error = error.to_string(), "cannot claim the lease"),
             }
             sleep(RETRY).await;
         }
@@ -65,7 +67,9 @@ impl Election {
             };
             match timeout_at(since + RENEW_DEADLINE, renew).await {
                 Ok((started, Ok(true))) => since = started,
-                Ok((_, Err(error))) => tracing::warn!(%error, "cannot renew the lease"),
+                Ok((_, Err(error))) => {
+                    tracing::warn!(error = error.to_string(), "cannot renew the lease")
+                }
                 Ok((_, Ok(false))) | Err(_) => return,
             }
         }

@@ -37,7 +37,7 @@ async fn main() -> ExitCode {
     match run().await {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
-            tracing::error!(%error, "stopping");
+            tracing::error!(error = error.to_string(), "stopping");
             ExitCode::FAILURE
         }
     }

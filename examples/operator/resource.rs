@@ -54,7 +54,7 @@ pub(crate) async fn follow(
                         loading.set(load(spec, reloader).fuse());
                     }
                 }
-                Err(error) => tracing::warn!(%error, "cannot watch the PackSet"),
+                Err(error) => tracing::warn!(error = error.to_string(), "cannot watch the PackSet"),
             },
             result = &mut loading => {
                 if result.is_ok() {
@@ -70,7 +70,7 @@ pub(crate) async fn follow(
                 if patch != published {
                     match api.patch_status(NAME, &PatchParams::default(), &Patch::Merge(&patch)).await {
                         Ok(_) => published = patch,
-                        Err(error) => tracing::warn!(%error, "cannot write the status"),
+                        Err(error) => tracing::warn!(error = error.to_string(), "cannot write the status"),
                     }
                 }
             }

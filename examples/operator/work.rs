@@ -75,7 +75,7 @@ impl Worker {
         let replica = replica.to_owned();
         Ok(Self {
             handle,
-            events: watcher.resume(saved.memory.clone()).start(),
+            events: watcher.with_memory(saved.memory.clone()).start(),
             publisher: Publisher { client, replica },
             executor: executor.with_store(actions.clone(), state),
             actions,
@@ -202,7 +202,7 @@ impl Worker {
         next.number += 1;
         match self.findings.write(&next).await {
             Ok(()) => (self.saved, self.told) = (next, HashMap::new()),
-            Err(error) => tracing::warn!(%error, "cannot save the findings"),
+            Err(error) => tracing::warn!(error = error.to_string(), "cannot save the findings"),
         }
     }
 }

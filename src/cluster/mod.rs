@@ -6,6 +6,8 @@ pub mod api;
 pub mod delivery;
 #[cfg(feature = "kube")]
 pub mod executor;
+#[cfg(feature = "kube")]
+mod http;
 #[cfg(feature = "prometheus")]
 pub mod prometheus;
 mod retry;

@@ -48,6 +48,11 @@ impl<T> Attempt<T> {
         }
     }
 
+    pub(super) fn timed_out(server: &str, limit: Duration) -> Self {
+        let message = format!("{server} timed out (the limit is {limit:?})");
+        Self::Unanswered(Error::retry(message))
+    }
+
     /// A refusal for now, with the value of its `Retry-After` header.
     pub(super) fn busy(error: Error, retry_after: Option<&str>) -> Self {
         let seconds = retry_after.and_then(|text| text.parse().ok());
@@ -56,7 +61,7 @@ impl<T> Attempt<T> {
 }
 
 /// The innermost cause, which is the telling one, and names no URL.
-pub(super) fn root_cause(error: &dyn std::error::Error) -> String {
+fn root_cause(error: &dyn std::error::Error) -> String {
     let causes = std::iter::successors(error.source(), |cause| cause.source());
     causes.last().unwrap_or(error).to_string()
 }
@@ -117,9 +122,7 @@ impl Retry {
     }
 
     fn timed_out<T>(&self) -> Attempt<T> {
-        let (server, timeout) = (self.server, self.timeout);
-        let message = format!("{server} timed out (the limit is {timeout:?})");
-        Attempt::Unanswered(Error::retry(message))
+        Attempt::timed_out(self.server, self.timeout)
     }
 
     async fn last_attempt<T, F>(&self, attempt: impl Fn() -> F) -> Attempt<T>

@@ -59,6 +59,10 @@ fn a_list_that_fails_is_named_once_and_is_never_empty() {
         (|_| Reply::Cut, "unreachable"),
         (|_| Reply::Endless, "larger than 64 MiB"),
         (|_| Reply::list([], "again"), "the same page twice"),
+        (
+            |_| Reply::status(400, &"long ".repeat(1 << 14)),
+            "400 Bad Request",
+        ),
     ];
     std::thread::scope(|scope| {
         for (fault, message) in faults {
@@ -70,6 +74,13 @@ fn a_list_that_fails_is_named_once_and_is_never_empty() {
             });
         }
     });
+}
+
+#[test]
+#[ignore = "makes 10,000 requests"]
+fn a_list_that_never_ends_is_given_up_on() {
+    let report = scan(&cluster(|it| Reply::list([], &it.earlier.to_string())));
+    assert_one_error(&report, "more than 10000 pages");
 }
 
 #[test]

@@ -3,9 +3,12 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
+use std::time::Duration;
 
 use celpack::catalog::Catalog;
+use celpack::cluster::watch::{Event, Events};
 use celpack::config::Config;
+use futures_util::StreamExt;
 use serde_json::Value;
 use tempfile::TempDir;
 
@@ -43,9 +46,12 @@ impl Pack {
         self.0.path()
     }
 
+    pub(crate) fn config(&self) -> Config {
+        Config::dangerously_unsigned([self.path()])
+    }
+
     pub(crate) fn catalog(&self) -> Catalog {
-        let config = Config::dangerously_unsigned([self.path()]);
-        config.load_blocking().unwrap()
+        self.config().load_blocking().unwrap()
     }
 
     /// A scan with this pack alone.
@@ -122,6 +128,11 @@ pub(crate) fn assert_one_error(report: &Value, part: &str) {
 pub(crate) fn assert_hidden(outcome: &Outcome, secret: &str) {
     let is_shown = outcome.stdout.contains(secret) || outcome.stderr.contains(secret);
     assert!(!is_shown, "{outcome:?}");
+}
+
+pub(crate) async fn next(events: &mut Events) -> Event {
+    let next = tokio::time::timeout(Duration::from_mins(2), events.next());
+    next.await.expect("no event came").unwrap()
 }
 
 /// Writes a config with these keys.

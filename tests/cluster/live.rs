@@ -3,6 +3,7 @@
 use std::fs;
 use std::num::NonZeroU32;
 use std::path::PathBuf;
+use std::process::Command;
 use std::sync::Mutex;
 use std::time::SystemTime;
 
@@ -17,10 +18,10 @@ use crate::harness::{
 };
 use crate::logs;
 use crate::support::control_plane::{ControlPlane, client};
-use crate::support::{Run, eventually};
+use crate::support::{Run, celpack, eventually};
 
 #[tokio::test(flavor = "multi_thread")]
-#[ignore = "needs etcd and kube-apiserver"]
+#[ignore = "needs etcd, kube-apiserver and unshare"]
 async fn a_real_api_server_is_read_in_full_or_the_gap_is_named() {
     // Without its cache, the server pages from etcd, where a compaction ends a continue token.
     let plane = &ControlPlane::start_with("--watch-cache=false");
@@ -28,6 +29,7 @@ async fn a_real_api_server_is_read_in_full_or_the_gap_is_named() {
     namespaces_bound_a_scan(plane);
     an_expired_continue_token_starts_the_list_again(plane).await;
     a_forbidden_kind_is_not_an_absent_one(plane);
+    a_pod_s_own_credentials_are_used(plane);
     metadata_alone_keeps_the_kind(plane);
     a_kind_is_seen_as_soon_as_it_is_installed(plane).await;
     each_object_is_reported_once_whatever_its_versions(plane);
@@ -97,7 +99,7 @@ async fn an_expired_continue_token_starts_the_list_again(plane: &ControlPlane) {
     let catalog = Pack::new(&[&marked("pod", "v1 Pod")]).catalog();
     let counts = Mutex::new(Vec::new());
     let scan = cluster.scan(&catalog, SystemTime::now());
-    let scan = scan.progress(|progress| {
+    let scan = scan.with_progress(|progress| {
         let mut counts = counts.lock().unwrap();
         counts.push(progress.objects());
         counts.dedup();
@@ -119,6 +121,41 @@ fn compact_etcd(plane: &ControlPlane) {
     let port: u16 = server.trim().rsplit(':').next().unwrap().parse().unwrap();
     let mut compact = curl(&format!("http://127.0.0.1:{}/v3/kv/compaction", port + 1));
     compact.args(["-d", &revision.to_string()]).run().exits(0);
+}
+
+/// The files and variables are as a kubelet gives them, in a mount namespace of the test's own.
+fn a_pod_s_own_credentials_are_used(plane: &ControlPlane) {
+    const POD: &str = r#"mount -t tmpfs tmpfs /var/run
+        mkdir -p /var/run/secrets/kubernetes.io
+        cp -R "$0" /var/run/secrets/kubernetes.io/serviceaccount
+        exec "$@""#;
+    let (files, pack) = (
+        plane.path("serviceaccount"),
+        Pack::new(&[&marked("pod", "v1 Pod")]),
+    );
+    let kubeconfig = fs::read_to_string(account(plane, "default", "pods")).unwrap();
+    let token = kubeconfig.split("token: \"").nth(1).unwrap();
+    fs::create_dir(&files).unwrap();
+    fs::write(files.join("token"), token.split('"').next().unwrap()).unwrap();
+    fs::write(files.join("namespace"), "default").unwrap();
+    fs::copy(plane.path("ca.crt"), files.join("ca.crt")).unwrap();
+    let server = fs::read_to_string(plane.path("server")).unwrap();
+
+    let mut pod = Command::new("unshare");
+    pod.env_clear()
+        .env("HOME", "/nonexistent")
+        .env("PATH", "/usr/bin:/bin");
+    pod.env("KUBERNETES_SERVICE_HOST", "127.0.0.1");
+    pod.env(
+        "KUBERNETES_SERVICE_PORT",
+        server.trim().rsplit(':').next().unwrap(),
+    );
+    pod.args(["--map-root-user", "--mount", "sh", "-ec", POD])
+        .arg(files);
+    pod.arg(celpack().get_program());
+    pod.args(["scan", "--cluster", "-o", "json", "--pack"])
+        .arg(pack.path());
+    assert_eq!(found(&pod.run().exits(1).json()), ["t/pod stray"]);
 }
 
 fn a_forbidden_kind_is_not_an_absent_one(plane: &ControlPlane) {

@@ -23,3 +23,5 @@ mod metrics;
 mod metrics_faults;
 mod mock;
 mod prometheus;
+mod stored;
+mod watch_faults;

@@ -71,7 +71,7 @@ async fn a_label_value_cannot_change_a_query() {
         json!({"template": r#"used{claim=~"$claim"}"#, "params": claim}),
         json!({"template": "used", "match": claim}),
     ] {
-        let builder = Prometheus::builder(&server.url).ca_file(server.ca_file());
+        let builder = Prometheus::builder(&server.url).with_ca_file(server.ca_file());
         let report = ask(builder, promql, &hostile, now).await;
         assert_no_errors(&report);
         assert_eq!(values(&report), own_sample_only);
@@ -84,7 +84,7 @@ async fn every_kind_of_answer_is_understood() {
     let (server, now) = (Server::start(), SystemTime::now());
     let earlier = now - Duration::from_mins(20);
     server.write("used", &[], 7.5, earlier);
-    let trusting = |url: &str| Prometheus::builder(url).ca_file(server.ca_file());
+    let trusting = |url: &str| Prometheus::builder(url).with_ca_file(server.ca_file());
     let query = |server, promql: &str, time| ask(server, json!({"template": promql}), &[""], time);
 
     for (promql, time, expected) in [

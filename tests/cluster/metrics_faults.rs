@@ -43,7 +43,7 @@ async fn an_answer_that_is_not_whole_is_named_once_and_is_never_empty() {
     ];
     for (fault, message) in faults {
         let server = Mock::start(fault);
-        let report = report(Prometheus::builder(&server.url).bearer_token(TOKEN), 2).await;
+        let report = report(Prometheus::builder(&server.url).with_bearer_token(TOKEN), 2).await;
         assert_one_error(&report, message);
         assert!(values(&report).is_empty());
     }
@@ -63,7 +63,7 @@ async fn a_passing_fault_is_retried_and_a_remark_is_no_fault() {
 #[tokio::test]
 async fn a_server_that_is_down_is_named_once_for_all_its_queries() {
     let server = Mock::start(|_| Reply::Silent);
-    let slow = Prometheus::builder(&server.url).timeout(Duration::from_millis(200));
+    let slow = Prometheus::builder(&server.url).with_timeout(Duration::from_millis(200));
     assert_one_error(&report(slow, 100).await, "Prometheus timed out");
 
     let closed = Prometheus::builder(format!("http://127.0.0.1:{}", free_ports()));
@@ -91,7 +91,7 @@ async fn the_configs_credentials_go_to_its_own_server_only() {
     assert_eq!(headers["x-scope-orgid"], "shop");
     assert!(elsewhere.requests("").is_empty());
 
-    report(configured.url(&elsewhere.url), 1).await;
+    report(configured.with_url(&elsewhere.url), 1).await;
     let headers = &elsewhere.requests("/api/v1/query")[0].headers;
     assert!(!headers.contains_key("authorization") && !headers.contains_key("x-scope-orgid"));
 }
@@ -102,12 +102,28 @@ fn bad_settings_are_refused_without_being_quoted() {
     for builder in [
         Prometheus::builder(format!("me:{TOKEN}@127.0.0.1")),
         Prometheus::builder("file:///etc"),
-        valid().header("X-Key", format!("{TOKEN}\nHost: a")),
-        valid().header(format!("X-Key: {TOKEN}"), ""),
-        valid().bearer_token(" "),
-        valid().bearer_token_file("/nonexistent"),
-        valid().ca_file(crate::support::repo("Cargo.toml")),
+        valid().with_header("X-Key", format!("{TOKEN}\nHost: a")),
+        valid().with_header(format!("X-Key: {TOKEN}"), ""),
+        valid().with_bearer_token(" "),
+        valid().with_bearer_token_file("/nonexistent"),
+        valid().with_ca_file(crate::support::repo("Cargo.toml")),
     ] {
         assert!(!builder.build().unwrap_err().to_string().contains(TOKEN));
+    }
+}
+
+#[test]
+fn a_token_or_an_authority_past_its_size_is_refused() {
+    let (file, valid) = (
+        tempfile::NamedTempFile::new().unwrap(),
+        Prometheus::builder("http://127.0.0.1:9090"),
+    );
+    for (builder, most) in [
+        (valid.clone().with_bearer_token_file(file.path()), 64 << 10),
+        (valid.with_ca_file(file.path()), 4 << 20),
+    ] {
+        fs::write(&file, "a".repeat(most + 1)).unwrap();
+        let error = builder.build().unwrap_err();
+        assert!(error.message().contains("exceeds the limit"), "{error}");
     }
 }

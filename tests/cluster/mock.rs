@@ -100,12 +100,15 @@ impl Mock {
         mock
     }
 
-    /// An API server with Pods, Services and Secrets, and the discovery of versions before 1.30.
+    /// An API server with a few kinds, and the discovery of versions before 1.30.
     pub(crate) fn api(answer: impl Fn(&Request) -> Reply + Send + Sync + 'static) -> Self {
         let resource = |name, kind| json!({"name": name, "kind": kind, "namespaced": true, "verbs": ["list", "watch"]});
         Self::start(move |request| match request.path.as_str() {
             "/api" => Reply::ok(json!({"versions": ["v1"]})),
-            "/apis" => Reply::ok(json!({"groups": []})),
+            "/apis" => Reply::ok(json!({"groups": [{"versions": [{"groupVersion": "apps/v1"}]}]})),
+            "/apis/apps/v1" => {
+                Reply::ok(json!({"resources": [resource("deployments", "Deployment")]}))
+            }
             "/api/v1" => Reply::ok(json!({"resources": [
                 resource("pods/status", "Pod"),
                 resource("pods", "Pod"),
@@ -155,7 +158,7 @@ fn receive(stream: &TcpStream, log: &Mutex<Vec<Request>>) -> Option<Request> {
         path: path.to_owned(),
         query: (form_urlencoded::parse(query.as_bytes()).into_owned()).collect(),
         headers,
-        earlier: log.iter().filter(|it| it.path == path).count(),
+        earlier: (log.iter().rfind(|it| it.path == path)).map_or(0, |it| it.earlier + 1),
     };
     log.push(request.clone());
     Some(request)

@@ -13,7 +13,8 @@ use crate::support::{Run, eventually, free_ports};
 pub(crate) const PASSWORD: &str = "correct-horse";
 
 pub(crate) struct Server {
-    _daemon: Daemon,
+    command: Command,
+    daemon: Option<Daemon>,
     /// With the user and the password.
     pub(crate) url: String,
     dir: TempDir,
@@ -54,15 +55,25 @@ impl Server {
             "--web.route-prefix=/prefix",
             &format!("--web.listen-address=127.0.0.1:{port}"),
         ]);
-        let server = Self {
-            _daemon: Daemon::start(&mut command),
+        let mut server = Self {
+            command,
+            daemon: None,
             url: format!("https://me:{PASSWORD}@127.0.0.1:{port}/prefix"),
             dir,
         };
-        eventually("Prometheus", || {
-            (server.curl("/-/ready").run().code == 0).then_some(())
-        });
+        server.start_again();
         server
+    }
+
+    pub(crate) fn stop(&mut self) {
+        self.daemon = None;
+    }
+
+    pub(crate) fn start_again(&mut self) {
+        self.daemon = Some(Daemon::start(&mut self.command));
+        eventually("Prometheus", || {
+            (self.curl("/-/ready").run().code == 0).then_some(())
+        });
     }
 
     pub(crate) fn ca_file(&self) -> PathBuf {

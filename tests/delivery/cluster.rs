@@ -94,6 +94,9 @@ async fn a_server_without_image_volumes_gets_init_containers() {
         "{error}"
     );
 
+    let astray = Mode::choose(&admin, "a/../default", puller()).await;
+    assert!(astray.unwrap_err().message().contains("cannot be the name"));
+
     drop(plane);
     let error = Mode::choose(&admin, NAMESPACE, puller()).await.unwrap_err();
     assert_eq!(error.kind(), ErrorKind::Retry);

@@ -233,8 +233,7 @@ fn a_config_map_and_a_pull_secret_reach_a_private_registry() {
 fn a_mounted_or_copied_pack_needs_an_in_band_signature() {
     let (node, registry) = (Node::new(), Registry::start());
     let mounting = Delivery::new("mount", "/packs", Mode::ImageVolume);
-    let folder = "/pack".into();
-    let copying = Delivery::new("copy", "/packs", Mode::Copy { folder });
+    let copying = Delivery::new("copy", "/packs", Mode::copy("/pack"));
 
     for pack in node.publish(&registry, "--plain-http") {
         let (name, image) = (pack.name(), pack.image());
@@ -272,8 +271,7 @@ fn a_copy_takes_the_whole_folder_and_can_be_repeated() {
     node.write("image/opt/shared.jar", "link.jar");
     symlink("../shared.jar", node.path("image/opt/auth/link.jar")).unwrap();
 
-    let folder = "/plugin".into();
-    let delivery = Delivery::new("jars", "/jars", Mode::Copy { folder });
+    let delivery = Delivery::new("jars", "/jars", Mode::copy("/plugin"));
     let missing = extension("auth", "1");
     assert_ne!(node.init(&delivery, &missing).code, 0);
     let jars = missing.with_folder("/opt/auth");

@@ -1,8 +1,10 @@
 //! The edit of a template, with no cluster.
 
-use celpack::cluster::delivery::{Delivery, Extension, Mode};
+use celpack::cluster::delivery::{Delivery, Extension, Mode, Puller};
+use celpack::files::Digest;
 use serde_json::{Value, json};
 
+use crate::support::repo;
 use crate::{KEY, delivered, extension, modes, puller, template};
 
 #[test]
@@ -91,8 +93,9 @@ fn assert_refused(delivery: &Delivery, list: &[Extension], cause: &str) {
 fn a_user_s_text_cannot_become_syntax() {
     let good = extension("a", "1");
     let named = |name| Extension::new(name, good.image());
-    let from =
-        |repository| Extension::new("a", good.image().replace("registry.example/a", repository));
+    let from = |repository: &str| {
+        Extension::new("a", good.image().replace("registry.example/a", repository))
+    };
     let mut cases = vec![
         (
             vec![good.clone(), good.clone()],
@@ -104,14 +107,35 @@ fn a_user_s_text_cannot_become_syntax() {
             "not pinned",
         ),
         (vec![good.clone().with_content_digest("1")], "digest"),
+        (
+            vec![from(&format!("{}.example/a", "a".repeat(512)))],
+            "longer than 512",
+        ),
+        (
+            vec![good.clone().with_folder("/a".repeat(129))],
+            "at most 256",
+        ),
     ];
     for name in ["", "-a", "../a", "a b", "$(A)", &"a".repeat(41)] {
         cases.push((vec![named(name)], "DNS label"));
     }
-    for repository in ["--config=/a", "-x.example/a", "a; b", "a/$(B)", "a\n"] {
+    for repository in [
+        "--config=/a",
+        "-x.example/a",
+        "a; b",
+        "a/$(B)",
+        "a\n",
+        "$(A).example/a",
+        "a:$(B)",
+        "a:-b",
+        "a.example/../b",
+        "a\0",
+    ] {
         cases.push((vec![from(repository)], "image"));
     }
-    for folder in ["", "/", "-t", "/a/../b", "/a b", "/$(A)", "/*", "/a;b"] {
+    for folder in [
+        "", "/", "-t", "/a/../b", "/a b", "/$(A)", "/*", "/a;b", "/..", "/a\n", "//a",
+    ] {
         cases.push((vec![good.clone().with_folder(folder)], "absolute path"));
     }
     for mode in modes() {
@@ -130,6 +154,7 @@ fn an_operator_s_mistake_changes_nothing() {
     let list = [extension("a", "1")];
     for (delivery, cause) in [
         (mounting("a-b", "/a"), "delivery's id"),
+        (mounting("fifteenletters1", "/a"), "delivery's id"),
         (mounting("a", "a"), "the mount path"),
         (
             mounting("a", "/a").with_containers(["bd"]),
@@ -170,4 +195,50 @@ fn the_kubelet_finds_no_variable_to_expand() {
             .to_string()
             .contains("$$(TOKEN)")
     );
+}
+
+#[test]
+fn the_operator_s_other_names_never_reach_the_command() {
+    let command = |name: &str| {
+        let puller = Puller::new(name)
+            .with_config_map(name)
+            .with_pull_secret(name);
+        let delivery = Delivery::new("a", "/a", Mode::Pull(puller));
+        json!(delivered(&delivery, &[extension("a", "1")]).spec)["initContainers"][0]["command"]
+            .take()
+    };
+    assert_eq!(command("--key=/../$(A); b"), command("plain"));
+}
+
+/// A custom resource's list, and the template that each mode made of it.
+fn released() -> Value {
+    let path = repo("testdata/released/delivery.json");
+    serde_json::from_slice(&std::fs::read(path).unwrap()).unwrap()
+}
+
+#[test]
+fn an_upgrade_rolls_no_pod_and_owns_what_the_first_release_delivered() {
+    let stored = released();
+    let list: Vec<Extension> = serde_json::from_value(stored["list"].clone()).unwrap();
+    let pinned = extension("a", "1").with_content_digest(Digest::of("").to_string());
+    assert_eq!(list, [pinned, extension("b", "1").with_folder("/lib")]);
+
+    for (mode, name) in modes().into_iter().zip(["imageVolume", "pull", "copy"]) {
+        let list = &list[..if name == "copy" { 2 } else { 1 }];
+        let delivery = Delivery::new("packs", "/packs", mode);
+        let mut edited = serde_json::from_value(stored[name].clone()).unwrap();
+        delivery.apply(list, &mut edited).unwrap();
+        assert_eq!(json!(edited), stored[name]);
+        delivery.apply(&[], &mut edited).unwrap();
+        assert_eq!(edited, template());
+    }
+}
+
+#[test]
+fn a_field_of_a_later_version_is_not_ignored() {
+    let mut entry = released()["list"][0].take();
+    entry["signer"] = "platform".into();
+    let delivery = Delivery::new("a", "/a", Mode::ImageVolume);
+    let list = [serde_json::from_value(entry).unwrap()];
+    assert_refused(&delivery, &list, "entry 1: unknown field `signer`");
 }

@@ -32,8 +32,7 @@ fn modes() -> [Mode; 3] {
         .with_key(KEY)
         .with_config_map("trust")
         .with_pull_secret("login");
-    let folder = "/plugin".into();
-    [Mode::ImageVolume, Mode::Pull(puller), Mode::Copy { folder }]
+    [Mode::ImageVolume, Mode::Pull(puller), Mode::copy("/plugin")]
 }
 
 fn extension(name: &str, version: &str) -> Extension {

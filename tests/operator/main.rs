@@ -14,3 +14,4 @@ mod support;
 mod lifecycle;
 mod site;
 mod telemetry;
+mod text;

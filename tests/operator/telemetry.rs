@@ -1,18 +1,15 @@
 //! The spans and metrics that `docs/embedding.md` lists.
 
-use std::collections::BTreeMap;
-use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Arc, Mutex};
 use std::time::SystemTime;
 
 use celpack::action::Execution;
 use celpack::catalog::Catalog;
 use celpack::cluster::executor::{Executor, Outcome};
 use celpack::config::Config;
-use metrics::{Counter, Gauge, Histogram, Key, KeyName, Metadata, SharedString, Unit};
 use serde_json::json;
 use tracing_subscriber::fmt::format::FmtSpan;
 
+use crate::support::counters::Counters;
 use crate::support::repo;
 
 #[test]
@@ -90,43 +87,4 @@ fn work() {
         let record = executor.apply(&empty, &plan).await.unwrap();
         assert_eq!(record.outcome(), Outcome::Refused);
     });
-}
-
-#[derive(Default)]
-struct Counters(Mutex<BTreeMap<String, Arc<AtomicU64>>>);
-
-impl Counters {
-    #[track_caller]
-    fn get(&self, name: &str, labels: &str) -> u64 {
-        let (all, key) = (
-            self.0.lock().unwrap(),
-            format!("celpack_{name}_total {labels}"),
-        );
-        let counter = all
-            .get(&key)
-            .unwrap_or_else(|| panic!("no `{key}` in {all:#?}"));
-        counter.load(Ordering::Relaxed)
-    }
-}
-
-impl metrics::Recorder for Counters {
-    fn register_counter(&self, key: &Key, _: &Metadata<'_>) -> Counter {
-        let labels = key
-            .labels()
-            .map(|it| format!(" {}={}", it.key(), it.value()));
-        let key = format!("{}{}", key.name(), String::from_iter(labels));
-        Counter::from_arc(self.0.lock().unwrap().entry(key).or_default().clone())
-    }
-
-    fn register_gauge(&self, _: &Key, _: &Metadata<'_>) -> Gauge {
-        Gauge::noop()
-    }
-
-    fn register_histogram(&self, _: &Key, _: &Metadata<'_>) -> Histogram {
-        Histogram::noop()
-    }
-
-    fn describe_counter(&self, _: KeyName, _: Option<Unit>, _: SharedString) {}
-    fn describe_gauge(&self, _: KeyName, _: Option<Unit>, _: SharedString) {}
-    fn describe_histogram(&self, _: KeyName, _: Option<Unit>, _: SharedString) {}
 }

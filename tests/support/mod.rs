@@ -3,6 +3,7 @@
 #![allow(clippy::expect_used, reason = "tests")]
 
 pub(crate) mod control_plane;
+pub(crate) mod counters;
 pub(crate) mod registry;
 
 use std::io::Write;

@@ -44,7 +44,7 @@ impl Site {
 
     pub(crate) async fn watcher(&self) -> Watcher {
         let watcher = Watcher::new(client(&self.plane.kubeconfig()).await, self.handle.clone());
-        watcher.resync(Duration::from_secs(1))
+        watcher.with_resync(Duration::from_secs(1))
     }
 }
 

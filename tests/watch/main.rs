@@ -191,7 +191,7 @@ async fn nothing_is_lost_or_repeated_across_restarts_and_a_slow_consumer() {
     let resumed = site
         .watcher()
         .await
-        .resume(serde_json::from_str(&stored).unwrap());
+        .with_memory(serde_json::from_str(&stored).unwrap());
     let mut observer = Observer::from(resumed.start());
     observer
         .expect(&["resolved bad later", "opened bad meanwhile", "synced"])
@@ -299,5 +299,5 @@ fn a_memory_from_the_first_release_opens_whole() {
     )
     .unwrap();
     let memory: Memory = serde_json::from_value(stored.clone()).unwrap();
-    assert_eq!((memory.open(), json!(memory)), (1, stored));
+    assert_eq!((memory.open_count(), json!(memory)), (1, stored));
 }

@@ -10,10 +10,10 @@ use serde::Deserialize;
 use serde_json::value::RawValue;
 use tokio::time::timeout;
 
-use super::http::{SERVER, escape, parse, refusal};
 use super::page::{Items, Position};
 use super::{Cluster, Kind};
 use crate::Error;
+use crate::cluster::http::{SERVER, escape, parse, refusal};
 use crate::cluster::retry::quote;
 use crate::object::{MAX_BYTES, Object, Projection};
 

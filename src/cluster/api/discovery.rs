@@ -7,8 +7,8 @@ use futures_util::{StreamExt, stream};
 use serde::Deserialize;
 
 use super::Cluster;
-use super::http::{self, Get, escape};
 use crate::Error;
+use crate::cluster::http::{self, Call, escape, root};
 use crate::object::{Object, is_custom_group};
 use crate::query::{Answer, Resource};
 use crate::schema::split;
@@ -20,13 +20,13 @@ const AGGREGATED: &str =
 pub(super) const CONCURRENCY: usize = 8;
 
 /// What the cluster served at one moment.
-#[derive(Debug)]
+#[derive(Debug, PartialEq)]
 pub(crate) struct Discovery {
     /// The versions of each group, the preferred one first.
     groups: BTreeMap<String, Vec<Version>>,
 }
 
-#[derive(Debug)]
+#[derive(Debug, PartialEq)]
 pub(super) struct Version {
     pub(super) api_version: String,
     /// An error if the aggregated API that serves them is broken.
@@ -53,22 +53,14 @@ impl Kind {
     }
 }
 
-/// The URL path of an API version.
-pub(super) fn root(api_version: &str) -> String {
-    match split(api_version) {
-        ("", version) => format!("/api/{}", escape(version)),
-        (group, version) => format!("/apis/{}/{}", escape(group), escape(version)),
-    }
-}
-
 impl Discovery {
     pub(super) async fn fetch(cluster: &Cluster) -> Result<Self, Error> {
         let index = async |path| {
-            let get = Get {
+            let call = Call {
                 accept: AGGREGATED,
-                ..Get::json(path)
+                ..Call::get(path)
             };
-            http::parse::<Index>(&cluster.get(get).await?.body()?)
+            http::parse::<Index>(&cluster.read(call).await?.body()?)
         };
         let (core, named) = try_join(index("/api"), index("/apis"))
             .await
@@ -159,11 +151,11 @@ impl Version {
     async fn entries(cluster: &Cluster, api_version: &str) -> Result<Vec<Entry>, Error> {
         let path = root(api_version);
         // An aggregated API may stay broken for weeks, and most scans have no need of it.
-        let get = Get {
+        let call = Call {
             is_patient: !is_custom_group(split(api_version).0),
-            ..Get::json(&path)
+            ..Call::get(&path)
         };
-        let body = cluster.get(get).await?.body()?;
+        let body = cluster.read(call).await?.body()?;
         let list: EntryList = http::parse(&body)?;
         Ok(list.resources.unwrap_or_default())
     }

@@ -106,7 +106,7 @@ impl<'c> Gaps<'c> {
     }
 
     /// Worded as it is for a rule whose query fails, so that the report merges the two.
-    fn failure(&self, error: &Error) -> Failure {
+    pub(crate) fn failure(&self, error: &Error) -> Failure {
         let redactor = self.catalog.redactor();
         Failure {
             of_source: true,

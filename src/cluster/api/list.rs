@@ -4,10 +4,10 @@ use std::fmt::Write;
 
 use http::StatusCode;
 
-use super::http::{Get, Reply, escape, forbidden, parse, refusal};
 use super::page::{Items, Page};
 use super::{Cluster, Kind};
 use crate::Error;
+use crate::cluster::http::{Call, Reply, escape, forbidden, parse, refusal};
 use crate::object::{Object, Projection};
 
 const MAX_PAGES: usize = 10_000;
@@ -101,12 +101,12 @@ impl Cluster {
             if let Some(token) = &pages.next {
                 let _ = write!(path, "&continue={}", escape(token));
             }
-            let get = Get {
+            let call = Call {
                 accept: items.accept(),
-                ..Get::json(&path)
+                ..Call::get(&path)
             };
             let before = pages.objects.len().cast_signed();
-            match self.get(get).await? {
+            match self.read(call).await? {
                 Reply::TooLarge(_) if limit > 1 => {
                     limit = (limit / RESIZE).max(1);
                     continue;
@@ -169,5 +169,29 @@ impl Pages {
             }
         }
         Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::catalog::Catalog;
+    use crate::query::Resource;
+
+    #[test]
+    fn a_list_ends_at_the_object_that_takes_it_past_its_memory() {
+        let (pods, catalog) = (
+            Resource::new("v1", "Pod"),
+            Catalog::builder().build().unwrap(),
+        );
+        let page = br#"{"items": [{"metadata": {"name": "a"}}, {"metadata": {"name": "b"}}]}"#;
+        let mut pages = Pages {
+            kept_bytes: MAX_KEPT_BYTES,
+            ..Pages::default()
+        };
+        let mut items = Items::new(&pods, catalog.projection());
+        let error = pages.add(parse(page).unwrap(), &mut items).unwrap_err();
+        assert_eq!(error.message(), "its objects take more than 4 GiB");
+        assert_eq!(pages.objects.len(), 1);
     }
 }

@@ -5,8 +5,8 @@ use std::fmt::Write;
 use http::StatusCode;
 
 use super::Cluster;
-use super::http::{Get, Reply, escape, refusal};
 use crate::Error;
+use crate::cluster::http::{Call, Reply, escape, refusal};
 use crate::query::LogsRequest;
 
 pub(super) const SERVER: &str = "a kubelet";
@@ -39,15 +39,15 @@ impl Cluster {
         if request.previous() {
             path.push_str("&previous=true");
         }
-        let get = Get {
-            path: &path,
+        let call = Call {
             accept: "*/*",
             max_bytes: MAX_BYTES,
             // Here a 500 means that the API server has already given up on the node.
             is_patient: false,
+            ..Call::get(&path)
         };
 
-        match self.kubelets.run(|| self.attempt(get)).await? {
+        match self.kubelets.run(|| call.attempt(&self.client)).await? {
             Reply::Refused(StatusCode::NOT_FOUND, _) => Ok(String::new()),
             Reply::Refused(StatusCode::BAD_REQUEST, why) => {
                 match NO_LOG.iter().any(|phrase| why.contains(phrase)) {

@@ -3,11 +3,12 @@
 mod changes;
 mod discovery;
 mod gaps;
-mod http;
 mod list;
 mod logs;
 mod page;
+pub(crate) mod progress;
 mod scan;
+#[cfg(feature = "cli")]
 mod schemas;
 mod session;
 mod subjects;
@@ -17,6 +18,7 @@ use std::num::NonZeroU32;
 use std::sync::Arc;
 use std::time::Duration;
 
+use http::StatusCode;
 use tokio::sync::Mutex;
 use tokio::time::Instant;
 
@@ -24,9 +26,10 @@ pub(crate) use changes::{Change, End};
 pub(crate) use discovery::{Discovery, Kind};
 pub(crate) use gaps::Gaps;
 pub(crate) use list::Listing;
-pub use scan::{Progress, Scan};
+pub use scan::Scan;
 pub(crate) use subjects::Subject;
 
+use super::http::{Call, Reply, SERVER, namespace_path};
 use super::retry::{DEFAULT_TIMEOUT, Retry};
 use crate::Error;
 use crate::object::Object;
@@ -62,7 +65,7 @@ impl Cluster {
         Self {
             client,
             page_size: DEFAULT_PAGE_SIZE,
-            api_server: Arc::new(Retry::new(http::SERVER, DEFAULT_TIMEOUT)),
+            api_server: Arc::new(Retry::new(SERVER, DEFAULT_TIMEOUT)),
             kubelets: Arc::new(Retry::new(logs::SERVER, DEFAULT_TIMEOUT)),
             discovered: Arc::default(),
         }
@@ -72,7 +75,7 @@ impl Cluster {
     #[must_use]
     pub fn with_timeout(self, timeout: Duration) -> Self {
         Self {
-            api_server: Arc::new(Retry::new(http::SERVER, timeout)),
+            api_server: Arc::new(Retry::new(SERVER, timeout)),
             kubelets: Arc::new(Retry::new(logs::SERVER, timeout)),
             ..self
         }
@@ -88,6 +91,20 @@ impl Cluster {
     /// The client that it reads through.
     pub fn client(&self) -> &kube::Client {
         &self.client
+    }
+
+    /// A misspelt namespace would otherwise look healthy. One passes if the account may not ask.
+    pub(crate) async fn check_namespace(&self, name: &str) -> Result<(), Error> {
+        match self.read(Call::get(&namespace_path(name)?)).await {
+            Ok(Reply::Refused(StatusCode::NOT_FOUND, _)) => Err(Error::invalid(format!(
+                "the cluster has no namespace `{name}`"
+            ))),
+            _ => Ok(()),
+        }
+    }
+
+    async fn read(&self, call: Call<'_>) -> Result<Reply, Error> {
+        self.api_server.run(|| call.attempt(&self.client)).await
     }
 
     /// Asks what the cluster serves now.
@@ -136,6 +153,12 @@ impl Reader for Cluster {
         let log = self.log(request).await;
         log.map_err(|error| error.context("cannot read pods/log"))
             .into()
+    }
+}
+
+impl From<kube::Client> for Cluster {
+    fn from(client: kube::Client) -> Self {
+        Self::new(client)
     }
 }
 

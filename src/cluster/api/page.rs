@@ -4,8 +4,8 @@ use serde::Deserialize;
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-use super::http::JSON;
 use crate::Error;
+use crate::cluster::http::JSON;
 use crate::cluster::retry::quote;
 use crate::object::{Fields, Object, Projection};
 use crate::query::Resource;

@@ -5,15 +5,15 @@ use std::fmt;
 use std::time::SystemTime;
 
 use futures_util::{StreamExt, stream};
-use http::StatusCode;
 
 use super::gaps::{Gaps, rules};
-use super::http::{Get, Reply};
+use super::progress::Progress;
 use super::session::Session;
 use super::subjects::Subject;
 use super::{Cluster, Discovery};
 use crate::Error;
 use crate::catalog::{Catalog, Pass};
+use crate::cluster::http::namespace_path;
 use crate::object::Object;
 use crate::query::{Answer, Facts, Need, Reader, Resource};
 use crate::report::{Builder, Outcome, Report};
@@ -22,37 +22,13 @@ use crate::report::{Builder, Outcome, Report};
 const CONCURRENCY: usize = 8;
 
 /// One scan of a cluster. [`Cluster::scan`] makes it.
+#[must_use = "it does nothing until it is run"]
 pub struct Scan<'s> {
     cluster: &'s Cluster,
     catalog: &'s Catalog,
     now: SystemTime,
     namespace: Option<String>,
     observer: Box<dyn Fn(Progress) + Send + Sync + 's>,
-}
-
-/// How far a [`Scan`] has come.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Progress {
-    pub(super) lists: usize,
-    pub(super) listed: usize,
-    pub(super) objects: usize,
-}
-
-impl Progress {
-    /// The lists that are known to be needed. Queries add to them.
-    pub fn lists(&self) -> usize {
-        self.lists
-    }
-
-    /// The lists that have ended.
-    pub fn listed(&self) -> usize {
-        self.listed
-    }
-
-    /// The objects that have been read.
-    pub fn objects(&self) -> usize {
-        self.objects
-    }
 }
 
 impl Cluster {
@@ -63,7 +39,7 @@ impl Cluster {
     /// # async fn example(client: kube::Client, catalog: Catalog) -> Result<(), celpack::Error> {
     /// let cluster = Cluster::new(client);
     /// let scan = cluster.scan(&catalog, std::time::SystemTime::now());
-    /// let report = scan.namespace(Some("shop".into())).run(&()).await?;
+    /// let report = scan.with_namespace("shop").run(&()).await?;
     /// println!("{} findings", report.findings().len());
     /// # Ok(()) }
     /// ```
@@ -80,14 +56,15 @@ impl Cluster {
 
 impl<'s> Scan<'s> {
     /// Looks only at the objects of one namespace. Queries still see what their rules may.
-    #[must_use]
-    pub fn namespace(self, namespace: Option<String>) -> Self {
+    pub fn with_namespace(self, name: impl Into<String>) -> Self {
+        let namespace = Some(name.into());
         Self { namespace, ..self }
     }
 
     /// Calls `observer` after each page.
-    #[must_use]
-    pub fn progress(self, observer: impl Fn(Progress) + Send + Sync + 's) -> Self {
+    #[cfg(feature = "cli")]
+    #[doc(hidden)]
+    pub fn with_progress(self, observer: impl Fn(Progress) + Send + Sync + 's) -> Self {
         let observer = Box::new(observer);
         Self { observer, ..self }
     }
@@ -104,7 +81,7 @@ impl<'s> Scan<'s> {
     /// namespace.
     pub async fn run(&self, reader: &impl Reader) -> Result<Report, Error> {
         let namespace = self.namespace.as_deref();
-        namespace.map(check_name).transpose()?;
+        namespace.map(namespace_path).transpose()?;
         let discovery = self.cluster.discover().await?;
         let (catalog, inactive) = self.catalog.serving(|it| discovery.serves(it));
         let mut report = catalog.report();
@@ -121,7 +98,7 @@ impl<'s> Scan<'s> {
         let objects = self.list(&session, &subjects, &mut gaps, &mut report).await;
         gaps.report(&mut report);
         if let (Some(namespace), []) = (namespace, &objects[..]) {
-            self.check_exists(namespace).await?;
+            self.cluster.check_namespace(namespace).await?;
         }
 
         // Rules would stop for these only to be given what is already here.
@@ -194,17 +171,6 @@ impl<'s> Scan<'s> {
             .map(|resource| Need::Objects(resource.clone(), self.namespace.clone()))
             .collect()
     }
-
-    /// A misspelt namespace would otherwise look healthy. Not every account may ask.
-    async fn check_exists(&self, namespace: &str) -> Result<(), Error> {
-        let path = format!("/api/v1/namespaces/{namespace}");
-        match self.cluster.get(Get::json(&path)).await {
-            Ok(Reply::Refused(StatusCode::NOT_FOUND, _)) => Err(Error::invalid(format!(
-                "the cluster has no namespace `{namespace}`"
-            ))),
-            _ => Ok(()),
-        }
-    }
 }
 
 impl fmt::Debug for Scan<'_> {
@@ -213,16 +179,6 @@ impl fmt::Debug for Scan<'_> {
             .field("now", &self.now)
             .field("namespace", &self.namespace)
             .finish_non_exhaustive()
-    }
-}
-
-fn check_name(namespace: &str) -> Result<(), Error> {
-    let is_allowed = |byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-');
-    match (1..=63).contains(&namespace.len()) && namespace.bytes().all(is_allowed) {
-        true => Ok(()),
-        false => Err(Error::invalid(format!(
-            "`{namespace}` cannot be the name of a namespace"
-        ))),
     }
 }
 

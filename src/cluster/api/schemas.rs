@@ -5,9 +5,9 @@ use http::StatusCode;
 use serde_json::Value;
 
 use super::Cluster;
-use super::discovery::{CONCURRENCY, root};
-use super::http::{Get, Reply, parse};
+use super::discovery::CONCURRENCY;
 use crate::Error;
+use crate::cluster::http::{Call, Reply, parse, root};
 use crate::schema::Schemas;
 
 impl Cluster {
@@ -19,6 +19,7 @@ impl Cluster {
     /// # Errors
     ///
     /// [`Retry`](crate::ErrorKind::Retry) if the cluster cannot be reached.
+    #[doc(hidden)]
     pub async fn add_schemas(&self, schemas: &mut Schemas) -> Result<(), Error> {
         let discovery = self.discover().await?;
         let healthy = discovery.versions().filter(|it| it.kinds.is_ok());
@@ -34,7 +35,7 @@ impl Cluster {
 
     async fn openapi(&self, api_version: &str) -> Result<Option<Value>, Error> {
         let path = format!("/openapi/v3{}", root(api_version));
-        let document = self.get(Get::json(&path)).await.and_then(|it| match it {
+        let document = self.read(Call::get(&path)).await.and_then(|it| match it {
             Reply::Refused(StatusCode::NOT_FOUND, _) => Ok(None),
             reply => parse(&reply.body()?),
         });

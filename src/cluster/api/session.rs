@@ -5,7 +5,8 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use tokio::sync::OnceCell;
 
-use super::{Cluster, Discovery, Kind, Listing, Progress};
+use super::progress::Progress;
+use super::{Cluster, Discovery, Kind, Listing};
 use crate::Error;
 use crate::object::{Object, Projection};
 use crate::query::{Answer, LogsRequest, ObjectsRequest, Reader};

@@ -1,11 +1,15 @@
 //! One entry of the list that an operator's user writes.
 
+use std::collections::BTreeMap;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
 use crate::Error;
+use crate::action::is_dns_label;
+use crate::cluster::retry::quote;
 use crate::files::Digest;
-use crate::pack::manifest::is_name;
 use crate::source::Reference;
 
 const MAX_EXTENSIONS: usize = 64;
@@ -32,6 +36,10 @@ pub struct Extension {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[schemars(pattern("^sha256:[0-9a-f]{64}$"))]
     pub(super) content_digest: Option<String>,
+    /// Refused on delivery. To refuse it when it is read would fail the whole custom resource.
+    #[serde(flatten)]
+    #[schemars(skip)]
+    unknown: BTreeMap<String, Value>,
 }
 
 impl Extension {
@@ -42,6 +50,7 @@ impl Extension {
             image: image.into(),
             folder: None,
             content_digest: None,
+            unknown: BTreeMap::new(),
         }
     }
 
@@ -97,7 +106,11 @@ impl Extension {
     }
 
     fn check(&self) -> Result<(), Error> {
-        if !is_name(&self.name) || self.name.len() > MAX_NAME_BYTES {
+        if let Some(field) = self.unknown.keys().next() {
+            return Err(Error::invalid(format!("unknown field `{}`", quote(field)))
+                .with_hint("it is misspelt, or needs a later version of the operator"));
+        }
+        if !is_dns_label(&self.name) || self.name.len() > MAX_NAME_BYTES {
             let message = format!("the name is not a DNS label of at most {MAX_NAME_BYTES} bytes");
             return Err(Error::invalid(message));
         }

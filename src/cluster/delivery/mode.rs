@@ -23,6 +23,7 @@ pub enum Mode {
     /// An init container verifies the pack and pulls it into an emptyDir, signatures and all.
     Pull(Puller),
     /// The image itself runs `cp` as an init container. For files that are not packs.
+    #[non_exhaustive]
     Copy {
         /// The folder that is copied, unless an entry names another.
         folder: String,
@@ -30,6 +31,12 @@ pub enum Mode {
 }
 
 impl Mode {
+    /// [`Mode::Copy`] from this absolute folder of each image.
+    pub fn copy(folder: impl Into<String>) -> Self {
+        let folder = folder.into();
+        Self::Copy { folder }
+    }
+
     /// The init container that fills `volume` with the extension's files, if this mode has one.
     pub(super) fn init_container(
         &self,

@@ -1,15 +1,15 @@
 //! Asks the API server whether it takes image volumes.
 
-use std::time::Duration;
-
+use http::Method;
 use k8s_openapi::api::core::v1::{Container, Pod, PodSpec};
-use kube::api::{Api, ObjectMeta, PostParams};
+use kube::api::ObjectMeta;
+use serde_json::json;
 
 use super::mode::{Mode, Puller, mount};
 use super::template::{Delivery, image_volume};
+use crate::cluster::http::{Call, JSON, Reply, namespace_path, parse};
+use crate::cluster::retry::{DEFAULT_TIMEOUT, quote};
 use crate::{Error, ErrorKind};
-
-const TIMEOUT: Duration = Duration::from_secs(30);
 
 impl Mode {
     /// [`Mode::ImageVolume`] if a pod in `namespace` can have one, and otherwise [`Mode::Pull`].
@@ -26,10 +26,7 @@ impl Mode {
         namespace: &str,
         fallback: Puller,
     ) -> Result<Self, Error> {
-        let pods = Api::namespaced(client.clone(), namespace);
-        let answer = tokio::time::timeout(TIMEOUT, takes_image_volumes(&pods, &fallback.image));
-        let late = |_| Err(Error::retry(format!("no answer within {TIMEOUT:?}")));
-        match answer.await.unwrap_or_else(late) {
+        match takes_image_volumes(client, namespace, &fallback.image).await {
             Ok(true) => Ok(Self::ImageVolume),
             Ok(false) => Ok(Self::Pull(fallback)),
             Err(error) => Err(error.context("cannot try an image volume")),
@@ -37,15 +34,14 @@ impl Mode {
     }
 }
 
-async fn takes_image_volumes(pods: &Api<Pod>, image: &str) -> Result<bool, Error> {
-    let dry_run = PostParams {
-        dry_run: true,
-        field_manager: None,
-    };
-    let create = async |pod| pods.create(&dry_run, &pod).await.map_err(explain);
-
+async fn takes_image_volumes(
+    client: &kube::Client,
+    namespace: &str,
+    image: &str,
+) -> Result<bool, Error> {
+    let path = format!("{}/pods?dryRun=All", namespace_path(namespace)?);
     let mut pod = probe(image);
-    match create(pod.clone()).await {
+    match create(client, &path, &pod).await {
         Ok(created) => {
             let volumes = created.spec.and_then(|spec| spec.volumes);
             return Ok(volumes
@@ -60,7 +56,7 @@ async fn takes_image_volumes(pods: &Api<Pod>, image: &str) -> Result<bool, Error
     for volume in pod.spec.iter_mut().flat_map(|it| &mut it.volumes).flatten() {
         (volume.image, volume.empty_dir) = (None, Some(Default::default()));
     }
-    create(pod).await.map(|_| false)
+    create(client, &path, &pod).await.map(|_| false)
 }
 
 /// A restricted pod that runs `image`, and mounts it too. Nothing is ever pulled for it.
@@ -86,12 +82,14 @@ fn probe(image: &str) -> Pod {
     }
 }
 
-/// Tells a server that decided against the request from one that merely failed.
-fn explain(error: kube::Error) -> Error {
-    match error {
-        kube::Error::Api(status) if matches!(status.code, 400 | 403 | 404 | 422) => {
-            Error::invalid(status.message)
+/// Only a server that decided against the pod gives an error that is not [`ErrorKind::Retry`].
+async fn create(client: &kube::Client, path: &str, pod: &Pod) -> Result<Pod, Error> {
+    let (pod, failed) = (json!(pod), |error: Error| Error::retry(error.message()));
+    let call = Call::write(Method::POST, path, JSON, &pod);
+    match call.once(client, DEFAULT_TIMEOUT).await.map_err(failed)? {
+        Reply::Refused(status, why) if matches!(status.as_u16(), 400 | 403 | 404 | 422) => {
+            Err(Error::invalid(quote(&why)).context(status))
         }
-        error => Error::retry(error.to_string()),
+        reply => parse(&reply.body().map_err(failed)?),
     }
 }

@@ -5,10 +5,9 @@ use serde::{Deserialize, Serialize};
 use super::cooldown::Cooldowns;
 use super::target::Revision;
 use crate::action::Plan;
+use crate::stored::{Version, Versioned};
 use crate::time::Moment;
 use crate::{Error, check};
-
-const VERSION: u32 = 1;
 
 /// The most changes that may be under way at once.
 pub(super) const MAX_RUNNING: usize = 64;
@@ -17,11 +16,28 @@ pub(super) const MAX_RUNNING: usize = 64;
 ///
 /// A state from a later version of the library fails to deserialise, and is never misread.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
+#[serde(from = "Versioned<Stored>")]
 pub struct State {
     version: Version,
     pub(super) running: Vec<Running>,
     pub(super) cooldowns: Cooldowns,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Stored {
+    running: Vec<Running>,
+    cooldowns: Cooldowns,
+}
+
+impl From<Versioned<Stored>> for State {
+    fn from(Versioned(stored): Versioned<Stored>) -> Self {
+        Self {
+            version: Version::V1,
+            running: stored.running,
+            cooldowns: stored.cooldowns,
+        }
+    }
 }
 
 /// Keeps an executor's [`State`] where it outlives the process. `()` keeps nothing.
@@ -100,45 +116,4 @@ fn overlap(a: &Plan, b: &Plan) -> bool {
     ours == theirs
         && a.fields()
             .any(|field| b.fields().any(|other| other == field))
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(try_from = "u32", into = "u32")]
-struct Version;
-
-impl From<Version> for u32 {
-    fn from(_: Version) -> Self {
-        VERSION
-    }
-}
-
-impl TryFrom<u32> for Version {
-    type Error = String;
-
-    fn try_from(version: u32) -> Result<Self, String> {
-        match version {
-            VERSION => Ok(Self),
-            _ => Err(format!(
-                "the executor's state has version {version}, not {VERSION}"
-            )),
-        }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_later_version_is_not_misread() {
-        let mut stored = serde_json::json!(State::default());
-        assert_eq!(State::deserialize(&stored).unwrap(), State::default());
-        stored["version"] = (VERSION + 1).into();
-        assert!(
-            State::deserialize(&stored)
-                .unwrap_err()
-                .to_string()
-                .contains("version 2")
-        );
-    }
 }

@@ -2,8 +2,7 @@
 
 use std::time::Duration;
 
-use http::{Method, Request, header};
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use http::Method;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
@@ -11,13 +10,13 @@ use super::Stop;
 use crate::Error;
 use crate::action::{Action, Execution, Operation, Plan, Reason, Refusal};
 use crate::catalog::Catalog;
-use crate::cluster::retry::root_cause;
+use crate::cluster::http::{Call, Reply, SERVER, escape, parse, root};
 use crate::policy::{CANARY, KindPolicy};
+use crate::rule::MAX_MESSAGE_BYTES;
 
 const REQUEST_TIMEOUT: Duration = Duration::from_secs(60);
 
-/// What a name may not hold unescaped in a URL.
-const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.');
+const ROLES_HINT: &str = "apply the output of `celpack rbac`";
 
 /// One object, as the subject of one action.
 pub(super) struct Target<'a> {
@@ -43,7 +42,7 @@ pub(super) enum Mode {
 }
 
 /// What the server said, when that leaves no doubt about what it did.
-enum Reply {
+enum Response {
     Done(Value),
     Conflict,
     NotFound,
@@ -69,15 +68,14 @@ impl<'a> Target<'a> {
                 "the target has no valid name",
             ));
         }
-        let escaped = |name| utf8_percent_encode(name, RESERVED);
         let scope = namespace
-            .map(|name| format!("/namespaces/{}", escaped(name)))
+            .map(|name| format!("/namespaces/{}", escape(name)))
             .unwrap_or_default();
         let url = format!(
             "{}{scope}/{}/{}",
-            api_root(action),
+            root(&action.resource().api_version()),
             action.plural(),
-            escaped(name)
+            escape(name)
         );
         Ok(Self {
             client: client.clone(),
@@ -99,13 +97,14 @@ impl<'a> Target<'a> {
 
     /// Whether the action's kind lives in namespaces. The pack may not know.
     pub(super) async fn is_namespaced(&self) -> Result<bool, Stop> {
-        let resources = match self.get(api_root(self.action)).await? {
-            Reply::Done(mut list) => list
+        let root = root(&self.action.resource().api_version());
+        let resources = match self.send(Call::get(&root)).await? {
+            Response::Done(mut list) => list
                 .get_mut("resources")
                 .map(Value::take)
                 .unwrap_or_default(),
-            Reply::Denied(why) => return Err(Error::retry(why).into()),
-            Reply::Conflict | Reply::NotFound => Value::Null,
+            Response::Denied(why) => return Err(Error::retry(why).into()),
+            Response::Conflict | Response::NotFound => Value::Null,
         };
         let plural = self.action.plural();
         let mut resources = resources.as_array().into_iter().flatten();
@@ -124,10 +123,10 @@ impl<'a> Target<'a> {
 
     /// The live object, which must be the one with `uid`, and must not be going away.
     pub(super) async fn read(&self, uid: Option<&str>) -> Result<(Value, Revision), Stop> {
-        let object = match self.get(self.url.clone()).await? {
-            Reply::Done(object) => object,
-            Reply::Denied(why) => return Err(Error::retry(why).with_hint(ROLES_HINT).into()),
-            Reply::Conflict | Reply::NotFound => return Err(self.not_found()),
+        let object = match self.send(Call::get(&self.url)).await? {
+            Response::Done(object) => object,
+            Response::Denied(why) => return Err(Error::retry(why).with_hint(ROLES_HINT).into()),
+            Response::Conflict | Response::NotFound => return Err(self.not_found()),
         };
         let revision = Revision::deserialize(object.get("metadata").unwrap_or(&Value::Null))
             .map_err(|_| {
@@ -158,19 +157,17 @@ impl<'a> Target<'a> {
         let mark = KindPolicy::new(self.catalog, execution, group, plural)?.mark();
         let canary = json!({"metadata": {"annotations": {CANARY: revision.resource_version}}});
         let url = format!("{}?dryRun=All", self.url);
-        let why = match self
-            .send(Method::PATCH, url, "application/merge-patch+json", &canary)
-            .await?
-        {
-            Reply::Denied(why) if why.contains(&mark) => return Ok(()),
-            Reply::Denied(why) => {
+        let call = Call::write(Method::PATCH, &url, "application/merge-patch+json", &canary);
+        let why = match self.send(call).await? {
+            Response::Denied(why) if why.contains(&mark) => return Ok(()),
+            Response::Denied(why) => {
                 format!("a forbidden dry run was denied, but without {mark}: {why}")
             }
-            Reply::Done(_) => {
+            Response::Done(_) => {
                 "a forbidden dry run was admitted, so no policy binds this account".into()
             }
-            Reply::Conflict => return Err(Error::retry("the canary met a conflict").into()),
-            Reply::NotFound => return Err(self.not_found()),
+            Response::Conflict => return Err(Error::retry("the canary met a conflict").into()),
+            Response::NotFound => return Err(self.not_found()),
         };
         let message = format!(
             "{why}; apply the output of `celpack policy` and `celpack rbac`, and act as that account"
@@ -208,14 +205,12 @@ impl<'a> Target<'a> {
             "{}?fieldManager={manager}&fieldValidation=Strict{dry_run}",
             self.url
         );
-        match self
-            .send(Method::PATCH, url, "application/json-patch+json", &patch)
-            .await?
-        {
-            Reply::Done(object) => Ok(Some(object)),
-            Reply::Conflict => Ok(None),
-            Reply::NotFound => Err(self.not_found()),
-            Reply::Denied(why) => Err(self.refuse(Reason::Rejected, why)),
+        let call = Call::write(Method::PATCH, &url, "application/json-patch+json", &patch);
+        match self.send(call).await? {
+            Response::Done(object) => Ok(Some(object)),
+            Response::Conflict => Ok(None),
+            Response::NotFound => Err(self.not_found()),
+            Response::Denied(why) => Err(self.refuse(Reason::Rejected, why)),
         }
     }
 
@@ -226,7 +221,6 @@ impl<'a> Target<'a> {
     }
 
     pub(super) fn redact(&self, text: &str) -> String {
-        const MAX_MESSAGE_BYTES: usize = 1024;
         self.catalog
             .redactor()
             .redact_within(text, MAX_MESSAGE_BYTES)
@@ -239,56 +233,27 @@ impl<'a> Target<'a> {
         )
     }
 
-    async fn get(&self, url: String) -> Result<Reply, Error> {
-        self.send(Method::GET, url, "application/json", &Value::Null)
-            .await
-    }
-
-    async fn send(
-        &self,
-        method: Method,
-        url: String,
-        content_type: &str,
-        body: &Value,
-    ) -> Result<Reply, Error> {
-        let body = if body.is_null() {
-            Vec::new()
-        } else {
-            body.to_string().into_bytes()
+    /// Every failure is worth another try: a change must outlast even a lapse of the credentials.
+    async fn send(&self, call: Call<'_>) -> Result<Response, Error> {
+        let failed = |error: Error| Error::retry(self.redact(error.message()));
+        let reply = call.once(&self.client, REQUEST_TIMEOUT).await;
+        let (status, message) = match reply.map_err(failed)? {
+            Reply::Refused(status, message) => (status, self.redact(&message)),
+            reply => {
+                let object = reply.body().and_then(|body| parse(&body));
+                return object.map(Response::Done).map_err(failed);
+            }
         };
-        let request = Request::builder()
-            .method(method)
-            .uri(url)
-            .header(header::CONTENT_TYPE, content_type);
-        let request = request
-            .body(body)
-            .map_err(|why| Error::invalid(format!("the target's name: {why}")))?;
-        let why = match tokio::time::timeout(REQUEST_TIMEOUT, self.client.request(request)).await {
-            Ok(Ok(object)) => return Ok(Reply::Done(object)),
-            Ok(Err(kube::Error::Api(status))) => match status.code {
-                404 => return Ok(Reply::NotFound),
-                409 => return Ok(Reply::Conflict),
-                400 | 403 | 413 | 415 | 422 => {
-                    return Ok(Reply::Denied(self.redact(&status.message)));
-                }
-                code => format!("{code} {}", status.message),
-            },
-            Ok(Err(error)) => root_cause(&error),
-            Err(_) => format!("no answer in {} seconds", REQUEST_TIMEOUT.as_secs()),
-        };
-        Err(Error::retry(self.redact(&why)).context("the API server"))
+        let answered = format!("{SERVER} answered {status}");
+        match status.as_u16() {
+            404 => Ok(Response::NotFound),
+            409 => Ok(Response::Conflict),
+            400 | 403 | 413 | 415 | 422 if message.is_empty() => Ok(Response::Denied(answered)),
+            400 | 403 | 413 | 415 | 422 => Ok(Response::Denied(message)),
+            _ if message.is_empty() => Err(Error::retry(answered)),
+            _ => Err(Error::retry(message).context(answered)),
+        }
     }
-}
-
-const ROLES_HINT: &str = "apply the output of `celpack rbac`";
-
-fn api_root(action: &Action) -> String {
-    let prefix = if action.resource().group().is_empty() {
-        "api"
-    } else {
-        "apis"
-    };
-    format!("/{prefix}/{}", action.resource().api_version())
 }
 
 pub(super) fn managed_fields(object: &Value) -> impl Iterator<Item = &Value> {

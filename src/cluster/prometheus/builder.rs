@@ -42,7 +42,7 @@ impl PrometheusBuilder {
     /// Replaces the URL. If it has another scheme, host or port, the token and the headers that
     /// were set for the old one are dropped.
     #[must_use]
-    pub fn url(mut self, url: impl Into<String>) -> Self {
+    pub fn with_url(mut self, url: impl Into<String>) -> Self {
         let url = url.into();
         let origin = |url| Url::parse(url).ok().map(|url| url.origin());
         if origin(&url) != origin(&self.url) {
@@ -53,35 +53,35 @@ impl PrometheusBuilder {
 
     /// Sends this bearer token.
     #[must_use]
-    pub fn bearer_token(self, token: impl Into<String>) -> Self {
+    pub fn with_bearer_token(self, token: impl Into<String>) -> Self {
         let token = Some(Token::Text(token.into()));
         Self { token, ..self }
     }
 
     /// Sends the bearer token that this file holds at the time of each query.
     #[must_use]
-    pub fn bearer_token_file(self, path: impl Into<PathBuf>) -> Self {
+    pub fn with_bearer_token_file(self, path: impl Into<PathBuf>) -> Self {
         let token = Some(Token::File(path.into()));
         Self { token, ..self }
     }
 
     /// Trusts the PEM certificates in this file, beside the system's.
     #[must_use]
-    pub fn ca_file(self, path: impl Into<PathBuf>) -> Self {
+    pub fn with_ca_file(self, path: impl Into<PathBuf>) -> Self {
         let ca_file = Some(path.into());
         Self { ca_file, ..self }
     }
 
     /// Sends a header, such as `X-Scope-OrgID`. Its value is treated as a secret.
     #[must_use]
-    pub fn header(mut self, name: impl Into<String>, value: impl Into<String>) -> Self {
+    pub fn with_header(mut self, name: impl Into<String>, value: impl Into<String>) -> Self {
         self.headers.push((name.into(), value.into()));
         self
     }
 
     /// Sets the time for one query with its retries. The default is 30 seconds.
     #[must_use]
-    pub fn timeout(self, timeout: Duration) -> Self {
+    pub fn with_timeout(self, timeout: Duration) -> Self {
         Self { timeout, ..self }
     }
 
@@ -166,7 +166,9 @@ fn client(ca_file: Option<&Path>) -> Result<Client, Error> {
     }
     // A redirect would take the extra headers to another host.
     let builder = || {
+        // Otherwise native-tls would take over in an application that turns it on.
         Client::builder()
+            .tls_backend_rustls()
             .user_agent(concat!("celpack/", env!("CARGO_PKG_VERSION")))
             .redirect(redirect::Policy::none())
     };

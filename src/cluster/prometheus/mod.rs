@@ -31,7 +31,7 @@ const MAX_GET_BYTES: usize = 1024;
 /// ```
 /// # use celpack::cluster::prometheus::Prometheus;
 /// let mimir = Prometheus::builder("https://mimir.example/prometheus")
-///     .header("X-Scope-OrgID", "shop")
+///     .with_header("X-Scope-OrgID", "shop")
 ///     .build()?;
 /// # Ok::<(), celpack::Error>(())
 /// ```

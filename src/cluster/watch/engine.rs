@@ -12,11 +12,13 @@ use super::ledger::{Key, Ledger, Record};
 use super::memory::{Memory, Update};
 use super::sources::{Alarm, Sources, Wanted};
 use super::{Event, Watcher};
+use crate::Error;
+use crate::action::is_dns_label;
 use crate::catalog::{Catalog, Examined, Pass};
-use crate::cluster::api::{Cluster, Discovery, Gaps};
+use crate::cluster::api::{Cluster, Discovery, Gaps, Subject};
 use crate::config::Handle;
 use crate::query::Reader;
-use crate::report::{Failure, Inactive};
+use crate::report::{Failure, Inactive, Skipped};
 
 /// How often discovery is asked for kinds that have come or gone. Watching the definitions would
 /// be quicker, but would need a role that nothing else does.
@@ -28,13 +30,9 @@ const GATHERING: Duration = Duration::from_millis(50);
 /// How many objects are evaluated between two chances for other tasks to run.
 const BATCH: usize = 128;
 
-/// The most failures of sources, and skipped rules, that are remembered as told.
-const MAX_TOLD: usize = 10_000;
-
 pub(super) struct Engine<R> {
     reader: (Cluster, R),
     handle: Handle,
-    is_namespaced: bool,
     resync: Duration,
     sources: Sources,
     ledger: Ledger,
@@ -42,7 +40,10 @@ pub(super) struct Engine<R> {
     setup: Option<Setup>,
     /// Whether [`Event::Synced`] is owed.
     is_syncing: bool,
-    told: HashSet<String>,
+    /// The rules that have been told as skipped, under this catalog.
+    skipped: HashSet<String>,
+    /// The messages of the failures of sources that have been told, and have not ended.
+    failing: HashSet<String>,
     updates: mpsc::Sender<Update>,
 }
 
@@ -52,6 +53,8 @@ struct Setup {
     discovery: Arc<Discovery>,
     inactive: Vec<Inactive>,
     wanted: Wanted,
+    /// Why some API versions cannot be looked into.
+    failures: Vec<String>,
 }
 
 impl<R: Reader + Send> Engine<R> {
@@ -64,7 +67,6 @@ impl<R: Reader + Send> Engine<R> {
             ledger.insert(key, record);
         }
         Self {
-            is_namespaced: watcher.namespace.is_some(),
             sources: Sources::new(watcher.cluster.clone(), watcher.namespace),
             reader: (watcher.cluster, watcher.reader),
             handle: watcher.handle,
@@ -73,7 +75,8 @@ impl<R: Reader + Send> Engine<R> {
             memory: watcher.memory,
             setup: None,
             is_syncing: false,
-            told: HashSet::new(),
+            skipped: HashSet::new(),
+            failing: HashSet::new(),
             updates,
         }
     }
@@ -101,6 +104,7 @@ impl<R: Reader + Send> Engine<R> {
             self.ledger.mark_due(SystemTime::now());
             if self.sources.is_ready() {
                 self.look().await;
+                self.forget_mended();
             }
         }
     }
@@ -110,18 +114,7 @@ impl<R: Reader + Send> Engine<R> {
         let mut next = Some(first);
         while let Some((id, news)) = next {
             match self.sources.receive(id, news, &mut self.ledger) {
-                Some(Alarm::Broken(subject, error)) => {
-                    let Some(catalog) = self.catalog() else {
-                        return;
-                    };
-                    let mut gaps = Gaps::new(&catalog);
-                    match subject {
-                        Some(subject) => gaps.fail(&subject, &error),
-                        None => gaps.fail_source(&error),
-                    }
-                    self.tell_gaps(gaps, &catalog).await;
-                }
-                Some(Alarm::Mended(error)) => drop(self.told.remove(&error.to_string())),
+                Some(Alarm::Broken(subject, error)) => self.tell_error(subject, &error).await,
                 Some(Alarm::Gone) => self.discover().await,
                 None => {}
             }
@@ -134,18 +127,29 @@ impl<R: Reader + Send> Engine<R> {
     }
 
     async fn discover(&mut self) {
-        match self.reader.0.discover().await {
-            Ok(discovery) if self.sources.contradicts(&discovery) => {}
-            Ok(discovery) => self.fit(discovery, false).await,
+        match (self.reader.0.discover().await, &self.setup) {
+            // Fitting links the catalog anew if a pack is inactive.
+            (Ok(discovery), Some(setup)) if discovery == setup.discovery => {}
+            (Ok(discovery), _) if self.sources.contradicts(&discovery) => {}
+            (Ok(discovery), Some(_)) => self.fit(discovery, false).await,
+            (Ok(discovery), None) => self.begin(discovery).await,
             // Once they run, the feeds tell of an outage.
-            Err(_) if self.setup.is_some() => {}
-            Err(error) => {
-                let catalog = self.handle.catalog();
-                let mut gaps = Gaps::new(&catalog);
-                gaps.fail_source(&error);
-                self.tell_gaps(gaps, &catalog).await;
+            (Err(_), Some(_)) => {}
+            (Err(error), None) => self.tell_error(None, &error).await,
+        }
+    }
+
+    async fn begin(&mut self, discovery: Arc<Discovery>) {
+        if let Some(name) = self.sources.namespace.clone()
+            && let Err(error) = self.reader.0.check_namespace(&name).await
+        {
+            self.tell_error(None, &error).await;
+            // A namespace with a valid name may yet be created.
+            if !is_dns_label(&name) {
+                return;
             }
         }
+        self.fit(discovery, false).await;
     }
 
     /// Takes a new catalog without asking the cluster, so that a revocation does not wait for it.
@@ -159,7 +163,8 @@ impl<R: Reader + Send> Engine<R> {
     async fn fit(&mut self, discovery: Arc<Discovery>, is_swap: bool) {
         let (catalog, inactive) = self.handle.catalog().serving(|it| discovery.serves(it));
         let mut gaps = Gaps::new(&catalog);
-        let subjects = gaps.select(discovery.subjects(&catalog), self.is_namespaced);
+        let is_namespaced = self.sources.namespace.is_some();
+        let subjects = gaps.select(discovery.subjects(&catalog), is_namespaced);
         let wanted = Wanted::new(&catalog, &discovery, subjects);
         if let Some(setup) = self
             .setup
@@ -178,19 +183,21 @@ impl<R: Reader + Send> Engine<R> {
             .for_each(|object| self.ledger.mark(object.into()));
         self.is_syncing = true;
         if is_swap {
-            self.told.clear();
+            self.skipped.clear();
         }
+        let before = self.setup.take().filter(|_| !is_swap);
         for pack in &inactive {
-            if self.is_news(format!("inactive {}", pack.pack)) {
+            if !before.as_ref().is_some_and(|it| it.inactive.contains(pack)) {
                 self.send(Event::Inactive(pack.clone()).into()).await;
             }
         }
-        self.tell_gaps(gaps, &catalog).await;
+        let failures = self.tell_gaps(gaps, &catalog).await;
         self.setup = Some(Setup {
-            catalog: catalog.clone(),
+            catalog,
             discovery,
             inactive,
             wanted,
+            failures,
         });
     }
 
@@ -269,9 +276,7 @@ impl<R: Reader + Send> Engine<R> {
             }
             for skipped in outcome.skipped {
                 blind.push(skipped.rule.clone());
-                if self.is_news(format!("skipped {}", skipped.rule)) {
-                    self.send(Event::Skipped(skipped).into()).await;
-                }
+                self.tell_skipped(skipped).await;
             }
         }
 
@@ -292,31 +297,51 @@ impl<R: Reader + Send> Engine<R> {
         self.ledger.insert(key, record);
     }
 
-    async fn tell_gaps(&mut self, gaps: Gaps<'_>, catalog: &Catalog) {
+    async fn tell_error(&mut self, subject: Option<Subject>, error: &Error) {
+        let catalog = self.catalog().unwrap_or_else(|| self.handle.catalog());
+        let mut gaps = Gaps::new(&catalog);
+        match subject {
+            Some(subject) => gaps.fail(&subject, error),
+            None => gaps.fail_source(error),
+        }
+        self.tell_gaps(gaps, &catalog).await;
+    }
+
+    /// Gives the messages of the failures among them.
+    async fn tell_gaps(&mut self, gaps: Gaps<'_>, catalog: &Catalog) -> Vec<String> {
         let mut report = catalog.report();
         gaps.report(&mut report);
         let report = report.finish();
         for skipped in report.skipped() {
-            if self.is_news(format!("skipped {}", skipped.rule)) {
-                self.send(Event::Skipped(skipped.clone()).into()).await;
-            }
+            self.tell_skipped(skipped.clone()).await;
         }
         for failure in report.errors() {
             self.tell_failure(failure.clone()).await;
         }
+        Vec::from_iter(report.errors().iter().map(|it| it.message.clone()))
+    }
+
+    async fn tell_skipped(&mut self, skipped: Skipped) {
+        if self.skipped.insert(skipped.rule.clone()) {
+            self.send(Event::Skipped(skipped).into()).await;
+        }
     }
 
     async fn tell_failure(&mut self, failure: Failure) {
-        if !failure.of_source || self.is_news(failure.message.clone()) {
+        if !failure.of_source || self.failing.insert(failure.message.clone()) {
             self.send(Event::Failed(failure).into()).await;
         }
     }
 
-    fn is_news(&mut self, subject: String) -> bool {
-        if self.told.len() >= MAX_TOLD {
-            self.told.clear();
-        }
-        self.told.insert(subject)
+    /// Forgets the failures that have ended, so that the same one is news if it comes again.
+    fn forget_mended(&mut self) {
+        let Some(setup) = self.setup.as_ref().filter(|_| !self.failing.is_empty()) else {
+            return;
+        };
+        let gaps = Gaps::new(&setup.catalog);
+        let broken = self.sources.errors().map(|it| gaps.failure(it).message);
+        let lasting: HashSet<_> = broken.chain(setup.failures.clone()).collect();
+        (self.failing).retain(|it| lasting.contains(it) || self.ledger.is_blinded_by(it));
     }
 
     /// Waits while the consumer is behind.

@@ -41,6 +41,8 @@ pub(super) struct Ledger {
     subscribers: HashMap<Topic, BTreeSet<Arc<Key>>>,
     timers: BTreeSet<(SystemTime, Arc<Key>)>,
     marked: BTreeSet<Arc<Key>>,
+    /// How many failures in the records have each message about a source.
+    blinded: HashMap<String, usize>,
 }
 
 impl Ledger {
@@ -81,6 +83,11 @@ impl Ledger {
         self.timers.first().map(|(due_at, _)| *due_at)
     }
 
+    /// Whether the last look at some object met this failure of a source.
+    pub(super) fn is_blinded_by(&self, message: &str) -> bool {
+        self.blinded.contains_key(message)
+    }
+
     /// Takes up to `most` of the marked objects.
     pub(super) fn take_marked(&mut self, most: usize) -> Vec<Arc<Key>> {
         std::iter::from_fn(|| self.marked.pop_first())
@@ -96,6 +103,12 @@ impl Ledger {
             subscribers.remove(key);
             if subscribers.is_empty() {
                 self.subscribers.remove(topic);
+            }
+        }
+        for message in record.blinded_by() {
+            match self.blinded.get_mut(message) {
+                Some(count @ 2..) => *count -= 1,
+                _ => drop(self.blinded.remove(message)),
             }
         }
         if let Some(due_at) = record.due_at {
@@ -114,9 +127,19 @@ impl Ledger {
                 .or_default()
                 .insert(Arc::clone(&key));
         }
+        for message in record.blinded_by() {
+            *self.blinded.entry(message.to_owned()).or_default() += 1;
+        }
         self.timers
             .extend(record.due_at.map(|due_at| (due_at, Arc::clone(&key))));
         self.records.insert(key, record);
+    }
+}
+
+impl Record {
+    fn blinded_by(&self) -> impl Iterator<Item = &str> {
+        let of_sources = self.failures.iter().filter(|it| it.of_source);
+        of_sources.map(Failure::message)
     }
 }
 

@@ -10,23 +10,33 @@ use serde_json::json;
 use super::Event;
 use crate::files::Digest;
 use crate::report::{Diagnosis, Evidence, Finding, ObjectRef, Severity};
+use crate::stored::{Version, Versioned};
 use crate::time::Moment;
 
 /// The findings that are open, and since when each pending one has held.
 ///
-/// It holds no evidence, and takes about 500 bytes of JSON for each finding.
+/// It holds no evidence, and takes about 500 bytes of JSON for each finding. One from a later
+/// version of the library fails to deserialise, and is never misread.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(from = "Versioned<Stored>")]
 pub struct Memory {
     version: Version,
     /// By the finding's id.
     pub(super) findings: BTreeMap<String, Arc<Entry>>,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-enum Version {
-    #[default]
-    #[serde(rename = "v1")]
-    V1,
+#[derive(Deserialize)]
+struct Stored {
+    findings: BTreeMap<String, Arc<Entry>>,
+}
+
+impl From<Versioned<Stored>> for Memory {
+    fn from(Versioned(stored): Versioned<Stored>) -> Self {
+        Self {
+            version: Version::V1,
+            findings: stored.findings,
+        }
+    }
 }
 
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
@@ -72,7 +82,7 @@ impl From<Event> for Update {
 
 impl Memory {
     /// How many findings are open.
-    pub fn open(&self) -> usize {
+    pub fn open_count(&self) -> usize {
         self.findings
             .values()
             .filter(|entry| entry.is_open())

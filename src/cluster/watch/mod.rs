@@ -46,6 +46,7 @@ const QUEUED_EVENTS: usize = 64;
 /// # Ok(()) }
 /// ```
 #[derive(Debug)]
+#[must_use = "it does nothing until it is started"]
 pub struct Watcher<R = ()> {
     cluster: Cluster,
     handle: Handle,
@@ -93,7 +94,7 @@ impl Watcher {
 
 impl<R: Reader + Send + 'static> Watcher<R> {
     /// Adds a reader for what the cluster cannot answer, such as `promql` queries.
-    pub fn reader<Other: Reader>(self, reader: Other) -> Watcher<Other> {
+    pub fn with_reader<Other: Reader>(self, reader: Other) -> Watcher<Other> {
         let Self {
             cluster,
             handle,
@@ -112,23 +113,21 @@ impl<R: Reader + Send + 'static> Watcher<R> {
         }
     }
 
-    /// Looks only at the objects of one namespace.
-    #[must_use]
-    pub fn namespace(self, namespace: Option<String>) -> Self {
+    /// Looks only at the objects of one namespace. One that does not exist is told as a failure.
+    pub fn with_namespace(self, name: impl Into<String>) -> Self {
+        let namespace = Some(name.into());
         Self { namespace, ..self }
     }
 
     /// Sets how often rules that read `now`, metrics or logs are looked at again. The default is
-    /// a minute, and the least a second.
-    #[must_use]
-    pub fn resync(self, interval: Duration) -> Self {
-        let resync = interval.max(Duration::from_secs(1));
+    /// a minute, the least a second, and the most a day.
+    pub fn with_resync(self, interval: Duration) -> Self {
+        let resync = interval.clamp(Duration::from_secs(1), Duration::from_hours(24));
         Self { resync, ..self }
     }
 
     /// Carries on from what an earlier watcher knew, so that only the difference is told.
-    #[must_use]
-    pub fn resume(self, memory: Memory) -> Self {
+    pub fn with_memory(self, memory: Memory) -> Self {
         Self { memory, ..self }
     }
 
@@ -164,7 +163,7 @@ pub struct Events {
 
 impl Events {
     /// What the events so far add up to. Store it once they have been dealt with, and a watcher
-    /// that [resumes](Watcher::resume) from it neither repeats nor misses one.
+    /// that [resumes](Watcher::with_memory) from it neither repeats nor misses one.
     pub fn memory(&self) -> &Memory {
         &self.memory
     }
@@ -181,11 +180,5 @@ impl Stream for Events {
             }
         }
         Poll::Ready(None)
-    }
-}
-
-impl From<kube::Client> for Cluster {
-    fn from(client: kube::Client) -> Self {
-        Self::new(client)
     }
 }

@@ -19,7 +19,7 @@ const QUEUED_CHANGES: usize = 256;
 
 pub(super) struct Sources {
     cluster: Cluster,
-    namespace: Option<String>,
+    pub(super) namespace: Option<String>,
     pub(super) facts: Facts,
     sources: BTreeMap<Resource, Source>,
     started: u64,
@@ -57,7 +57,6 @@ pub(super) struct Wanted {
 /// What the engine should do about some news, beyond looking at what has been marked.
 pub(super) enum Alarm {
     Broken(Option<Subject>, Error),
-    Mended(Error),
     Gone,
 }
 
@@ -184,6 +183,14 @@ impl Sources {
             .all(|source| source.health != Health::Listing)
     }
 
+    /// Why each kind that is not being followed is not.
+    pub(super) fn errors(&self) -> impl Iterator<Item = &Error> {
+        self.sources.values().filter_map(|it| match &it.health {
+            Health::Broken(error) => Some(error),
+            _ => None,
+        })
+    }
+
     /// Takes in one feed's news, and marks in `ledger` the objects that it bears on.
     pub(super) fn receive(&mut self, id: u64, news: News, ledger: &mut Ledger) -> Option<Alarm> {
         let (resource, source) = self
@@ -240,7 +247,6 @@ impl Sources {
                 Some(Alarm::Broken(source.subject.clone(), error.clone()))
             }
             (_, Health::Gone) => Some(Alarm::Gone),
-            (Health::Broken(error), _) => Some(Alarm::Mended(error)),
             _ => None,
         }
     }

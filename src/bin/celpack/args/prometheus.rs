@@ -17,7 +17,7 @@ impl PrometheusArgs {
     pub(crate) fn connect(&self, config: &Config) -> Result<Option<Prometheus>, Error> {
         let configured = config.prometheus().map(PrometheusBuilder::from);
         let builder = match (configured, &self.prometheus) {
-            (Some(configured), Some(url)) => Some(configured.url(url)),
+            (Some(configured), Some(url)) => Some(configured.with_url(url)),
             (None, Some(url)) => Some(Prometheus::builder(url)),
             (configured, None) => configured,
         };

@@ -151,9 +151,8 @@ impl Args {
 
         let (cluster, namespace) = self.connection.connect().await?;
         let (handle, _reloader) = config.follow(RELOAD_INTERVAL).await?;
-        let watcher = Watcher::new(cluster, handle)
-            .reader(prometheus)
-            .namespace(namespace);
+        let watcher = Watcher::new(cluster, handle).with_reader(prometheus);
+        let watcher = namespace.into_iter().fold(watcher, Watcher::with_namespace);
         watch::print(watcher.start(), self.output).await?;
         Ok(Status::Clean)
     }
@@ -161,8 +160,9 @@ impl Args {
     async fn scan_cluster(&self, catalog: &Catalog, reader: &impl Reader) -> Result<Report, Error> {
         let (cluster, namespace) = self.connection.connect().await?;
         let bar = progress::Bar::new();
-        let scan = cluster.scan(catalog, self.time.now()).namespace(namespace);
-        scan.progress(|progress| bar.show(progress))
+        let scan = cluster.scan(catalog, self.time.now());
+        let scan = (namespace.into_iter()).fold(scan, |scan, name| scan.with_namespace(name));
+        scan.with_progress(|progress| bar.show(progress))
             .run(reader)
             .await
     }

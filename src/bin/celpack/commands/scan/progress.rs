@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use celpack::cluster::api::Progress;
+use celpack::internal::Progress;
 use indicatif::{ProgressBar, ProgressFinish};
 
 use crate::output::count;

@@ -56,7 +56,7 @@ fn remark(event: &Event, events: &Events) {
         Event::Inactive(it) => aside("inactive", it.pack(), it.why()),
         Event::Synced => format!(
             "{DIM}watching{DIM:#}  {}",
-            output::count(events.memory().open(), "open finding")
+            output::count(events.memory().open_count(), "open finding")
         ),
         _ => return,
     });

@@ -1,0 +1,37 @@
+//! The version that every stored value carries, so that a later one is never misread.
+
+use schemars::JsonSchema;
+use serde::de::{DeserializeOwned, Error};
+use serde::{Deserialize, Deserializer, Serialize};
+use serde_json::Value;
+
+use crate::text::printable;
+
+/// The version of the format.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, JsonSchema)]
+#[schemars(inline)]
+pub(crate) enum Version {
+    #[default]
+    #[serde(rename = "v1")]
+    V1,
+}
+
+/// The fields beside `version`. That is read first, wherever it stands, since a later version's
+/// other fields would fail with a less telling error.
+pub(crate) struct Versioned<T>(pub(crate) T);
+
+impl<'de, T: DeserializeOwned> Deserialize<'de> for Versioned<T> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let mut fields = serde_json::Map::deserialize(deserializer)?;
+        match fields.remove("version") {
+            Some(version) if version == "v1" => T::deserialize(Value::Object(fields))
+                .map(Self)
+                .map_err(D::Error::custom),
+            Some(version) => Err(D::Error::custom(format_args!(
+                "it was stored as version {:.32}, and this release of celpack reads only \"v1\"",
+                printable(&version.to_string())
+            ))),
+            None => Err(D::Error::missing_field("version")),
+        }
+    }
+}
