@@ -8,6 +8,7 @@ pub use crate::author::schemas::SchemaFormat;
 pub use crate::author::test::{Case, TestReport, junit, run_tests};
 pub use crate::catalog::summary::{Read, Summary};
 pub use crate::cluster::api::progress::Progress;
+pub use crate::plugin::conformance::{Check, Outcome, Suite};
 pub use crate::query::trace::Part;
 pub use crate::report::explanation::{Explanation, Verdict};
 pub use crate::text::{printable, printable_json};

@@ -5,7 +5,6 @@ kind: Service
 metadata:
   name: clickhouse-plugin
   labels: {celpack.dev/plugin: clickhouse}
-  annotations: {celpack.dev/plugin-client-secret: clickhouse-plugin-client}
 spec:
   selector: {app: clickhouse-plugin}
   ports: [{name: grpc, port: 9443}]

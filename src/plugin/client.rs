@@ -2,6 +2,8 @@
 
 use std::error::Error as _;
 use std::io;
+use std::sync::atomic::AtomicBool;
+use std::sync::{Arc, OnceLock};
 use std::task::{Context, Poll};
 use std::time::Duration;
 
@@ -10,7 +12,7 @@ use tonic::body::Body;
 use tonic::client::Grpc;
 use tonic::codegen::http::{self, uri::PathAndQuery};
 use tonic::codegen::{BoxFuture, Service};
-use tonic::transport::Channel;
+use tonic::transport::{self, Channel};
 use tonic::{Code, Status};
 use tonic_prost::ProstCodec;
 
@@ -52,39 +54,57 @@ rpcs! {
     "Notifications/Notify": NotifyRequest => NotifyResponse,
 }
 
-/// A connection to one plugin, shared with no other.
-#[derive(Clone)]
+/// A connection to one plugin, shared with no other. It is made on first use, and again whenever
+/// it is lost.
+pub(super) struct Connection {
+    pub(super) endpoint: Endpoint,
+    transport: transport::Endpoint,
+    /// Making it takes a runtime, which only a call is sure to have.
+    channel: OnceLock<Channel>,
+    /// Whether the server has given the name that was expected.
+    pub(super) is_identified: AtomicBool,
+}
+
+impl Connection {
+    pub(super) fn new(endpoint: Endpoint) -> Result<Arc<Self>, Error> {
+        Ok(Arc::new(Self {
+            transport: endpoint.transport()?,
+            endpoint,
+            channel: OnceLock::new(),
+            is_identified: AtomicBool::new(false),
+        }))
+    }
+}
+
+/// A connection, with the terms on which calls are made on it.
 pub(super) struct Client {
-    grpc: Grpc<WithoutDetails<Channel>>,
-    address: String,
+    connection: Arc<Connection>,
     timeout: Duration,
     pub(super) scrubber: Scrubber,
 }
 
 impl Client {
-    pub(super) fn new(
-        endpoint: &Endpoint,
-        timeout: Duration,
-        scrubber: Scrubber,
-    ) -> Result<Self, Error> {
-        let channel = WithoutDetails(endpoint.channel(timeout)?);
-        Ok(Self {
-            grpc: Grpc::new(channel).max_decoding_message_size(MAX_ANSWER_BYTES),
-            address: endpoint.address().to_owned(),
+    pub(super) fn new(connection: Arc<Connection>, timeout: Duration, scrubber: Scrubber) -> Self {
+        Self {
+            connection,
             timeout,
             scrubber,
-        })
+        }
     }
 
     pub(super) async fn call<R: Rpc>(&self, request: R) -> Result<R::Answer, Failure> {
         if request.encoded_len() > MAX_REQUEST_BYTES {
             let message = format!("the request is larger than {MAX_REQUEST_BYTES} bytes");
-            return Err(Failure::local(ErrorKind::Invalid, message));
+            return Err(Failure::new(Cause::Limit, ErrorKind::Invalid, message));
         }
         let mut request = tonic::Request::new(request);
         request.set_timeout(self.timeout);
 
-        let mut grpc = self.grpc.clone();
+        let Connection {
+            transport, channel, ..
+        } = &*self.connection;
+        let channel = WithoutDetails(channel.get_or_init(|| transport.connect_lazy()).clone());
+        let mut grpc = Grpc::new(channel).max_decoding_message_size(MAX_ANSWER_BYTES);
         let exchange = async {
             let ready = grpc.ready().await;
             ready.map_err(|error| Status::from_error(error.into()))?;
@@ -98,7 +118,7 @@ impl Client {
             Ok(Err(status)) if tokio::time::Instant::now() < deadline => Err(self.explain(&status)),
             _ => {
                 let message = format!("no answer within {:?}", self.timeout);
-                Err(Failure::local(ErrorKind::Retry, message))
+                Err(Failure::new(Cause::Limit, ErrorKind::Retry, message))
             }
         }
     }
@@ -112,7 +132,8 @@ impl Client {
                 _ => (ErrorKind::Retry, "cannot reach"),
             };
             let cause = self.scrubber.text(&cause.to_string());
-            return Failure::local(kind, format!("{what} {}: {cause}", self.address));
+            let message = format!("{what} {}: {cause}", self.connection.endpoint.address());
+            return Failure::new(Cause::Connection, kind, message);
         }
 
         let kind = match status.code() {
@@ -126,24 +147,30 @@ impl Client {
             _ => ErrorKind::Retry,
         };
         let message = self.scrubber.text(status.message());
-        Failure {
-            code: Some(status.code()),
-            error: Error::new(kind, format!("{:?}: {message}", status.code())),
-        }
+        let message = format!("{:?}: {message}", status.code());
+        Failure::new(Cause::Status(status.code()), kind, message)
     }
 }
 
 /// A call that gave no answer.
 pub(super) struct Failure {
-    /// The gRPC status, if the call got as far as one.
-    pub(super) code: Option<Code>,
+    pub(super) cause: Cause,
     pub(super) error: Error,
 }
 
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Cause {
+    Status(Code),
+    /// It could not be made, or it broke.
+    Connection,
+    /// The host's own, of size or of time.
+    Limit,
+}
+
 impl Failure {
-    fn local(kind: ErrorKind, message: String) -> Self {
+    fn new(cause: Cause, kind: ErrorKind, message: String) -> Self {
         let error = Error::new(kind, message);
-        Self { code: None, error }
+        Self { cause, error }
     }
 }
 
@@ -155,7 +182,6 @@ impl From<Failure> for Error {
 
 /// Drops the status details that a plugin sends. We do not use them, and tonic panics on any
 /// that are not base64.
-#[derive(Clone)]
 struct WithoutDetails<S>(S);
 
 impl<S> Service<http::Request<Body>> for WithoutDetails<S>

@@ -28,10 +28,10 @@ pub struct Description {
 
 /// A kind of long-running work that a plugin offers.
 #[derive(Clone, Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
 pub struct OperationType {
     name: String,
     description: String,
-    #[serde(rename = "paramsSchema")]
     params_schema: Value,
 }
 
@@ -52,8 +52,9 @@ impl Plugin {
     /// If it has not been discovered, cannot be reached, or says that it is not ready, and if the
     /// admin enabled something that it does not offer, as happens with a misspelt event.
     pub async fn probe(&self) -> Result<(), Error> {
+        let settings = self.settings()?;
         let probed = self.with(async |client| {
-            client.describe().await?.offers(self.settings())?;
+            client.describe().await?.offers(&settings)?;
             client.probe().await
         });
         probed.await
@@ -178,7 +179,7 @@ impl OperationType {
         &self.description
     }
 
-    /// The JSON Schema of its parameters, as the plugin wrote it.
+    /// The JSON Schema of its parameters, as the plugin wrote it: neither redacted nor escaped.
     pub fn params_schema(&self) -> &Value {
         &self.params_schema
     }

@@ -1,6 +1,6 @@
 //! Finds enabled plugins among labelled Services, and keeps their certificates current.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::convert::Infallible;
 use std::fmt::Debug;
 
@@ -12,9 +12,15 @@ use kube::runtime::{WatchStreamExt, watcher};
 use kube::{Api, ResourceExt};
 use serde::de::DeserializeOwned;
 
-use super::endpoint::{Endpoint, Tls};
-use super::host::{Host, Plugin};
+use super::endpoint::{Endpoint, Tls, root_cause};
+use super::host::Host;
+use super::roles::client_secret;
+use super::routes::{Routes, Search};
+use super::scrubber::Scrubber;
+use super::settings;
 use crate::Error;
+use crate::config::plugins::Plugins;
+use crate::redact::Redactor;
 
 const NAME_LABEL: &str = "celpack.dev/plugin";
 const PORT_ANNOTATION: &str = "celpack.dev/plugin-port";
@@ -23,53 +29,85 @@ const SERVER_NAME_ANNOTATION: &str = "celpack.dev/plugin-server-name";
 
 impl Host {
     /// Watches the admin's namespaces, and keeps each enabled plugin connected to the Service that
-    /// offers it, with the current contents of that Service's Secret.
+    /// offers it, with the current contents of that Service's Secret. It follows the config.
     ///
     /// It never ends, so spawn it. While the API server is away, plugins stay as they were.
-    /// [`Plugin::probe`] tells why a plugin is not in use.
+    /// [`Plugin::probe`](super::Plugin::probe) tells why a plugin is not in use.
     pub async fn discover(self, client: kube::Client) -> Infallible {
-        let plugins = self.plugins().iter();
-        future::join_all(plugins.map(|plugin| self.follow_services(plugin, &client))).await;
-        future::pending().await
-    }
-
-    async fn follow_services(&self, plugin: &Plugin, client: &kube::Client) {
-        let labelled =
-            watcher::Config::default().labels(&format!("{NAME_LABEL}={}", plugin.name()));
-        let mut changes = stream::select_all(self.namespaces.iter().map(|namespace| {
-            let services = Api::<Service>::namespaced(client.clone(), namespace);
-            mirror(services, labelled.clone()).map(move |services| (namespace, services))
-        }));
-
-        let mut namespaces = BTreeMap::new();
-        let mut current = None;
-        let mut secret: BoxFuture<'_, ()> = future::pending().boxed();
+        let (routes, client, mut handle) = (&*self.routes, &client, self.handle.clone());
+        let mut running = BTreeMap::new();
         loop {
-            let change = tokio::select! {
-                change = changes.next() => change,
-                () = &mut secret => None,
-            };
-            let Some((namespace, services)) = change else {
-                return;
-            };
-            namespaces.insert(namespace, services);
-            // A namespace that is yet to be listed could hold a rival.
-            if namespaces.len() < self.namespaces.len() {
-                continue;
+            let searches = searches(handle.snapshot().config().plugins());
+            routes.keep_discovered(&searches);
+            running.retain(|search, _| searches.contains(search));
+            for search in searches {
+                running.entry(search.clone()).or_insert_with(|| {
+                    let following = async move { follow_services(&search, routes, client).await };
+                    following.then(|()| future::pending::<()>()).boxed()
+                });
             }
-            let offer = Offer::sole(namespaces.values());
-            if current.as_ref() != Some(&offer) {
-                secret = match &offer {
-                    Ok(offer) => offer.clone().follow_secret(plugin, client).boxed(),
-                    Err(error) => {
-                        plugin.lost(error.clone());
-                        future::pending().boxed()
-                    }
-                };
-                current = Some(offer);
+            let follow = future::join_all(running.values_mut()).then(|_| future::pending());
+            tokio::select! {
+                Some(_) = handle.changed() => {}
+                never = follow => return never,
             }
         }
     }
+}
+
+fn searches(config: &Plugins) -> BTreeSet<Search> {
+    if let Err(error) = settings::check(config) {
+        tracing::warn!(%error, "no plugin is usable");
+        return BTreeSet::new();
+    }
+    let enabled = config.enabled.iter();
+    enabled.map(|plugin| Search::new(config, plugin)).collect()
+}
+
+async fn follow_services(search: &Search, routes: &Routes, client: &kube::Client) {
+    if search.namespaces.is_empty() {
+        return routes.lost(search, unoffered());
+    }
+    let labelled = watcher::Config::default().labels(&format!("{NAME_LABEL}={}", search.name));
+    let mut changes = stream::select_all(search.namespaces.iter().map(|namespace| {
+        let services = Api::<Service>::namespaced(client.clone(), namespace);
+        mirror(services, labelled.clone()).map(move |services| (namespace, services))
+    }));
+
+    let mut namespaces = BTreeMap::new();
+    let mut current = None;
+    let mut secret: BoxFuture<'_, ()> = future::pending().boxed();
+    loop {
+        let change = tokio::select! {
+            change = changes.next() => change,
+            () = &mut secret => None,
+        };
+        let Some((namespace, services)) = change else {
+            return;
+        };
+        namespaces.insert(namespace, services);
+        // A namespace that is yet to be listed could hold a rival.
+        if namespaces.len() < search.namespaces.len() {
+            continue;
+        }
+        let offer = Offer::sole(&search.name, namespaces.values());
+        if current.as_ref() != Some(&offer) {
+            secret = match &offer {
+                Ok(offer) => offer.clone().follow_secret(search, routes, client).boxed(),
+                Err(error) => {
+                    routes.lost(search, error.clone());
+                    future::pending().boxed()
+                }
+            };
+            current = Some(offer);
+        }
+    }
+}
+
+fn unoffered() -> Error {
+    Error::retry("no Service offers it").with_hint(format!(
+        "label its Service with `{NAME_LABEL}`, in one of `plugins.namespaces`"
+    ))
 }
 
 /// What a Service says about the plugin behind it.
@@ -84,6 +122,7 @@ struct Offer {
 impl Offer {
     /// The offer of the only Service. With two, neither can be known to be the one that was meant.
     fn sole<'a>(
+        plugin: &str,
         namespaces: impl Iterator<Item = &'a Result<Vec<Service>, Error>>,
     ) -> Result<Self, Error> {
         let mut services = Vec::new();
@@ -93,10 +132,8 @@ impl Offer {
         let name =
             |it: &Service| format!("{}/{}", it.namespace().unwrap_or_default(), it.name_any());
         match services[..] {
-            [] => Err(Error::retry("no Service offers it").with_hint(format!(
-                "label its Service with `{NAME_LABEL}`, in one of `plugins.namespaces`"
-            ))),
-            [service] => Self::read(service)
+            [] => Err(unoffered()),
+            [service] => Self::read(plugin, service)
                 .map_err(|error| error.context(format_args!("the Service {}", name(service)))),
             [first, second, ..] => Err(Error::invalid(format!(
                 "both the Services {} and {} offer it",
@@ -106,15 +143,17 @@ impl Offer {
         }
     }
 
-    fn read(service: &Service) -> Result<Self, Error> {
+    fn read(plugin: &str, service: &Service) -> Result<Self, Error> {
         let annotation = |key| service.annotations().get(key);
-        let lacks = |key| Error::invalid(format!("it needs the annotation `{key}`"));
         let spec = service.spec.clone().unwrap_or_default();
 
         let ports = spec.ports.unwrap_or_default();
         let port = match (annotation(PORT_ANNOTATION), &ports[..]) {
             (None, [only]) => only,
-            (None, _) => return Err(lacks(PORT_ANNOTATION)),
+            (None, _) => {
+                let message = format!("it needs the annotation `{PORT_ANNOTATION}`");
+                return Err(Error::invalid(message));
+            }
             (Some(wanted), ports) => ports
                 .iter()
                 .find(|it| it.name.as_ref() == Some(wanted) || it.port.to_string() == *wanted)
@@ -123,7 +162,8 @@ impl Offer {
                 })?,
         };
 
-        let secret = annotation(SECRET_ANNOTATION).ok_or_else(|| lacks(SECRET_ANNOTATION))?;
+        let secret =
+            annotation(SECRET_ANNOTATION).map_or_else(|| client_secret(plugin), Clone::clone);
         // The name goes into a field selector, where other characters are syntax.
         let in_name = |c: char| matches!(c, 'a'..='z' | '0'..='9' | '.' | '-');
         if !(1..=253).contains(&secret.len()) || !secret.chars().all(in_name) {
@@ -143,12 +183,12 @@ impl Offer {
             server_name: annotation(SERVER_NAME_ANNOTATION)
                 .unwrap_or(&dns_name)
                 .clone(),
-            secret: secret.clone(),
+            secret,
         })
     }
 
     /// Watches the one Secret by name, so that a Role can grant it and no other.
-    async fn follow_secret(self, plugin: &Plugin, client: &kube::Client) {
+    async fn follow_secret(self, search: &Search, routes: &Routes, client: &kube::Client) {
         let named = watcher::Config::default().fields(&format!("metadata.name={}", self.secret));
         let mut changes = mirror(Api::namespaced(client.clone(), &self.namespace), named);
         while let Some(secrets) = changes.next().await {
@@ -156,16 +196,12 @@ impl Offer {
                 let secret = secrets
                     .first()
                     .ok_or_else(|| Error::retry("it does not exist"))?;
-                let address = plugin
-                    .settings()
-                    .address
-                    .as_deref()
-                    .unwrap_or(&self.address);
-                plugin.found(Endpoint::new(address, self.tls(secret)?)?)
+                let address = search.address.as_ref().unwrap_or(&self.address);
+                routes.found(search, Endpoint::new(address, self.tls(secret)?)?)
             });
             if let Err(error) = connected {
                 let context = format!("the Secret {}/{}", self.namespace, self.secret);
-                plugin.lost(error.context(context));
+                routes.lost(search, error.context(context));
             }
         }
     }
@@ -200,7 +236,8 @@ where
             Ok(watcher::Event::Apply(object)) => drop(objects.insert(object.name_any(), object)),
             Ok(watcher::Event::Delete(object)) => drop(objects.remove(&object.name_any())),
             Err(error) => {
-                let error = Error::retry(format!("cannot watch {}: {error}", K::plural(&())));
+                let error =
+                    explain(&error).context(format_args!("cannot watch {}", K::plural(&())));
                 tracing::warn!(%error, "plugin discovery is retrying");
                 return future::ready((!listed).then_some(Err(error)));
             }
@@ -208,6 +245,17 @@ where
         future::ready(whole.then(|| Ok(objects.values().cloned().collect())))
     });
     changes.boxed()
+}
+
+/// kube's own message would quote all that a credential plugin printed.
+fn explain(error: &watcher::Error) -> Error {
+    let cause = std::error::Error::source(error).and_then(|it| it.downcast_ref());
+    let why = match cause {
+        Some(kube::Error::Auth(_)) => "cannot get the cluster's credentials".to_owned(),
+        Some(kube::Error::Api(status)) => status.message.clone(),
+        _ => root_cause(error).to_string(),
+    };
+    Error::retry(Scrubber(Redactor::base()).text(&why))
 }
 
 #[cfg(test)]
@@ -221,7 +269,7 @@ mod tests {
             "metadata": {"name": "backup", "namespace": "db", "annotations": annotations},
             "spec": {"ports": [{"name": "metrics", "port": 80}, {"name": "grpc", "port": 9443}]},
         });
-        Offer::read(&serde_json::from_value(service).unwrap())
+        Offer::read("clickhouse", &serde_json::from_value(service).unwrap())
     }
 
     #[test]
@@ -234,6 +282,14 @@ mod tests {
     }
 
     #[test]
+    fn the_secret_is_named_after_the_plugin_unless_the_service_says_otherwise() {
+        let usual = read(json!({PORT_ANNOTATION: "grpc"})).unwrap();
+        assert_eq!(usual.secret, "clickhouse-plugin-client");
+        let own = read(json!({PORT_ANNOTATION: "grpc", SECRET_ANNOTATION: "own"})).unwrap();
+        assert_eq!(own.secret, "own");
+    }
+
+    #[test]
     fn a_bad_annotation_is_named() {
         for (annotations, culprit) in [
             (json!({SECRET_ANNOTATION: "client"}), PORT_ANNOTATION),
@@ -241,7 +297,6 @@ mod tests {
                 json!({SECRET_ANNOTATION: "client", PORT_ANNOTATION: "1"}),
                 PORT_ANNOTATION,
             ),
-            (json!({PORT_ANNOTATION: "grpc"}), SECRET_ANNOTATION),
             (
                 json!({PORT_ANNOTATION: "grpc", SECRET_ANNOTATION: "a,type=b"}),
                 SECRET_ANNOTATION,

@@ -5,9 +5,12 @@ use std::net::IpAddr;
 use std::time::Duration;
 
 use tonic::codegen::http::uri::Authority;
-use tonic::transport::{self, Certificate, Channel, ClientTlsConfig, Identity};
+use tonic::transport::{self, Certificate, ClientTlsConfig, Identity};
 
 use crate::Error;
+
+/// The time for connecting, and again for the TLS handshake, as gRPC's own clients give.
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(20);
 
 /// A plugin's address, with mutual TLS unless the plugin is on this machine.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -51,14 +54,14 @@ impl Endpoint {
     }
 
     /// The same endpoint for a client with no certificate, which a plugin must turn away.
+    #[cfg(feature = "cli")]
     pub(super) fn anonymous(&self) -> Option<Self> {
         let mut endpoint = self.clone();
         endpoint.tls.as_mut()?.identity = None;
         Some(endpoint)
     }
 
-    /// A channel that connects on first use, and again whenever the connection is lost.
-    pub(super) fn channel(&self, timeout: Duration) -> Result<Channel, Error> {
+    pub(super) fn transport(&self) -> Result<transport::Endpoint, Error> {
         let uri = match self.tls {
             Some(_) => format!("https://{}", self.address),
             None if self.address.starts_with("unix:") => self.address.clone(),
@@ -66,7 +69,7 @@ impl Endpoint {
         };
         let endpoint = transport::Endpoint::from_shared(uri)
             .and_then(|endpoint| match &self.tls {
-                Some(tls) => endpoint.tls_config(tls.config().timeout(timeout)),
+                Some(tls) => endpoint.tls_config(tls.config().timeout(CONNECT_TIMEOUT)),
                 None => Ok(endpoint),
             })
             .map_err(|error| {
@@ -76,7 +79,7 @@ impl Endpoint {
         // Without pings, a connection to a node that lost power would swallow calls for many
         // minutes. gRPC servers hang up on a client that pings more often than this.
         let pinged = endpoint.http2_keep_alive_interval(Duration::from_secs(300));
-        Ok(pinged.connect_timeout(timeout).connect_lazy())
+        Ok(pinged.connect_timeout(CONNECT_TIMEOUT))
     }
 }
 

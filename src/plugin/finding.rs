@@ -67,6 +67,7 @@ impl Diagnosis {
 
 /// What has become of a finding.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Change {
     /// It is new.
     Opened,
@@ -94,11 +95,12 @@ impl Plugin {
         reader: &impl Reader,
         now: SystemTime,
     ) -> Result<Vec<Diagnosis>, Error> {
-        if !self.settings().diagnoses {
+        let settings = self.settings()?;
+        if !settings.diagnoses {
             return Ok(Vec::new());
         }
         let granted = |id: &String| catalog.actions().any(|action| action.id() == id);
-        let actions = self.settings().proposes.iter().map(|id| id.to_string());
+        let actions = settings.proposes.iter().map(|id| id.to_string());
         let actions = actions.filter(granted).collect();
         let answers = self.with(async |client| {
             let resources = objects.iter().map(|it| client.scrubber.resource(it));
@@ -134,7 +136,7 @@ impl Plugin {
     ///
     /// If the plugin did not accept it. Repeating it with the same key delivers it once.
     pub async fn notify(&self, key: &str, change: Change, finding: &Finding) -> Result<(), Error> {
-        if !self.settings().notifications {
+        if !self.settings()?.notifications {
             return Ok(());
         }
         let change = match change {

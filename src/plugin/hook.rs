@@ -9,7 +9,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::client::Client;
-use super::host::{Host, Plugin};
+use super::host::Host;
 use super::validity::{Syntax, breach, required, violation};
 use super::wire::{self, call_response, hook_point};
 use crate::Error;
@@ -52,7 +52,7 @@ impl Hook {
 
     /// Asks for the verdicts alone, with no side effect, as an admission webhook's dry run must.
     #[must_use]
-    pub fn dry_run(mut self) -> Self {
+    pub fn with_dry_run(mut self) -> Self {
         self.dry_run = true;
         self
     }
@@ -118,6 +118,8 @@ impl fmt::Display for HookPoint {
 }
 
 /// What the operator should do about an event, from the most lenient to the strictest.
+///
+/// It is exhaustive, since no wildcard could handle a new verdict safely.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Verdict {
     /// Go ahead.
@@ -161,10 +163,13 @@ impl Host {
     /// [`Verdict::Continue`] if it fails open, and as [`Verdict::RetryAfter`] if it fails closed.
     pub async fn hook(&self, hook: &Hook) -> Decision {
         let mut answers = FuturesUnordered::new();
-        for plugin in self.plugins() {
-            if let Some(policy) = plugin.failure_policy(&hook.point) {
-                let answer = plugin.with(async |client| client.hook(hook).await);
-                answers.push(async move { (plugin, policy, answer.await) });
+        for settings in &self.handle.snapshot().config().plugins().enabled {
+            if let Some(enabled) = settings.hooks.iter().find(|it| hook.point.is(it)) {
+                let (plugin, policy) = (self.named(settings), enabled.fail);
+                answers.push(async move {
+                    let answer = plugin.with(async |client| client.hook(hook).await).await;
+                    (plugin, policy, answer)
+                });
             }
         }
 
@@ -193,13 +198,6 @@ impl Host {
             }
         }
         decision
-    }
-}
-
-impl Plugin {
-    fn failure_policy(&self, point: &HookPoint) -> Option<FailurePolicy> {
-        let mut hooks = self.settings().hooks.iter();
-        Some(hooks.find(|hook| point.is(hook))?.fail)
     }
 }
 

@@ -5,22 +5,24 @@
 //! they answer is checked, redacted, made printable and cut to size.
 //!
 //! ```
-//! use celpack::config::Phase;
+//! use std::time::Duration;
+//!
+//! use celpack::config::{Config, Phase};
 //! use celpack::object::Object;
 //! use celpack::plugin::{Hook, Host, Verdict};
-//! use celpack::redact::Redactor;
 //! use serde_json::json;
 //!
 //! # #[tokio::main(flavor = "current_thread")]
 //! # async fn main() -> Result<(), Box<dyn std::error::Error>> {
 //! let hooks = json!([{"event": "scale-down", "phase": "before", "fail": "closed"}]);
-//! let config = serde_json::from_value(json!({"enabled": [{"name": "backup", "hooks": hooks}]}))?;
-//! let host = Host::new(&config, Redactor::base())?;
+//! let config = json!({"plugins": {"enabled": [{"name": "backup", "hooks": hooks}]}});
+//! let (handle, _reloader) = Config::from_value(&config)?.follow(Duration::from_secs(10)).await?;
+//! let host = Host::new(handle)?;
 //!
 //! let database = json!({"apiVersion": "db.example/v1", "kind": "Database"});
 //! let hook = Hook::new(Phase::Before, "scale-down", Object::from_value(&database)?);
 //! let decision = host.hook(&hook).await;
-//! // Nothing has called `Host::discover` or `Plugin::connect`, and the hook fails closed.
+//! // Nothing has called `Host::discover` or `Host::connect`, and the hook fails closed.
 //! assert!(matches!(decision.verdict(), Verdict::RetryAfter(_)));
 //! assert_eq!(decision.reason(), Some("plugin `backup`: not discovered yet"));
 //! # Ok(())
@@ -28,7 +30,8 @@
 //! ```
 
 mod client;
-pub mod conformance;
+#[cfg(feature = "cli")]
+pub(crate) mod conformance;
 mod description;
 #[cfg(feature = "kube")]
 mod discovery;
@@ -37,7 +40,10 @@ mod finding;
 mod hook;
 mod host;
 mod operation;
+mod roles;
+mod routes;
 mod scrubber;
+mod settings;
 mod validity;
 /// The contract's messages. `tests/plugins/generated.rs` keeps them current.
 #[allow(clippy::all, dead_code, unreachable_pub, reason = "generated")]

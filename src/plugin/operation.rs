@@ -8,12 +8,13 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use tonic::Code;
 
-use super::client::Client;
-use super::host::Plugin;
+use super::client::{Cause, Client};
+use super::host::{Plugin, blame};
 use super::validity::{Syntax, breach, required, violation};
 use super::wire::{self, operation::State};
 use crate::Error;
 use crate::object::Object;
+use crate::stored::{Version, Versioned};
 
 /// The pause between two looks at a running operation doubles from the first to the second.
 const POLL_INTERVAL: (Duration, Duration) = (Duration::from_millis(50), Duration::from_secs(2));
@@ -57,8 +58,13 @@ impl OperationRequest {
 }
 
 /// An operation as it last stood, fit to be copied into a resource's status.
+///
+/// One that a later version of the library stored fails to deserialise, and is never misread.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(from = "Versioned<Stored>")]
+#[schemars(!from)]
 pub struct Operation {
+    version: Version,
     key: String,
     id: String,
     state: OperationState,
@@ -68,8 +74,35 @@ pub struct Operation {
     outputs: BTreeMap<String, String>,
 }
 
+#[derive(Deserialize)]
+struct Stored {
+    key: String,
+    id: String,
+    state: OperationState,
+    done: u64,
+    total: Option<u64>,
+    message: String,
+    outputs: BTreeMap<String, String>,
+}
+
+impl From<Versioned<Stored>> for Operation {
+    fn from(Versioned(stored): Versioned<Stored>) -> Self {
+        Self {
+            version: Version::V1,
+            key: stored.key,
+            id: stored.id,
+            state: stored.state,
+            done: stored.done,
+            total: stored.total,
+            message: stored.message,
+            outputs: stored.outputs,
+        }
+    }
+}
+
 /// Whether an operation has ended, and how.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub enum OperationState {
     /// Queued, working, or being cancelled. The other states are final.
     Running,
@@ -144,9 +177,10 @@ impl Plugin {
     /// begun: repeat the request.
     pub async fn start(&self, request: &OperationRequest) -> Result<Operation, Error> {
         let name = &request.operation;
-        if !self.settings().operations.iter().any(|it| **it == *name) {
+        if !self.settings()?.operations.iter().any(|it| **it == *name) {
             let error = Error::invalid(format!("the operation `{name}` is not enabled"));
-            return Err(self.blame(error.with_hint("list it under the plugin's `operations`")));
+            let error = error.with_hint("list it under the plugin's `operations`");
+            return Err(blame(self.name(), error));
         }
         self.with(async |client| client.start(request).await).await
     }
@@ -244,7 +278,7 @@ impl Client {
         Syntax::Key.check("key", key)?;
         match self.call(wire::GetRequest { key: key.into() }).await {
             Ok(answer) => self.read_operation(key, answer.operation).map(Some),
-            Err(failure) if failure.code == Some(Code::NotFound) => Ok(None),
+            Err(failure) if failure.cause == Cause::Status(Code::NotFound) => Ok(None),
             Err(failure) => Err(failure.into()),
         }
     }
@@ -278,6 +312,7 @@ impl Client {
             return Err(violation("`done` is above `total`"));
         }
         Ok(Operation {
+            version: Version::V1,
             key: found.key,
             id: found.id,
             state,

@@ -118,6 +118,27 @@ impl Roles {
     pub fn notes(&self) -> impl Iterator<Item = &str> {
         self.notes.iter().map(String::as_str)
     }
+
+    /// Lets `account` follow the Services of one namespace, and the named Secrets.
+    #[cfg(feature = "plugins")]
+    pub(crate) fn allow_discovery(
+        &mut self,
+        namespace: &str,
+        secrets: &[String],
+        account: &ServiceAccount,
+    ) {
+        let verbs = ["list", "watch"];
+        let rules = match secrets {
+            // An empty `resourceNames` would mean every Secret.
+            [] => Vec::new(),
+            _ => vec![
+                json!({"apiGroups": [""], "resources": ["services"], "verbs": verbs}),
+                json!({"apiGroups": [""], "resources": ["secrets"], "verbs": verbs, "resourceNames": secrets}),
+            ],
+        };
+        self.manifests
+            .extend(bind(&rules, "plugins", Some(namespace), account));
+    }
 }
 
 impl Resolver<'_> {
@@ -217,27 +238,35 @@ impl Rules {
         let rules = Vec::from_iter(merged.into_iter().map(|((group, verbs), resources)| {
             json!({"apiGroups": [group], "resources": resources, "verbs": verbs})
         }));
-
-        let name = format!("celpack-{}-{purpose}", account.id());
-        let mut metadata = account.metadata(&name);
-        if let Some((namespace, fields)) = namespace.zip(metadata.as_object_mut()) {
-            fields.insert("namespace".into(), namespace.into());
-        }
-        let kind = if namespace.is_some() {
-            "Role"
-        } else {
-            "ClusterRole"
-        };
-        let api_version = format!("{GROUP}/v1");
-        [
-            json!({"apiVersion": api_version, "kind": kind, "metadata": metadata, "rules": rules}),
-            json!({
-                "apiVersion": api_version,
-                "kind": format!("{kind}Binding"),
-                "metadata": metadata,
-                "roleRef": {"apiGroup": GROUP, "kind": kind, "name": name},
-                "subjects": [account.subject()],
-            }),
-        ]
+        bind(&rules, purpose, namespace, account)
     }
+}
+
+fn bind(
+    rules: &[Value],
+    purpose: &str,
+    namespace: Option<&str>,
+    account: &ServiceAccount,
+) -> [Value; 2] {
+    let name = format!("celpack-{}-{purpose}", account.id());
+    let mut metadata = account.metadata(&name);
+    if let Some((namespace, fields)) = namespace.zip(metadata.as_object_mut()) {
+        fields.insert("namespace".into(), namespace.into());
+    }
+    let kind = if namespace.is_some() {
+        "Role"
+    } else {
+        "ClusterRole"
+    };
+    let api_version = format!("{GROUP}/v1");
+    [
+        json!({"apiVersion": api_version, "kind": kind, "metadata": metadata, "rules": rules}),
+        json!({
+            "apiVersion": api_version,
+            "kind": format!("{kind}Binding"),
+            "metadata": metadata,
+            "roleRef": {"apiGroup": GROUP, "kind": kind, "name": name},
+            "subjects": [account.subject()],
+        }),
+    ]
 }

@@ -49,7 +49,7 @@ impl Site {
             "hooks": [{"event": "scale-down", "phase": "before", "fail": "closed"}],
         }]));
         let endpoint = Endpoint::new(&self.address, self.authority.tls(&self.authority));
-        host.plugins()[0].connect(endpoint.unwrap()).unwrap();
+        host.connect("clickhouse", endpoint.unwrap()).unwrap();
         host
     }
 
@@ -129,7 +129,7 @@ async fn a_killed_plugin_goes_on_from_where_it_was() {
         request("r1", "restore", "restored"),
     ] {
         let host = site.host();
-        let plugin = &host.plugins()[0];
+        let plugin = host.plugin("clickhouse").unwrap();
         site.gate.hold(3);
         let started = plugin.start(&request).await.unwrap();
         site.gate.wait_until_holding();

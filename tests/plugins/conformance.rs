@@ -44,6 +44,8 @@ fn each_fault_fails_its_own_check() {
         ("none", &[]),
         ("no-Identity", &["identity: the description is valid"]),
         ("bad-name", &["identity: the description is valid"]),
+        ("many-hooks", &["identity: the description is valid"]),
+        ("many-operations", &["identity: the description is valid"]),
         ("remote-schema", SCHEMA),
         ("exponential-schema", SCHEMA),
         ("not-ready", &["identity: the plugin is ready"]),
@@ -106,21 +108,36 @@ fn an_ignored_cancellation_is_found() {
 #[test]
 #[ignore = "needs Python with grpcio-tools, and openssl"]
 fn a_server_that_lets_anyone_in_is_found() {
-    let (authority, address) = (Authority::new(), free_address());
-    let mut server = python("tests/plugins/faulty.py");
-    server.current_dir(authority.path(""));
-    let _server = Server::start(
-        server.args(["faulty", &address, "log", "any-client"]),
-        &address,
-    );
+    let authority = Authority::new();
+    for (fault, why) in [
+        ("none", Some("Describe was not refused, and gave an answer")),
+        (
+            "trips-on-strangers",
+            Some("Describe was not refused, and gave Internal"),
+        ),
+        ("guards-identity", Some("Hooks/Call was not refused")),
+        ("dies-on-strangers", Some("no longer answers")),
+        ("guards-all", None),
+    ] {
+        let (mut server, address) = (python("tests/plugins/faulty.py"), free_address());
+        server.current_dir(authority.path(""));
+        server.args(["faulty", &address, "log", "any-client", fault]);
+        let _server = Server::start(&mut server, &address);
 
-    let mut command = check(&address);
-    command.args(["--server-name", Authority::SERVER_NAME, "--tls"]);
-    let failed = failures(command.arg(authority.path("client")));
-    assert_eq!(
-        failed,
-        ["identity: a client with no certificate is refused"]
-    );
+        let mut command = check(&address);
+        command.args(["--server-name", Authority::SERVER_NAME, "--tls"]);
+        let outcome = command.arg(authority.path("client")).run();
+        let check = &outcome.exits(why.is_some().into()).json()["checks"][2];
+        assert_eq!(
+            check["name"],
+            "identity: a client with no certificate is refused"
+        );
+        assert_eq!(check["outcome"], why.map_or("passed", |_| "failed"));
+        assert!(
+            why.is_none_or(|why| check.to_string().contains(why)),
+            "{check}"
+        );
+    }
 }
 
 #[test]

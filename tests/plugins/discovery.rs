@@ -3,29 +3,24 @@
 use std::fs;
 
 use celpack::ErrorKind;
-use celpack::plugin::{Endpoint, Plugin};
+use celpack::plugin::{Endpoint, Host, Plugin};
 use serde_json::json;
 use tokio::runtime::Runtime;
 
 use crate::clickhouse::{ClickHouse, example};
-use crate::harness::{Authority, free_address, host, try_host};
+use crate::harness::{Authority, config, follow, free_address, host};
 use crate::support::control_plane::{self, ControlPlane};
-use crate::support::{Run, eventually, repo};
+use crate::support::{Run, celpack, eventually, repo};
 
-const RIGHTS: &str = "
-apiVersion: rbac.authorization.k8s.io/v1
-kind: Role
-metadata: {name: plugins, namespace: NAMESPACE}
-rules:
-  - {apiGroups: [''], resources: [services], verbs: [list, watch]}
-  - {apiGroups: [''], resources: [secrets], verbs: [list, watch], resourceNames: [clickhouse-plugin-client]}
----
-apiVersion: rbac.authorization.k8s.io/v1
-kind: RoleBinding
-metadata: {name: plugins, namespace: NAMESPACE}
-roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: plugins}
-subjects: [{kind: ServiceAccount, namespace: default, name: operator}]
-";
+/// Applies what `celpack rbac` prints for the plugin in these namespaces.
+fn grant(plane: &ControlPlane, namespaces: &[&str]) {
+    let plugins = json!({"namespaces": namespaces, "enabled": [{"name": "clickhouse"}]});
+    let config = json!({"apiVersion": "celpack.dev/v1", "kind": "Config", "plugins": plugins});
+    fs::write(plane.path("celpack.yaml"), config.to_string()).unwrap();
+    let mut rbac = celpack();
+    rbac.args(["rbac", "--service-account=default:operator", "--config"]);
+    plane.apply(&rbac.arg(plane.path("celpack.yaml")).run().exits(0).stdout);
+}
 
 /// A Service for a plugin that runs outside the cluster.
 fn external(namespace: &str, address: &str) -> String {
@@ -75,18 +70,22 @@ fn a_plugin_follows_its_service_and_its_secret() {
     );
 
     plane.run(&["create", "serviceaccount", "operator"]);
-    for namespace in ["plugins", "more", "unwatched"] {
+    let namespaces = ["plugins", "more", "unwatched"];
+    for namespace in namespaces {
         plane.run(&["create", "namespace", namespace]);
-        plane.apply(&RIGHTS.replace("NAMESPACE", namespace));
     }
+    grant(&plane, &namespaces);
     let runtime = Runtime::new().unwrap();
     let kubeconfig = plane.kubeconfig_of("default", "operator");
     let client = runtime.block_on(control_plane::client(&kubeconfig));
+    let (handle, reloader) = follow(config(json!({})));
+    let host = Host::new(handle).unwrap();
+    runtime.spawn(host.clone().discover(client));
     let discover = |namespaces: &[&str], address: Option<&str>| {
         let enabled = json!([{"name": "clickhouse", "address": address}]);
-        let host = try_host(json!({"namespaces": namespaces, "enabled": enabled})).unwrap();
-        let task = runtime.spawn(host.clone().discover(client.clone()));
-        (host.plugins()[0].clone(), task)
+        let config = config(json!({"namespaces": namespaces, "enabled": enabled}));
+        runtime.block_on(reloader.replace(config)).unwrap();
+        host.plugin("clickhouse").unwrap()
     };
     let reaches = |plugin: &Plugin, state: &str| {
         eventually(state, || {
@@ -96,11 +95,11 @@ fn a_plugin_follows_its_service_and_its_secret() {
         });
     };
 
-    reaches(&discover(&["kube-system"], None).0, "services is forbidden");
+    reaches(&discover(&["kube-system"], None), "services is forbidden");
 
     // The example's own manifests, dialled at the admin's address, as through a port-forward.
     plane.apply(&external("unwatched", &address));
-    let (plugin, task) = discover(&["plugins", "more"], Some(&address));
+    let plugin = discover(&["plugins", "more"], Some(&address));
     reaches(&plugin, "no Service offers it");
     let manifests = repo("examples/clickhouse-plugin/deploy.yaml");
     plane.run(&["-n", "plugins", "apply", "-f", manifests.to_str().unwrap()]);
@@ -121,19 +120,14 @@ fn a_plugin_follows_its_service_and_its_secret() {
     plane.run(&["-n", "plugins", "delete", "service", "clickhouse-plugin"]);
     reaches(&plugin, "no Service offers it");
 
-    // An endpoint from the operator outranks discovery, which still has nothing.
-    let entered = runtime.enter();
-    plugin
-        .connect(Endpoint::new(&address, first.tls(&first)).unwrap())
-        .unwrap();
-    drop(entered);
-    reaches(&plugin, "healthy");
-    task.abort();
-
     // With no address from the admin, and through a rotation of every certificate.
     plane.apply(&external("plugins", &address));
-    let (plugin, _) = discover(&["plugins"], None);
+    let plugin = discover(&["plugins"], None);
     reaches(&plugin, "healthy");
+    let withdrawn = runtime.block_on(discover(&["more"], None).probe());
+    assert_eq!(withdrawn.unwrap_err().kind(), ErrorKind::Retry);
+    reaches(&plugin, "no Service offers it");
+    reaches(&discover(&["plugins"], None), "healthy");
     plane.restart_api_server();
     runtime.block_on(plugin.probe()).unwrap();
     store_secret(&plane, &second);
@@ -150,6 +144,19 @@ fn a_plugin_follows_its_service_and_its_secret() {
         "clickhouse-plugin-client",
     ]);
     reaches(&plugin, "it does not exist");
+
+    // An endpoint from the operator outranks discovery, which still has nothing.
+    let endpoint = Endpoint::new(&address, second.tls(&second)).unwrap();
+    host.connect("clickhouse", endpoint).unwrap();
+    reaches(&plugin, "healthy");
+
+    let other_secrets =
+        "auth can-i list secrets -n plugins --as=system:serviceaccount:default:operator";
+    plane
+        .kubectl()
+        .args(other_secrets.split(' '))
+        .run()
+        .exits(1);
 }
 
 #[tokio::test]
@@ -161,11 +168,9 @@ async fn each_side_refuses_the_other_s_wrong_certificate() {
 
     let host = host(json!([{"name": "clickhouse", "timeout": "2m"}]));
     let describe = async |tls| {
-        let plugin = &host.plugins()[0];
-        plugin
-            .connect(Endpoint::new(&address, tls).unwrap())
-            .unwrap();
-        plugin.describe().await
+        let endpoint = Endpoint::new(&address, tls).unwrap();
+        host.connect("clickhouse", endpoint).unwrap();
+        host.plugins()[0].describe().await
     };
     assert_eq!(
         describe(theirs.tls(&ours)).await.unwrap_err().kind(),

@@ -4,6 +4,7 @@ Usage: faulty.py NAME ADDRESS LOG [FAULT]...   Every request is appended to LOG,
 """
 
 import json
+import os
 import re
 import sys
 import threading
@@ -19,6 +20,8 @@ from google.protobuf.json_format import MessageToDict
 NAME, ADDRESS, LOG, *FAULTS = sys.argv[1:]
 HOOKS = [pb.HookPoint(event="failover", phase=phase) for phase in ["PHASE_BEFORE", "PHASE_AFTER"]]
 STEPS = 3
+# Clears a terminal, starts a log line and reverses what follows.
+NOISE = "\x1b[2J\n\u202e" if "noisy" in FAULTS else ""
 Code = grpc.StatusCode
 Context = grpc.ServicerContext
 
@@ -38,17 +41,20 @@ class Faulty:
             schema = {"type": "object", "anyOf": [schema], "unevaluatedProperties": False}
         if "remote-schema" in FAULTS:
             schema["$ref"] = "https://schemas.invalid/params.json"
+        operation = pb.OperationType(
+            name="rebalance", description=NOISE, params_schema_json=json.dumps(schema)
+        )
         return pb.DescribeResponse(
             name="Not A Label" if "bad-name" in FAULTS else NAME,
-            version="1",
-            hooks=HOOKS,
-            operations=[pb.OperationType(name="rebalance", params_schema_json=json.dumps(schema))],
+            version=f"1{NOISE}",
+            hooks=HOOKS * (33 if "many-hooks" in FAULTS else 1),
+            operations=[operation] * (65 if "many-operations" in FAULTS else 1),
             diagnoses=True,
             notifications=True,
         )
 
     def Probe(self, request: Any, context: Context) -> Any:
-        return pb.ProbeResponse(ready="not-ready" not in FAULTS, reason="warming up")
+        return pb.ProbeResponse(ready="not-ready" not in FAULTS, reason=f"warming up{NOISE}")
 
     def Call(self, request: Any, context: Context) -> Any:
         log(request)
@@ -59,7 +65,7 @@ class Faulty:
             context.add_callback(ended.set)
             ended.wait()
         if "crash" in FAULTS:
-            context.abort(Code.INTERNAL, "login with password=hunter2hunter2 failed")
+            context.abort(Code.INTERNAL, f"login with password=hunter2hunter2 failed{NOISE}")
         if "no-verdict" in FAULTS:
             return pb.CallResponse()
         if "huge" in FAULTS:
@@ -67,8 +73,9 @@ class Faulty:
         if "veto" in FAULTS:
             reason = "\x1b[2Jpassword=hunter2hunter2 " + "no " * 5000
             return pb.CallResponse(verdict="VERDICT_VETO", reason=reason)
-        if "busy" in FAULTS:
-            return pb.CallResponse(verdict="VERDICT_RETRY", reason="busy", retry_after_seconds=90)
+        if "busy" in FAULTS or "retries-late" in FAULTS:
+            wait = 90 if "busy" in FAULTS else 3601
+            return pb.CallResponse(verdict="VERDICT_RETRY", reason="busy", retry_after_seconds=wait)
         return pb.CallResponse(verdict="VERDICT_CONTINUE")
 
     def Start(self, request: Any, context: Context) -> Any:
@@ -82,6 +89,8 @@ class Faulty:
 
         asked = f"{request.type} {request.resource.name} {request.params_json}"
         new = pb.Operation(key=request.key, id=uuid.uuid4().hex, state="STATE_RUNNING", total=STEPS)
+        new.message = NOISE
+        new.outputs.update({f"n{n}": NOISE for n in range(33 if "many-outputs" in FAULTS else 1)})
         recorded, operation = self.operations.setdefault(request.key, (asked, new))
         if recorded != asked and "no-conflict" not in FAULTS:
             context.abort(Code.ALREADY_EXISTS, "the key belongs to another request")
@@ -115,7 +124,7 @@ class Faulty:
         limit = "1Ti" if "greedy" in FAULTS else "384Mi"
         proposals = [
             pb.Proposal(
-                action=action,
+                action=action + NOISE,
                 target=len(request.resources) - ("stray-target" not in FAULTS),
                 params_json=json.dumps({"container": request.finding.key, "limit": limit}),
             )
@@ -123,19 +132,45 @@ class Faulty:
         ]
         diagnosis = pb.Diagnosis(
             cause="not camel case" if "bad-cause" in FAULTS else "CacheTooLarge",
-            summary="The cache does not fit.",
-            evidence={"dsn": "postgres://app:hunter2hunter2@db/shop"},
+            summary=f"The cache does not fit.{NOISE}",
+            advice=NOISE,
+            evidence={"dsn": f"postgres://app:hunter2hunter2@db/shop{NOISE}"},
             proposal=next(iter(proposals), None),
         )
-        return pb.DiagnoseResponse(diagnoses=[diagnosis])
+        return pb.DiagnoseResponse(diagnoses=[diagnosis] * (17 if "wordy" in FAULTS else 1))
 
     def Notify(self, request: Any, context: Context) -> Any:
         log(request)
         return pb.NotifyResponse()
 
 
+class Guard(grpc.ServerInterceptor):
+    """Checks clients after the handshake. The first peer stands for one with a certificate."""
+
+    def __init__(self) -> None:
+        self.friend: str | None = None
+
+    def intercept_service(self, continuation: Any, details: Any) -> Any:
+        handler = continuation(details)
+        is_identity = "Identity" in details.method
+
+        def guarded(request: Any, context: Context) -> Any:
+            self.friend = self.friend or context.peer()
+            if context.peer() != self.friend:
+                if "dies-on-strangers" in FAULTS:
+                    os._exit(1)
+                if "trips-on-strangers" in FAULTS:
+                    context.abort(Code.INTERNAL, "no peer certificate to read")
+                if "guards-all" in FAULTS or ("guards-identity" in FAULTS and is_identity):
+                    context.abort(Code.UNAUTHENTICATED, "show a certificate")
+            return handler.unary_unary(request, context)
+
+        return handler and handler._replace(unary_unary=guarded)
+
+
 def main() -> None:
-    plugin, server = Faulty(), grpc.server(ThreadPoolExecutor(max_workers=8))
+    plugin = Faulty()
+    server = grpc.server(ThreadPoolExecutor(max_workers=8), interceptors=[Guard()])
     for service in ["Identity", "Hooks", "Operations", "Diagnoses", "Notifications"]:
         if f"no-{service}" not in FAULTS:
             getattr(rpc, f"add_{service}Servicer_to_server")(plugin, server)

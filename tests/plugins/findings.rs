@@ -5,14 +5,14 @@ use std::time::SystemTime;
 
 use celpack::action::Reason;
 use celpack::catalog::Catalog;
-use celpack::config::Config;
+use celpack::config::{Config, Phase};
 use celpack::object::Object;
-use celpack::plugin::{Change, Diagnosis};
+use celpack::plugin::{Change, Diagnosis, Hook, OperationRequest};
 use celpack::query::Snapshot;
 use celpack::report::Finding;
 use serde_json::{Value, json};
 
-use crate::harness::{Faulty, host};
+use crate::harness::{Faulty, database, host};
 
 const ACTION: &str = "workloads/set-memory-limit";
 const PACK: &str = "
@@ -139,4 +139,62 @@ async fn a_plugin_sees_findings_only_if_the_admin_said_so() {
     let sent = &server.requests()[0];
     assert_eq!([&sent["key"], &sent["change"]], ["n1", "CHANGE_RESOLVED"]);
     assert_eq!(sent["finding"]["resource"]["name"], "web");
+}
+
+#[tokio::test]
+#[ignore = "needs Python with grpcio-tools"]
+async fn no_text_from_a_plugin_can_act_on_a_terminal_or_a_log() {
+    let server = Faulty::start("a", &["noisy", "not-ready", "crash"]);
+    let hooks = json!([{"event": "failover", "phase": "before", "fail": "closed"}]);
+    let host =
+        host(json!([{"name": "a", "timeout": "2m", "hooks": hooks, "operations": ["rebalance"]}]));
+    let plugin = server.join(&host);
+
+    let (description, unready) = (plugin.describe().await.unwrap(), plugin.probe().await);
+    let hook = Hook::new(Phase::Before, "failover", database("shop"));
+    let decision = host.hook(&hook).await;
+    let request = OperationRequest::new("k", "rebalance", database("shop"), json!({}));
+    let operation = plugin.start(&request).await.unwrap();
+    let diagnosis = diagnose(&server, &granting(json!(["set-memory-limit"]))).await;
+    for text in [
+        description.version(),
+        description.operations()[0].description(),
+        unready.unwrap_err().message(),
+        decision.failures()[0].message(),
+        operation.message(),
+        &operation.outputs()["n0"],
+        diagnosis.summary(),
+        diagnosis.advice().unwrap(),
+        &diagnosis.evidence()["dsn"],
+        diagnosis.refused().unwrap().action(),
+    ] {
+        assert!(text.ends_with(r"\u{1b}[2J\n\u{202e}"), "{text:?}");
+    }
+}
+
+#[tokio::test]
+#[ignore = "needs Python with grpcio-tools"]
+async fn an_answer_with_too_many_entries_is_refused() {
+    let server = Faulty::start("a", &["wordy", "many-outputs"]);
+    let host = host(
+        json!([{"name": "a", "timeout": "2m", "diagnoses": true, "operations": ["rebalance"]}]),
+    );
+    let (plugin, finding, catalog) = (server.join(&host), finding(), granting(json!([])));
+
+    let diagnoses = plugin.diagnose(&finding, &[], &catalog, &(), SystemTime::now());
+    let error = diagnoses.await.unwrap_err();
+    assert!(
+        error
+            .message()
+            .ends_with("`diagnoses` has more than 16 entries"),
+        "{error}"
+    );
+    let request = OperationRequest::new("k", "rebalance", database("shop"), json!({}));
+    let error = plugin.start(&request).await.unwrap_err();
+    assert!(
+        error
+            .message()
+            .ends_with("`outputs` has more than 32 entries"),
+        "{error}"
+    );
 }

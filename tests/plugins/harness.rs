@@ -4,11 +4,12 @@ use std::fs;
 use std::net::TcpStream;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command};
+use std::time::Duration;
 
 use celpack::Error;
+use celpack::config::{Config, Handle, Reloader};
 use celpack::object::Object;
 use celpack::plugin::{Endpoint, Host, Plugin, Tls};
-use celpack::redact::Redactor;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
@@ -73,12 +74,10 @@ impl Faulty {
         }
     }
 
-    pub(crate) fn join<'a>(&self, host: &'a Host) -> &'a Plugin {
-        let plugin = host.plugin(&self.name).unwrap();
-        plugin
-            .connect(Endpoint::local(&self.address).unwrap())
-            .unwrap();
-        plugin
+    pub(crate) fn join(&self, host: &Host) -> Plugin {
+        let endpoint = Endpoint::local(&self.address).unwrap();
+        host.connect(&self.name, endpoint).unwrap();
+        host.plugin(&self.name).unwrap()
     }
 
     /// The requests that reached it, but for Describe, Probe, Get and Cancel.
@@ -88,8 +87,21 @@ impl Faulty {
     }
 }
 
+pub(crate) fn config(plugins: Value) -> Config {
+    Config::from_value(&json!({ "plugins": plugins })).unwrap()
+}
+
+/// On a thread of its own, so that tests with and without a runtime can call it.
+pub(crate) fn follow(config: Config) -> (Handle, Reloader) {
+    let following = std::thread::spawn(|| {
+        let runtime = tokio::runtime::Builder::new_current_thread().build();
+        (runtime.unwrap()).block_on(config.follow(Duration::from_hours(1)))
+    });
+    following.join().unwrap().unwrap()
+}
+
 pub(crate) fn try_host(plugins: Value) -> Result<Host, Error> {
-    Host::new(&serde_json::from_value(plugins).unwrap(), Redactor::base())
+    Host::new(follow(config(plugins)).0)
 }
 
 pub(crate) fn host(enabled: Value) -> Host {

@@ -5,10 +5,10 @@ use std::time::Duration;
 use celpack::ErrorKind;
 use celpack::config::Phase;
 use celpack::object::Object;
-use celpack::plugin::{Endpoint, Hook, Verdict};
+use celpack::plugin::{Endpoint, Hook, Host, Verdict};
 use serde_json::{Value, json};
 
-use crate::harness::{Faulty, database, host};
+use crate::harness::{Faulty, config, database, follow, host};
 
 const WAIT: Verdict = Verdict::RetryAfter(Duration::from_secs(15));
 
@@ -43,6 +43,7 @@ async fn no_valid_answer_is_never_consent() {
         ("crash", "2m", "Internal: login with password="),
         ("no-verdict", "2m", "no known verdict"),
         ("huge", "2m", "the limit is: 1048576 bytes"),
+        ("retries-late", "2m", "is not from 1 to 3600"),
         ("no-Hooks", "2m", "Unimplemented"),
     ] {
         let server = Faulty::start("a", &[fault]);
@@ -146,11 +147,41 @@ async fn a_plugin_is_sent_only_enabled_hooks_and_no_secret() {
 async fn a_server_with_another_name_is_sent_nothing() {
     let impostor = Faulty::start("b", &[]);
     let host = host(json!([enabled("a", "closed", "2m")]));
-    host.plugins()[0]
-        .connect(Endpoint::local(&impostor.address).unwrap())
+    host.connect("a", Endpoint::local(&impostor.address).unwrap())
         .unwrap();
 
     let decision = host.hook(&failover()).await;
     assert_eq!(decision.failures()[0].kind(), ErrorKind::Untrusted);
     assert!(impostor.requests().is_empty());
+}
+
+#[tokio::test]
+#[ignore = "needs Python with grpcio-tools"]
+async fn each_call_goes_by_the_config_that_is_in_force() {
+    let server = Faulty::start("a", &["busy"]);
+    let (handle, reloader) = follow(config(json!({})));
+    let host = Host::new(handle).unwrap();
+    let endpoint = Endpoint::local(&server.address).unwrap();
+    host.connect("a", endpoint).unwrap();
+    let under = async |enabled: Value| {
+        let replaced = reloader.replace(config(json!({ "enabled": enabled })));
+        replaced.await.unwrap();
+        let decision = host.hook(&failover()).await;
+        (decision.verdict(), server.requests().len())
+    };
+    let (a, busy) = (enabled("a", "closed", "2m"), Duration::from_secs(90));
+
+    assert_eq!(under(json!([])).await, (Verdict::Continue, 0));
+    assert_eq!(under(json!([a])).await, (Verdict::RetryAfter(busy), 1));
+    let kept = host.plugin("a").unwrap();
+    assert_eq!(under(json!([{"name": "a"}])).await, (Verdict::Continue, 1));
+    assert_eq!(under(json!([])).await, (Verdict::Continue, 1));
+    for error in [kept.describe().await.err(), host.plugin("a").err()] {
+        assert_eq!(error.unwrap().message(), "plugin `a`: not enabled");
+    }
+
+    assert_eq!(under(json!([a, {"name": "B"}])).await, (WAIT, 1));
+    let error = kept.probe().await.unwrap_err();
+    assert!(error.message().contains("DNS label"), "{error}");
+    assert_eq!(under(json!([a])).await, (Verdict::RetryAfter(busy), 2));
 }

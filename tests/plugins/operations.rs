@@ -1,10 +1,11 @@
 //! What the host refuses to start, and to believe.
 
 use celpack::ErrorKind;
-use celpack::plugin::{Host, OperationRequest};
+use celpack::plugin::{Host, Operation, OperationRequest, OperationState};
 use serde_json::{Value, json};
 
 use crate::harness::{Faulty, database, host};
+use crate::support::repo;
 
 fn rebalancer() -> Host {
     host(json!([{"name": "a", "timeout": "2m", "operations": ["rebalance", "reshard"]}]))
@@ -59,4 +60,26 @@ async fn calls_can_be_spawned() {
         rebalancer().plugins()[0].run(&request, |_| ()).await
     });
     assert_eq!(task.await.unwrap().unwrap_err().kind(), ErrorKind::Retry);
+}
+
+#[test]
+fn an_operation_that_the_first_release_stored_opens_and_a_later_one_does_not() {
+    let stored = std::fs::read(repo("testdata/released/plugin-operation.json")).unwrap();
+    let mut stored: Value = serde_json::from_slice(&stored).unwrap();
+    let operation: Operation = serde_json::from_value(stored.clone()).unwrap();
+    assert_eq!(
+        (operation.key(), operation.state()),
+        ("b1", OperationState::Succeeded)
+    );
+    assert_eq!((operation.done(), operation.total()), (4, Some(4)));
+    assert_eq!(operation.outputs()["location"], "data/backups/nightly");
+
+    // A CRD prunes the fields that its schema lacks.
+    let schema = json!(schemars::schema_for!(Operation));
+    let names = |map: &Value| Vec::from_iter(map.as_object().unwrap().keys().cloned());
+    assert_eq!(names(&schema["properties"]), names(&json!(operation)));
+
+    stored["version"] = "v2".into();
+    let error = serde_json::from_value::<Operation>(stored).unwrap_err();
+    assert!(error.to_string().contains(r#"version "v2""#), "{error}");
 }

@@ -2,16 +2,20 @@
 
 use celpack::config::Config;
 use celpack::plugin::Host;
-use celpack::redact::Redactor;
 use serde_json::json;
 
-use crate::harness::{Faulty, try_host};
+use crate::harness::{Faulty, follow, try_host};
+use crate::support::{Run, celpack};
 
 #[test]
 fn a_mistake_is_refused_before_any_call() {
     let hook = json!({"event": "scale", "phase": "before", "fail": "open"});
     for (enabled, cause) in [
         (json!([{"name": "a,b=c"}]), "DNS label"),
+        (
+            json!(vec![json!({"name": "a"}); 65]),
+            "more than 64 plugins",
+        ),
         (
             json!([{"name": "a"}, {"name": "a"}]),
             "plugin is listed twice",
@@ -34,6 +38,30 @@ fn a_mistake_is_refused_before_any_call() {
         let error = try_host(json!({ "enabled": enabled })).unwrap_err();
         assert!(error.message().contains(cause), "{error}");
     }
+    let error = try_host(json!({"namespaces": vec!["a"; 65]})).unwrap_err();
+    assert!(
+        error.message().contains("more than 64 namespaces"),
+        "{error}"
+    );
+}
+
+#[test]
+fn with_no_plugin_enabled_the_printed_roles_name_no_secret() {
+    let config = tempfile::NamedTempFile::new().unwrap();
+    let rbac = |plugins: &str| {
+        let text = format!("{{apiVersion: celpack.dev/v1, kind: Config, plugins: {plugins}}}");
+        std::fs::write(&config, text).unwrap();
+        let mut command = celpack();
+        command.args(["rbac", "--service-account=ops:host", "--config"]);
+        command.arg(config.path()).run()
+    };
+    let roles = rbac("{namespaces: [db]}").exits(0).stdout;
+    assert!(
+        roles.contains("namespace: db") && !roles.contains("secrets"),
+        "{roles}"
+    );
+    let refusal = rbac("{namespaces: [Db]}").exits(2).stderr;
+    assert!(refusal.contains("DNS label"), "{refusal}");
 }
 
 #[tokio::test]
@@ -50,7 +78,7 @@ async fn a_probe_points_at_what_the_plugin_does_not_offer() {
              timeout: 2m, operations: [{operation}], \
              hooks: [{{event: {event}, phase: before, fail: closed}}]}}]}}}}"
         ));
-        let host = Host::new(config.unwrap().plugins(), Redactor::base()).unwrap();
+        let host = Host::new(follow(config.unwrap()).0).unwrap();
         let error = server.join(&host).probe().await.err();
         let blamed = error
             .as_ref()

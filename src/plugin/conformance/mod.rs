@@ -1,12 +1,13 @@
 //! Checks a running plugin against the specification, as `celpack plugin check` does.
 
+mod anonymous;
 mod operations;
 
 use serde::Serialize;
 use serde_json::{Value, json};
 use tonic::Code;
 
-use super::client::{Client, DEFAULT_TIMEOUT, Rpc};
+use super::client::{Cause, Client, Connection, DEFAULT_TIMEOUT, Rpc};
 use super::description::Description;
 use super::endpoint::Endpoint;
 use super::hook::Hook;
@@ -68,7 +69,7 @@ impl Suite {
 
     /// Cancels that operation once it runs, and requires it to end as cancelled.
     #[must_use]
-    pub fn cancelling(mut self) -> Self {
+    pub fn with_cancellation(mut self) -> Self {
         if let Some(trial) = &mut self.trial {
             trial.cancel = true;
         }
@@ -83,7 +84,7 @@ impl Suite {
     pub async fn run(&self, mut progress: impl FnMut(&Check) + Send) -> Result<Vec<Check>, Error> {
         let client = connect(&self.endpoint)?;
         if let Err(failure) = client.call(wire::DescribeRequest {}).await
-            && failure.code.is_none()
+            && !matches!(failure.cause, Cause::Status(_))
         {
             return Err(failure.error);
         }
@@ -157,7 +158,10 @@ impl Run<'_> {
 
         let name = "identity: a client with no certificate is refused";
         match self.suite.endpoint.anonymous() {
-            Some(endpoint) => drop(self.record(name, turns_away(&endpoint).await)),
+            Some(endpoint) => {
+                let refused = anonymous::is_refused(&endpoint, self.client, &description).await;
+                self.record(name, refused);
+            }
             None => self.skip(name, "the connection has no TLS"),
         }
         Some(description)
@@ -169,11 +173,11 @@ impl Run<'_> {
         }
         let resource = self.resource.clone();
         for point in description.hooks() {
-            let hook = Hook::new(point.phase(), point.event(), resource.clone()).dry_run();
+            let hook = Hook::new(point.phase(), point.event(), resource.clone()).with_dry_run();
             let answer = self.client.hook(&hook).await;
             self.record(&format!("hooks: {point} gets a valid verdict"), answer);
         }
-        let unknown = Hook::new(Phase::Before, UNKNOWN, resource).dry_run();
+        let unknown = Hook::new(Phase::Before, UNKNOWN, resource).with_dry_run();
         let name = "hooks: an undeclared hook is refused";
         self.refuses(name, unknown.to_wire(self.client), Code::InvalidArgument)
             .await;
@@ -241,7 +245,7 @@ impl Run<'_> {
     /// Requires `request` to fail with `code`.
     async fn refuses(&mut self, name: &str, request: impl Rpc, code: Code) {
         let got = match self.client.call(request).await {
-            Err(failure) if failure.code == Some(code) => None,
+            Err(failure) if failure.cause == Cause::Status(code) => None,
             Err(failure) => Some(failure.error.message().to_owned()),
             Ok(_) => Some("an answer".to_owned()),
         };
@@ -277,14 +281,12 @@ fn made_up() -> Result<Object, Error> {
 }
 
 fn connect(endpoint: &Endpoint) -> Result<Client, Error> {
-    Client::new(endpoint, DEFAULT_TIMEOUT, Scrubber(Redactor::base()))
-}
-
-async fn turns_away(anonymous: &Endpoint) -> Result<(), Error> {
-    match connect(anonymous)?.call(wire::DescribeRequest {}).await {
-        Ok(_) => Err(Error::untrusted("it got an answer")),
-        Err(_) => Ok(()),
-    }
+    let connection = Connection::new(endpoint.clone())?;
+    Ok(Client::new(
+        connection,
+        DEFAULT_TIMEOUT,
+        Scrubber(Redactor::base()),
+    ))
 }
 
 /// A key that no earlier run has used.

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use celpack::plugin::conformance::{Check, Outcome, Suite};
+use celpack::internal::{Check, Outcome, Suite};
 use celpack::plugin::{Endpoint, Tls};
 use celpack::{Error, ErrorKind};
 use serde_json::{Value, json};
@@ -81,7 +81,7 @@ impl CheckArgs {
             suite = suite.with_operation(operation, self.params.clone().unwrap_or(json!({})));
         }
         Ok(if self.cancel {
-            suite.cancelling()
+            suite.with_cancellation()
         } else {
             suite
         })

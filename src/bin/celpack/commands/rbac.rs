@@ -28,7 +28,8 @@ pub(crate) struct Args {
 
 impl Args {
     pub(crate) async fn run(self) -> Result<Status, Error> {
-        let catalog = self.catalog.load().await?;
+        let config = self.catalog.config()?;
+        let catalog = config.load().await?;
         let actor = self
             .acting_account
             .as_ref()
@@ -42,6 +43,7 @@ impl Args {
         }
 
         let roles = policy::roles(&catalog, &self.service_account, actor, &crds)?;
+        let roles = roles.with_plugins(&config, &self.service_account)?;
         output::yaml_stream(roles.manifests())?;
         roles.notes().for_each(output::remark);
         if catalog.actions().next().is_some() {
