@@ -174,21 +174,40 @@ impl Location {
 
     /// The place of the bytes `span` in `text`, quoting the line on which they start.
     pub(crate) fn in_text(file: &str, text: &str, span: Range<usize>) -> Self {
-        let (head, rest) = text.split_at(text.floor_char_boundary(span.start));
-        let before = head.rsplit('\n').next().unwrap_or_default();
-        let rest = rest.lines().next().unwrap_or_default();
-        let (marked, after) = rest.split_at(rest.floor_char_boundary(span.len()));
+        Self::counted_from(Position::START, file, text, span)
+    }
 
-        let column = before.chars().count();
-        let hidden = column.saturating_sub(Self::EXCERPT_CHARS);
+    /// As [`in_text`](Self::in_text), reading only from `known`, which lies before `span`.
+    pub(crate) fn counted_from(
+        known: Position,
+        file: &str,
+        text: &str,
+        span: Range<usize>,
+    ) -> Self {
+        let Position {
+            offset,
+            line,
+            column,
+        } = known.advanced(text, span.start);
+        let (head, rest) = text.split_at(offset);
+        let before = head.chars().rev().take_while(|&c| c != '\n');
+        let before = Vec::from_iter(before.take(Self::EXCERPT_CHARS));
+
+        let on_line = |text: &str| {
+            // One more, to tell a line's `\r\n` from a lone `\r`.
+            let start = String::from_iter(text.chars().take(Self::EXCERPT_CHARS + 1));
+            let line = start.lines().next().unwrap_or_default();
+            String::from_iter(line.chars().take(Self::EXCERPT_CHARS))
+        };
+        let (marked, after) = rest.split_at(rest.floor_char_boundary(span.len()));
         Self {
             file: file.to_owned(),
-            line: head.matches('\n').count() + 1,
-            column: column + 1,
+            line,
+            column,
             excerpt: Some(Excerpt {
-                before: before.chars().skip(hidden).collect(),
-                marked: marked.chars().take(Self::EXCERPT_CHARS).collect(),
-                after: after.chars().take(Self::EXCERPT_CHARS).collect(),
+                before: before.into_iter().rev().collect(),
+                marked: on_line(marked),
+                after: on_line(if marked.contains('\n') { "" } else { after }),
             }),
         }
     }
@@ -239,6 +258,37 @@ impl Location {
 impl fmt::Display for Location {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}:{}:{}", printable(&self.file), self.line, self.column)
+    }
+}
+
+/// The line and the column of a byte of some text.
+#[derive(Clone, Copy)]
+pub(crate) struct Position {
+    offset: usize,
+    pub(crate) line: usize,
+    pub(crate) column: usize,
+}
+
+impl Position {
+    pub(crate) const START: Self = Self {
+        offset: 0,
+        line: 1,
+        column: 1,
+    };
+
+    /// The position of the character at `offset`, which is no earlier than this one.
+    pub(crate) fn advanced(self, text: &str, offset: usize) -> Self {
+        let offset = text.floor_char_boundary(offset);
+        let passed = text.get(self.offset..offset).unwrap_or_default();
+        let (margin, last_line) = match passed.rsplit_once('\n') {
+            Some((_, last_line)) => (1, last_line),
+            None => (self.column, passed),
+        };
+        Self {
+            offset,
+            line: self.line + memchr::memchr_iter(b'\n', passed.as_bytes()).count(),
+            column: margin + last_line.chars().count(),
+        }
     }
 }
 

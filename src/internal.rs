@@ -8,9 +8,11 @@ pub use crate::author::schemas::SchemaFormat;
 pub use crate::author::test::{Case, TestReport, junit, run_tests};
 pub use crate::catalog::summary::{Read, Summary};
 pub use crate::cluster::api::progress::Progress;
+pub use crate::config::pull::Pulled;
 pub use crate::plugin::conformance::{Check, Outcome, Suite};
 pub use crate::query::trace::Part;
 pub use crate::report::explanation::{Explanation, Verdict};
+pub use crate::source::reference::Reference;
 pub use crate::text::{printable, printable_json};
 
 /// One YAML document, which means the same to readers of YAML 1.1 and 1.2.

@@ -248,7 +248,8 @@ impl Config {
         let document = &self.document;
         let packs = self.compiled.iter().cloned().chain(packs);
         let builder = packs.fold(Catalog::builder(), CatalogBuilder::pack);
-        let builder = builder.exclude_namespaces(&document.exclude.namespaces);
+        let excluded = document.exclude.namespaces.iter();
+        let builder = builder.exclude_namespaces(excluded.map(|name| name.as_str()));
         let groups = document.generic_groups.iter();
         groups.fold(builder, CatalogBuilder::generic_groups).build()
     }

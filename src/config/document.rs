@@ -1,6 +1,5 @@
 //! The admin's file, as it is written.
 
-use std::fmt;
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
@@ -9,11 +8,18 @@ use serde::Deserialize;
 
 use super::plugins::Plugins;
 use super::prometheus::Prometheus;
+use super::secret::Secret;
+use crate::Error;
 use crate::action::{self, Execution};
 use crate::files::Digest;
-use crate::pack::manifest::ApiVersion;
+use crate::pack::ApiVersion;
 use crate::query::Access;
-use crate::yaml::{self, Ordered, Spanned};
+use crate::source::reference::{is_host, is_repository};
+use crate::trust::pem;
+use crate::yaml::{self, Node, Ordered, Spanned};
+
+/// Entries under each of `trust`, `packs` and `registries`. Each pack is compiled and kept.
+const MAX_ENTRIES: usize = 1024;
 
 /// Which packs to load, whose signatures to trust, and what each pack may do.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
@@ -59,6 +65,17 @@ pub(crate) struct Document {
 }
 
 impl Document {
+    pub(super) fn read(node: &Node) -> Result<Self, Error> {
+        ApiVersion::check(node)?;
+        for key in ["trust", "packs", "registries"] {
+            let entries = node.get(key).and_then(Node::as_list).unwrap_or_default();
+            if let Some(excess) = entries.get(MAX_ENTRIES) {
+                return Err(excess.error(format!("`{key}` has more than {MAX_ENTRIES} entries")));
+            }
+        }
+        node.deserialize()
+    }
+
     /// Makes every path relative to the file's directory.
     pub(super) fn resolve_paths(&mut self, base: &Path) {
         let resolve = |path: &mut PathBuf| *path = base.join(&*path);
@@ -138,7 +155,7 @@ pub(super) enum Material {
 impl From<String> for Material {
     fn from(text: String) -> Self {
         // Errors quote a path, so anything that may be a mispasted private key is not one.
-        let is_base64 = text.starts_with("LS0tLS1") || text.trim().contains('\n');
+        let is_base64 = text.starts_with(pem::ENCODED_START) || text.trim().contains('\n');
         match text.contains("-----") || is_base64 {
             true => Self::Text(Secret(text)),
             false => Self::Path(text.into()),
@@ -205,7 +222,7 @@ pub(super) struct PackEntry {
 #[serde(default, deny_unknown_fields)]
 pub(super) struct Exclude {
     /// Namespaces whose objects are left out.
-    pub(super) namespaces: Vec<String>,
+    pub(super) namespaces: Vec<Spanned<String>>,
 }
 
 /// How to reach one registry.
@@ -235,6 +252,22 @@ pub(super) struct RegistryEntry {
     pub(super) timeout: Option<yaml::Duration>,
 }
 
+impl RegistryEntry {
+    pub(super) fn check(&self) -> Result<(), Error> {
+        if !is_host(&self.host) {
+            return Err(self.host.error("expected a host, with no scheme or path"));
+        }
+        let is_mirror = |text: &str| match text.split_once('/') {
+            Some((host, prefix)) => is_host(host) && is_repository(prefix),
+            None => is_host(text),
+        };
+        match self.mirrors.iter().find(|mirror| !is_mirror(mirror)) {
+            Some(mirror) => Err(mirror.error("expected HOST or HOST/PREFIX, with no scheme")),
+            None => Ok(()),
+        }
+    }
+}
+
 #[derive(Clone, Copy, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
 pub(super) struct Limits {
@@ -242,21 +275,4 @@ pub(super) struct Limits {
     pub(super) cost: Option<std::num::NonZeroU64>,
     /// The bytes of strings, lists and maps that one evaluation may build.
     pub(super) memory: Option<NonZeroUsize>,
-}
-
-/// Text that may hold a credential, and so is left out of `Debug`.
-#[derive(Clone, Deserialize, JsonSchema)]
-#[schemars(inline)]
-pub(crate) struct Secret(#[schemars(description = "")] String);
-
-impl Secret {
-    pub(crate) fn expose(&self) -> &str {
-        &self.0
-    }
-}
-
-impl fmt::Debug for Secret {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("(hidden)")
-    }
 }

@@ -26,6 +26,8 @@ pub(super) struct Loader {
     /// What `terms` was made from. `None` when the config is new.
     keys: Option<KeyFiles>,
     terms: Terms,
+    /// What is wrong with the rest of the config, given the packs that loaded.
+    faults: Vec<Error>,
     deliveries: Vec<Result<Delivery, Error>>,
     #[cfg(feature = "oci")]
     pulls: Pulls,
@@ -56,6 +58,7 @@ impl Loader {
             file_error: None,
             keys: None,
             terms: Terms::default(),
+            faults: Vec::new(),
             deliveries: Vec::new(),
             #[cfg(feature = "oci")]
             pulls: Pulls::default(),
@@ -95,14 +98,15 @@ impl Loader {
         let _ = patience;
 
         let deliveries = self.read_sources(are_terms_new);
-        let errors = self.file_error.iter().chain(&self.terms.signer_errors);
-        let config_errors: Arc<[Error]> = errors.cloned().collect();
-        let mut has_changed = config_errors != self.snapshot.config_errors;
-        self.snapshot.config_errors = config_errors;
+        let mut has_changed = false;
         if are_terms_new || deliveries != self.deliveries {
             self.deliveries = deliveries;
-            has_changed |= self.assemble(is_config_new);
+            has_changed = self.assemble(is_config_new);
         }
+        let errors = self.file_error.iter().chain(&self.terms.signer_errors);
+        let config_errors: Arc<[Error]> = errors.chain(&self.faults).cloned().collect();
+        has_changed |= config_errors != self.snapshot.config_errors;
+        self.snapshot.config_errors = config_errors;
         has_changed
     }
 
@@ -164,10 +168,11 @@ impl Loader {
             Ok(outcome) => outcome,
             // Not expected, since a config is tried without packs before it is taken on.
             Err(error) => {
-                self.snapshot.config_errors = [error].into();
+                self.faults = vec![error];
                 return true;
             }
         };
+        self.faults = self.config.faults(&outcome.catalog);
         outcome.statuses.iter().for_each(PackStatus::count);
         let (old, new) = (&self.snapshot.packs, &outcome.statuses);
         // The same files from a new source end the stand-in, whose options were the old ones.

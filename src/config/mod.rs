@@ -3,14 +3,18 @@
 mod assemble;
 mod document;
 mod entry;
+mod faults;
+#[cfg(feature = "oci")]
+mod fetch;
 mod loader;
 pub(crate) mod plugins;
 mod prometheus;
-#[cfg(feature = "oci")]
-mod pull;
+#[cfg(feature = "cli")]
+pub(crate) mod pull;
 #[cfg(feature = "oci")]
 mod pulls;
 mod reload;
+mod secret;
 mod signers;
 mod snapshot;
 mod watch;
@@ -28,8 +32,6 @@ use serde_json::Value;
 use document::{Document, PackEntry};
 pub use plugins::{Phase, Plugins};
 pub use prometheus::Prometheus;
-#[cfg(feature = "oci")]
-pub use pull::Pulled;
 pub use reload::{Handle, Reloader};
 pub use snapshot::{PackStatus, Snapshot};
 
@@ -232,14 +234,17 @@ impl Config {
     }
 
     fn parse(name: &str, bytes: &[u8], base: &Path) -> Result<Self, Error> {
+        if bytes.len() as u64 > MAX_CONFIG_BYTES {
+            return Err(Error::invalid(disk::too_large(MAX_CONFIG_BYTES)).context(name));
+        }
         let text = yaml::decode(name, bytes)?;
         let mut config = Self {
             digest: Some(Digest::of(bytes)),
-            is_sensitive: may_hold_credentials(&text),
+            is_sensitive: secret::may_be_in(&text),
             ..Self::default()
         };
-        let document = yaml::document(name, bytes).and_then(|node| node.deserialize());
-        let mut document: Document = document.map_err(|error| config.discreet(error))?;
+        let document = yaml::document(name, bytes).and_then(|node| Document::read(&node));
+        let mut document = document.map_err(|error| config.discreet(error))?;
         document.resolve_paths(base);
         config.document = Arc::new(document);
         Ok(config)
@@ -291,26 +296,6 @@ impl JsonSchema for Config {
     fn json_schema(generator: &mut SchemaGenerator) -> Schema {
         Document::json_schema(generator)
     }
-}
-
-fn may_hold_credentials(text: &str) -> bool {
-    let text = text.to_lowercase().replace("@sha256:", "");
-    let has_login = |word: &str| {
-        word.split_once('@')
-            .is_some_and(|(user, _)| user.contains(':'))
-    };
-    let marks = [
-        "private key",
-        "ls0tls1",
-        "auth:",
-        "auth\"",
-        "header",
-        "passw",
-        "token:",
-        "token\"",
-        "token=",
-    ];
-    marks.iter().any(|mark| text.contains(mark)) || text.split_whitespace().any(has_login)
 }
 
 fn drop_nulls(value: &mut Value) {

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::document::Secret;
+use super::secret::Secret;
 use crate::yaml;
 
 /// How to reach the server that answers `promql` queries.

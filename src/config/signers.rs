@@ -17,9 +17,7 @@ pub(super) struct KeyFiles(Vec<Option<Result<String, Error>>>);
 
 impl KeyFiles {
     pub(super) fn read(config: &Config) -> Self {
-        let read = |path: &Path| {
-            disk::read(path, MAX_KEY_BYTES).map(|bytes| String::from_utf8_lossy(&bytes).into())
-        };
+        let read = |path: &Path| disk::read_text(path, MAX_KEY_BYTES);
         let text = |entry: &SignerEntry| match &entry.key {
             Some(Material::Text(pem)) => Some(Ok(pem.expose().to_owned())),
             Some(Material::Path(path)) => Some(read(path)),

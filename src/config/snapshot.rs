@@ -35,7 +35,8 @@ impl Snapshot {
         &self.config
     }
 
-    /// Why the config's file is not the one in force, and why any signer is left out.
+    /// Why the config's file is not the one in force, why any signer is left out, and what is
+    /// wrong under its other keys.
     pub fn config_errors(&self) -> &[Error] {
         &self.config_errors
     }
@@ -122,7 +123,7 @@ impl PackStatus {
     pub(super) fn serves_as(&self, other: &Self) -> bool {
         let [ours, theirs] = [self, other].map(|status| {
             let pack = status.active()?;
-            Some((pack.digest(), pack.image_digest(), pack.signers()))
+            Some((pack.digest(), pack.manifest_digest(), pack.signers()))
         });
         ours == theirs
     }
@@ -137,7 +138,7 @@ impl Serialize for PackStatus {
             map.serialize_entry("name", pack.manifest().name())?;
             map.serialize_entry("version", pack.manifest().version())?;
             map.serialize_entry("contentDigest", &pack.digest())?;
-            if let Some(digest) = pack.image_digest() {
+            if let Some(digest) = pack.manifest_digest() {
                 map.serialize_entry("manifestDigest", &digest)?;
             }
             map.serialize_entry("signers", pack.signers())?;

@@ -1,12 +1,15 @@
 //! Bounded reads and atomic writes of single files.
 
-use std::fs::{self, File};
-use std::io::{self, Read, Write};
+#[cfg(feature = "oci")]
+use std::fs;
+use std::fs::File;
+use std::io::{self, Read};
 use std::path::Path;
 
-use crate::Error;
+use crate::{Error, yaml};
 
 /// How the name of anything half-written starts.
+#[cfg(feature = "oci")]
 pub(crate) const TEMPORARY: &str = "..celpack-";
 
 /// Reads to the end, unless that takes more than `limit` bytes.
@@ -35,6 +38,15 @@ pub(crate) fn read(path: &Path, limit: u64) -> Result<Vec<u8>, Error> {
     bytes.map_err(failed("read", path))
 }
 
+/// Reads a text file of at most `limit` bytes, in any encoding that an editor or a shell saves.
+pub(crate) fn read_text(path: &Path, limit: u64) -> Result<String, Error> {
+    let bytes = read(path, limit)?;
+    match yaml::decode("", &bytes) {
+        Ok(text) => Ok(text.into_owned()),
+        Err(error) => Err(failed("read", path)(io::Error::other(error.message()))),
+    }
+}
+
 /// Opens a regular file. A pipe put in its place would block for ever, and with it every reload.
 pub(crate) fn open(path: &Path) -> io::Result<File> {
     let mut options = File::options();
@@ -48,6 +60,7 @@ pub(crate) fn open(path: &Path) -> io::Result<File> {
 }
 
 /// Replaces the file at `path` in one step, so that neither a reader nor a crash sees a part of it.
+#[cfg(feature = "oci")]
 pub(crate) fn write(path: &Path, bytes: &[u8]) -> Result<(), Error> {
     let write = || {
         let directory = path.parent().unwrap_or(path);
@@ -56,7 +69,7 @@ pub(crate) fn write(path: &Path, bytes: &[u8]) -> Result<(), Error> {
         let mut file = tempfile::Builder::new()
             .prefix(TEMPORARY)
             .make_in(directory, |path| File::create_new(path))?;
-        file.write_all(bytes)?;
+        io::Write::write_all(&mut file, bytes)?;
         file.as_file().sync_all()?;
         file.persist(path)?;
         Ok(())

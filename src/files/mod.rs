@@ -7,6 +7,7 @@ mod sum;
 use std::collections::BTreeMap;
 use std::fmt;
 use std::io::Read;
+use std::path::Path;
 use std::sync::Arc;
 
 pub use digest::Digest;
@@ -14,9 +15,9 @@ pub use digest::Digest;
 use crate::Error;
 
 /// The path of a pack's manifest.
-pub const MANIFEST: &str = "pack.yaml";
+pub(crate) const MANIFEST: &str = "pack.yaml";
 /// The path of a pack's list of files.
-pub const SUM: &str = "pack.sum";
+pub(crate) const SUM: &str = "pack.sum";
 
 /// Files in one pack, and likewise directories.
 pub(crate) const MAX_FILES: usize = 1024;
@@ -90,6 +91,14 @@ impl fmt::Debug for Files {
             .field("paths", &self.entries.keys())
             .finish()
     }
+}
+
+/// Whether a file's name ends in one of `extensions`, in any case.
+pub(crate) fn has_extension(path: impl AsRef<Path>, extensions: &[&str]) -> bool {
+    let extension = path.as_ref().extension().unwrap_or_default();
+    extensions
+        .iter()
+        .any(|known| extension.eq_ignore_ascii_case(known))
 }
 
 fn is_signature(path: &str) -> bool {

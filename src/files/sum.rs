@@ -44,7 +44,7 @@ impl Files {
     }
 
     /// The files that the stored `pack.sum` does not explain, and so may be somebody's only copy.
-    #[cfg(feature = "oci")]
+    #[cfg(feature = "cli")]
     pub(crate) fn unaccounted(&self) -> impl Iterator<Item = (&str, &[u8])> {
         let stored = self.get(SUM).map(String::from_utf8_lossy);
         self.iter().filter(move |&(path, bytes)| {

@@ -6,6 +6,8 @@ use serde_json::Value;
 
 use crate::yaml::{Duration, Ordered, Spanned};
 
+super::kind!(Action);
+
 /// A bounded change to one kind of object.
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
@@ -38,12 +40,6 @@ pub(crate) struct ActionDocument {
     /// The change cannot be undone: it needs approval, and the server enforces `direction`.
     #[serde(default)]
     pub(crate) irreversible: bool,
-}
-
-#[derive(Clone, Copy, Debug, Deserialize, JsonSchema)]
-#[schemars(inline)]
-enum Kind {
-    Action,
 }
 
 /// One kind, in one version.

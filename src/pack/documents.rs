@@ -12,9 +12,9 @@ use super::redaction::RedactionDocument;
 use super::test::TestDocument;
 use crate::Error;
 use crate::error::did_you_mean;
-use crate::files::{Files, MANIFEST};
+use crate::files::{Files, MANIFEST, has_extension};
 use crate::schema::Schemas;
-use crate::yaml::{self, Node};
+use crate::yaml::{self, Copies, Node};
 
 /// The most documents in one pack.
 const MAX_DOCUMENTS: usize = 20_000;
@@ -48,9 +48,10 @@ impl Documents {
     /// Reads all that can be read. Each of the rest adds to `errors`.
     pub(crate) fn read(files: &Files, errors: &mut Vec<Error>) -> Self {
         let mut documents = Self::default();
-        let mut count = 0;
+        let (mut count, mut copies) = (0, Copies::default());
         for (path, bytes) in files.iter().filter(|(path, _)| holds_documents(path)) {
-            let nodes = yaml::documents(&files.label(path), bytes).unwrap_or_else(|error| {
+            let nodes = yaml::documents_within(&mut copies, &files.label(path), bytes);
+            let nodes = nodes.unwrap_or_else(|error| {
                 errors.push(error);
                 Vec::new()
             });
@@ -132,13 +133,6 @@ pub(crate) fn schemas(files: &Files) -> Schemas {
         }
     }
     schemas
-}
-
-fn has_extension(path: &str, extensions: &[&str]) -> bool {
-    let extension = path.rsplit('.').next().unwrap_or_default();
-    extensions
-        .iter()
-        .any(|known| known.eq_ignore_ascii_case(extension))
 }
 
 fn holds_documents(path: &str) -> bool {

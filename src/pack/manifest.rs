@@ -4,12 +4,16 @@ use schemars::JsonSchema;
 use semver::Version;
 use serde::Deserialize;
 
+use super::ApiVersion;
+use super::resource::is_api_version;
 use crate::Error;
 use crate::files::{Files, MANIFEST};
 use crate::yaml::{self, Node, Ordered, Spanned};
 
 /// The longest name of a pack: that of a DNS label, since it becomes part of Kubernetes names.
 const MAX_NAME_BYTES: usize = 63;
+
+super::kind!(Pack);
 
 /// What a pack says of itself, in `pack.yaml`.
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
@@ -36,20 +40,6 @@ pub struct Manifest {
     pub(crate) settings: Ordered<Spanned<serde_json::Value>>,
 }
 
-/// The version of celpack's own formats.
-#[derive(Clone, Copy, Debug, Default, Deserialize, JsonSchema)]
-pub(crate) enum ApiVersion {
-    #[default]
-    #[serde(rename = "celpack.dev/v1")]
-    V1,
-}
-
-#[derive(Clone, Copy, Debug, Deserialize, JsonSchema)]
-#[schemars(inline)]
-enum Kind {
-    Pack,
-}
-
 impl Manifest {
     pub(crate) fn read(files: &Files) -> Result<Self, Error> {
         let file = files.label(MANIFEST);
@@ -63,6 +53,7 @@ impl Manifest {
         };
         // First, so that a key from a later format is not reported as a typing slip.
         check_engine(document)?;
+        ApiVersion::check(document)?;
         if let Some(other) = others.first() {
             return Err(other
                 .error(format!("{MANIFEST} holds only the manifest"))
@@ -136,15 +127,6 @@ pub(crate) fn is_name(text: &str) -> bool {
         && text
             .bytes()
             .all(|b| matches!(b, b'a'..=b'z' | b'0'..=b'9' | b'-'))
-}
-
-fn is_api_version(text: &str) -> bool {
-    match text.split_once('/') {
-        Some((group, version)) => {
-            group.split('.').all(is_name) && (version == "*" || is_name(version))
-        }
-        None => text == "v1",
-    }
 }
 
 #[cfg(test)]

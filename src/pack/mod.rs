@@ -11,10 +11,12 @@ pub(crate) mod redaction;
 pub(crate) mod resource;
 pub(crate) mod test;
 mod validator;
+mod version;
 
 pub(crate) use documents::{Documents, schemas};
 pub use manifest::Manifest;
 pub(crate) use validator::validator;
+pub(crate) use version::ApiVersion;
 
 use crate::yaml::Spanned;
 

@@ -8,7 +8,10 @@ use serde::de::value::{MapAccessDeserializer, SeqAccessDeserializer};
 use serde::de::{MapAccess, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 
+use super::manifest::is_name;
 use crate::yaml::Spanned;
+
+const MAX_GROUP_BYTES: usize = 253;
 
 /// A Kubernetes kind.
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
@@ -18,6 +21,19 @@ pub(crate) struct ResourceName {
     pub(crate) api_version: Spanned<String>,
     /// Such as `Pod`. `*` is any custom kind.
     pub(crate) kind: Spanned<String>,
+}
+
+/// Whether `text` is `v1`, or a group with a version or `*`.
+pub(crate) fn is_api_version(text: &str) -> bool {
+    match text.split_once('/') {
+        Some((group, version)) => {
+            group.len() <= MAX_GROUP_BYTES
+                && group.split('.').all(is_name)
+                && (version == "*" || is_name(version))
+        }
+        // The core group has one version, so any other word is a group that lacks its version.
+        None => text == "v1",
+    }
 }
 
 /// One kind, or a list of them.

@@ -7,6 +7,7 @@ use serde_json::Value;
 use super::openapi::{flag, list, text};
 use super::{Definition, Resource, Schema, builtin};
 use crate::Error;
+use crate::yaml::{self, Copies};
 
 /// A file of CRDs, parsed on first use.
 #[derive(Debug)]
@@ -29,7 +30,8 @@ impl CrdFile {
     /// Whether the file is worth parsing to find `kind`.
     pub(super) fn may_define(&self, kind: &str) -> bool {
         let is_utf16 = self.bytes.iter().take(4).any(|&byte| byte == 0);
-        is_utf16 || memchr::memmem::find(&self.bytes, kind.as_bytes()).is_some()
+        let is_parsed = matches!(self.parsed.get(), Some(Ok(_)));
+        is_parsed || is_utf16 || memchr::memmem::find(&self.bytes, kind.as_bytes()).is_some()
     }
 
     pub(super) fn definitions(&self) -> Result<&[Definition], Error> {
@@ -40,7 +42,8 @@ impl CrdFile {
     /// Other kinds are passed over, since a project's install manifest mixes them with its CRDs.
     fn parse(&self) -> Result<Vec<Definition>, Error> {
         let mut found = Vec::new();
-        for node in crate::yaml::documents(&self.name, &self.bytes)? {
+        let mut copies = Copies::in_proportion_to(&self.bytes);
+        for node in yaml::documents_within(&mut copies, &self.name, &self.bytes)? {
             let document = node.to_json();
             for object in list(&document, "items").iter().chain([&document]) {
                 if text(object, "kind") == "CustomResourceDefinition" {

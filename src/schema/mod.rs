@@ -58,7 +58,7 @@ impl Schemas {
     }
 
     /// Adds the CRDs in a YAML or JSON file, which is parsed only once one of them is needed.
-    pub fn add_crd_file(&mut self, name: impl Into<String>, bytes: impl Into<Vec<u8>>) {
+    pub(crate) fn add_crd_file(&mut self, name: impl Into<String>, bytes: impl Into<Vec<u8>>) {
         let file = CrdFile::new(name.into(), bytes.into());
         self.sources.push(Source::File(Arc::new(file)));
     }
@@ -76,7 +76,11 @@ impl Schemas {
 
     /// Adds the kinds in an API server's document for one group and version, such as
     /// `/openapi/v3/apis/apps/v1`. Unlike a CRD, it does replace built-in kinds.
-    pub fn add_openapi(&mut self, document: &Value) {
+    #[cfg_attr(
+        not(feature = "cli"),
+        allow(dead_code, reason = "for `lint --cluster`")
+    )]
+    pub(crate) fn add_openapi(&mut self, document: &Value) {
         let definitions = openapi::definitions(document);
         self.sources.push(Source::Server(definitions.into()));
     }

@@ -2,7 +2,7 @@
 //!
 //! Whatever is not understood becomes [`Schema::Any`], so that no valid rule is refused for it.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use serde_json::{Map, Value};
@@ -33,7 +33,7 @@ impl Schema {
             .map(|(name, schema)| (name.to_owned(), Field::present(schema)))
             .into();
         for name in self.field_names() {
-            let is_new = fields.iter().all(|(known, _)| known != name);
+            let is_new = !matches!(name, "apiVersion" | "kind" | "metadata");
             if let Some(mut field) = self.field(name).filter(|_| is_new) {
                 // Few CRDs require a spec, yet no real object lacks one. Any new one lacks a status.
                 field.always_present = name == "spec" || field.always_present && name != "status";
@@ -135,11 +135,11 @@ impl<'a> Reader<'a> {
             };
         };
 
-        let required = list(schema, "required");
+        let required: HashSet<_> = texts(schema, "required").into_iter().collect();
         let mut fields = Vec::with_capacity(properties.len());
         for (name, property) in properties {
             let is_declared_present = !flag(property, "nullable")
-                && (property.get("default").is_some() || required.iter().any(|key| key == name));
+                && (property.get("default").is_some() || required.contains(name));
             let in_table = known.as_ref().and_then(|known| known.field(name));
             let field = Field {
                 always_present: in_table

@@ -1,5 +1,6 @@
 //! The type of one field, and how to step from it to the next.
 
+use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::Arc;
 
@@ -45,7 +46,7 @@ pub(crate) enum Properties {
 
 #[derive(Debug, PartialEq, Eq)]
 pub(crate) struct Declared {
-    pub(super) fields: Vec<(String, Field)>,
+    pub(super) fields: BTreeMap<String, Field>,
     /// The type of every other field, if others are kept.
     pub(super) others: Option<Schema>,
 }
@@ -66,11 +67,8 @@ impl Schema {
             Self::Map(values) => Some(Field::optional(Self::clone(values))),
             Self::Object(Properties::Builtin(builtin)) => builtin.field(name),
             Self::Object(Properties::Declared(declared)) => {
-                let found = declared.fields.iter().find(|(known, _)| known == name);
-                match found {
-                    Some((_, field)) => Some(field.clone()),
-                    None => declared.others.clone().map(Field::optional),
-                }
+                let found = declared.fields.get(name).cloned();
+                found.or_else(|| declared.others.clone().map(Field::optional))
             }
             _ => None,
         }
@@ -81,7 +79,7 @@ impl Schema {
         match self {
             Self::Object(Properties::Builtin(builtin)) => builtin.field_names().collect(),
             Self::Object(Properties::Declared(declared)) => {
-                declared.fields.iter().map(|(name, _)| &**name).collect()
+                declared.fields.keys().map(String::as_str).collect()
             }
             _ => Vec::new(),
         }
@@ -101,6 +99,7 @@ impl Schema {
     }
 
     pub(crate) fn object(fields: Vec<(String, Field)>, others: Option<Self>) -> Self {
+        let fields = BTreeMap::from_iter(fields);
         Self::Object(Properties::Declared(Arc::new(Declared { fields, others })))
     }
 }

@@ -47,7 +47,7 @@ impl Builtins {
 
     /// Adds `more`, whose packs replace any of the same name.
     #[must_use]
-    pub fn and(mut self, more: Self) -> Self {
+    pub(crate) fn and(mut self, more: Self) -> Self {
         self.0.extend(more.0);
         self
     }

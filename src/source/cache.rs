@@ -3,6 +3,8 @@
 //! Each has an OCI layout to itself, whose files appear in one step each. So writers need no lock,
 //! and one that is killed leaves only a temporary file. Nothing in the cache is believed: an entry
 //! is verified as a registry's answer is.
+//!
+//! Versions of celpack may share a cache, so entries of another shape must get other names.
 
 use std::path::{Path, PathBuf};
 use std::time::Duration;

@@ -62,6 +62,10 @@ pub(crate) fn layout(image: &Image, name: &str, target: &Path) -> Result<(), Err
     for directory in layout::directories(target) {
         disk::remove_temporaries(&directory, Duration::ZERO);
     }
+    if target.join(layout::INDEX_FILE).exists() {
+        // One that cannot be read would be replaced, and its other images lost.
+        layout::entries(target).map_err(|error| error.context(target.display()))?;
+    }
     if !target.join(layout::MARKER_FILE).exists() {
         for entry in fs::read_dir(target)
             .map_err(failed("read", target))?

@@ -5,10 +5,14 @@ mod builtin;
 pub(crate) mod cache;
 mod delivery;
 mod directory;
-#[cfg(feature = "oci")]
+#[cfg(feature = "cli")]
 pub(crate) mod export;
 #[cfg(feature = "oci")]
 pub(crate) mod oci;
+#[cfg_attr(
+    not(feature = "cli"),
+    expect(unreachable_pub, reason = "for `internal`")
+)]
 pub(crate) mod reference;
 #[cfg(feature = "oci")]
 pub(crate) mod registry;
@@ -18,4 +22,4 @@ pub(crate) use delivery::{Attached, Delivery};
 pub use directory::read_directory;
 #[doc(hidden)]
 pub use include_dir as __include_dir;
-pub use reference::Reference;
+pub(crate) use reference::Reference;

@@ -22,13 +22,9 @@ pub struct Reference {
 
 impl Reference {
     /// The registry's host, with its port if it has one.
+    #[cfg(feature = "cli")]
     pub fn host(&self) -> &str {
         &self.host
-    }
-
-    /// The digest of the manifest, if the reference is pinned.
-    pub fn digest(&self) -> Option<Digest> {
-        self.digest
     }
 
     /// The digest, without which nothing is pulled.

@@ -3,6 +3,7 @@
 use sigstore_crypto::{KeyAlgorithm, SigningScheme, VerificationKey, validate_raw_public_key};
 use sigstore_types::{DerPublicKey, SignatureBytes};
 
+use super::pem;
 use crate::Error;
 use crate::files::Digest;
 
@@ -17,20 +18,11 @@ pub(crate) struct PublicKey {
 }
 
 impl PublicKey {
-    /// Errors never quote `pem`, which by mistake may be a private key.
-    pub(crate) fn from_pem(pem: &str) -> Result<Self, Error> {
+    /// Errors never quote `text`, which by mistake may be a private key.
+    pub(crate) fn from_pem(text: &str) -> Result<Self, Error> {
         use SigningScheme as S;
 
-        if pem.contains("PRIVATE KEY") {
-            return Err(Error::invalid("this is a private key")
-                .with_hint("give the public one, which cosign writes to cosign.pub"));
-        }
-        if pem.matches("-----BEGIN").count() > 1 {
-            return Err(Error::invalid("this holds several keys")
-                .with_hint("give each key as a signer of its own"));
-        }
-        let der = DerPublicKey::from_pem(pem)
-            .map_err(|_| Error::invalid("this is not a PEM `PUBLIC KEY`"))?;
+        let der = DerPublicKey::from(pem::public_key(text)?);
         let unusable = |error| Error::invalid(format!("the key cannot be used: {error}"));
         let schemes: &[S] = match KeyAlgorithm::from_spki(&der).map_err(unusable)? {
             KeyAlgorithm::EcdsaP256 => &[S::EcdsaP256Sha256],

@@ -7,6 +7,8 @@ mod envelope;
 mod key;
 #[cfg(feature = "keyless")]
 pub(crate) mod keyless;
+mod line_ends;
+pub(crate) mod pem;
 mod refusal;
 mod signed;
 mod signer;

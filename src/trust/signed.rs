@@ -1,16 +1,17 @@
 //! The two steps of verification: signatures first, and then what the manifest says.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use semver::Version;
 
 use super::envelope::{Envelope, Origin};
 use super::refusal::{Fault, Search};
-use super::{Credential, Signer, Trust, Verified};
-use crate::Error;
+use super::{Credential, Signer, Trust, Verified, line_ends};
 use crate::files::{Digest, SUM};
 use crate::pack::manifest::Manifest;
 use crate::source::Delivery;
+use crate::{Error, yaml};
 
 /// Files of which a trusted signature covers every byte. None of them has been parsed.
 pub(crate) struct Signed<'a> {
@@ -36,8 +37,13 @@ impl<'a> Signed<'a> {
         }
         let sum = files.stored_sum()?;
 
-        let in_band = files.signatures();
-        let in_band = in_band.map(|(path, file)| (path, Envelope::in_band(file, sum)));
+        let texts = Vec::from_iter(
+            files
+                .signatures()
+                .map(|(path, file)| (path, as_ascii(file))),
+        );
+        let in_band = texts.iter();
+        let in_band = in_band.map(|(path, file)| (*path, Envelope::in_band(file, sum)));
         let attached = image.into_iter().flat_map(|image| {
             let signatures = image.signatures.iter();
             signatures.map(|one| (&*one.place, Envelope::attached(one, image.digest)))
@@ -56,10 +62,11 @@ impl<'a> Signed<'a> {
             trust,
             rejected,
         };
-        if vouchers.is_empty() {
-            return Err(search.found_none());
-        }
-        files.check_sum()?;
+        let covered = match vouchers.is_empty() {
+            true => Err(search.found_none()),
+            false => files.check_sum(),
+        };
+        covered.map_err(|refusal| line_ends::explain(refusal, files))?;
         Ok(Self {
             search,
             digest: Digest::of(sum),
@@ -76,7 +83,7 @@ impl<'a> Signed<'a> {
             files: delivery.files.clone(),
             manifest: Arc::new(manifest),
             digest: self.digest,
-            image_digest: delivery.image.as_ref().map(|image| image.digest),
+            manifest_digest: delivery.image.as_ref().map(|image| image.digest),
             signers: signers.into(),
         };
         pins.check(&verified)?;
@@ -115,6 +122,16 @@ impl<'a> Signed<'a> {
         out_of_scope.dedup();
         let error = out_of_scope.into_iter().fold(error, Error::with_note);
         Err(self.search.explain(error))
+    }
+}
+
+/// A signature's file without the byte order mark or the UTF-16 of a PowerShell redirect.
+fn as_ascii(file: &[u8]) -> Cow<'_, [u8]> {
+    match yaml::decode("", file) {
+        Ok(Cow::Borrowed(text)) => text.as_bytes().into(),
+        Ok(Cow::Owned(text)) if text.is_ascii() => text.into_bytes().into(),
+        // A raw signature, which may start with any bytes.
+        _ => file.into(),
     }
 }
 

@@ -12,7 +12,7 @@ pub struct Verified {
     pub(super) files: Files,
     pub(super) manifest: Arc<Manifest>,
     pub(super) digest: Digest,
-    pub(super) image_digest: Option<Digest>,
+    pub(super) manifest_digest: Option<Digest>,
     pub(super) signers: Arc<[String]>,
 }
 
@@ -22,6 +22,15 @@ impl Verified {
     /// This is for an author's own directory and for packs compiled into the program. Never pass
     /// it files that somebody else could have written.
     ///
+    /// ```
+    /// use celpack::{source::read_directory, trust::Verified};
+    ///
+    /// let pack = Verified::dangerously_unsigned(read_directory("testdata/demo/acme-queue")?)?;
+    /// assert_eq!(pack.manifest().name(), "acme-queue");
+    /// assert!(pack.signers().is_empty());
+    /// # Ok::<(), celpack::Error>(())
+    /// ```
+    ///
     /// # Errors
     ///
     /// If `pack.yaml` is missing or wrong.
@@ -29,7 +38,7 @@ impl Verified {
         Ok(Self {
             manifest: Arc::new(Manifest::read(&files)?),
             digest: files.content_digest(),
-            image_digest: None,
+            manifest_digest: None,
             signers: Arc::default(),
             files,
         })
@@ -51,8 +60,8 @@ impl Verified {
     }
 
     /// The digest of the OCI manifest, for a pack from a registry or a layout.
-    pub fn image_digest(&self) -> Option<Digest> {
-        self.image_digest
+    pub fn manifest_digest(&self) -> Option<Digest> {
+        self.manifest_digest
     }
 
     /// The admin's names for the signers that vouch for the pack. Empty if it came in unsigned.

@@ -1,9 +1,9 @@
 //! From the YAML of cluster objects to JSON text.
 
-use super::block;
 use super::node::{Content, Node};
 use super::parse::{self, Dialect};
 use super::scalar::{write_scalar, write_text};
+use super::{Copies, block};
 use crate::Error;
 
 /// The documents of `yaml` as JSON, in which each map starts on the same line as in the YAML, so
@@ -18,7 +18,7 @@ pub(super) fn through_tree(yaml: &[u8]) -> Result<Vec<u8>, Error> {
         json: Vec::with_capacity(yaml.len()),
         lines_up_to: 0,
     };
-    for document in parse::documents_in(Dialect::Cluster, "", yaml)? {
+    for document in parse::documents_in(Dialect::Cluster, &mut Copies::default(), "", yaml)? {
         writer.node(&document);
         writer.json.push(b' ');
     }

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use crate::error::Position;
 use crate::{Error, Location};
 
 /// The text of a UTF-8 or UTF-16 file, without its byte order mark.
@@ -26,8 +27,7 @@ pub(crate) fn decode<'a>(file: &str, bytes: &'a [u8]) -> Result<Cow<'a, str>, Er
 }
 
 fn malformed(file: &str, valid: &str, encoding: &str) -> Error {
-    let line = valid.matches('\n').count() + 1;
-    let column = valid.chars().rev().take_while(|&c| c != '\n').count() + 1;
+    let Position { line, column, .. } = Position::START.advanced(valid, valid.len());
     Error::invalid(format!("the text is not valid {encoding}"))
         .at(Location::unquoted(file, line, column))
         .with_hint("save the file as UTF-8")

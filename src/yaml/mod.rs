@@ -6,6 +6,7 @@
 
 mod block;
 mod convert;
+mod copies;
 mod de;
 mod duration;
 mod emit;
@@ -20,10 +21,11 @@ mod spanned;
 mod tests;
 
 pub(crate) use convert::to_json_text;
+pub(crate) use copies::Copies;
 pub(crate) use duration::Duration;
 pub(crate) use emit::to_string;
 pub(crate) use encoding::{Encoding, decode};
 pub(crate) use node::Node;
 pub(crate) use ordered::Ordered;
-pub(crate) use parse::{document, documents};
+pub(crate) use parse::{document, documents, documents_within};
 pub(crate) use spanned::Spanned;

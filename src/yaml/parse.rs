@@ -5,15 +5,14 @@ use std::sync::Arc;
 use foldhash::{HashMap, HashSet};
 use granit_parser::{ErrorKind, Event, Parser, ScalarStyle, ScanError, StrInput, Tag};
 
-use super::decode;
 use super::node::{Content, Node};
 use super::scalar::Plain;
 use super::span::{Source, Span, Style};
+use super::{Copies, decode};
 use crate::{Error, Location};
 
-/// The size of a file, and of all that its anchors and aliases copy.
 const MAX_BYTES: usize = 16 << 20;
-/// Scalars, lists and maps in a file, copies included.
+/// Scalars, lists and maps that a file spells out.
 const MAX_NODES: usize = 1_000_000;
 /// Lists and maps inside one another. Everything that walks a tree recurses this deep.
 pub(super) const MAX_DEPTH: usize = 100;
@@ -31,19 +30,30 @@ pub(super) enum Dialect {
 
 /// Every document of a file but the empty ones.
 pub(crate) fn documents(file: &str, bytes: &[u8]) -> Result<Vec<Node>, Error> {
-    documents_in(Dialect::Authored, file, bytes)
+    documents_within(&mut Copies::default(), file, bytes)
 }
 
-pub(super) fn documents_in(dialect: Dialect, file: &str, bytes: &[u8]) -> Result<Vec<Node>, Error> {
+/// As [`documents`], paying for aliases out of `copies`.
+pub(crate) fn documents_within(
+    copies: &mut Copies,
+    file: &str,
+    bytes: &[u8],
+) -> Result<Vec<Node>, Error> {
+    documents_in(Dialect::Authored, copies, file, bytes)
+}
+
+pub(super) fn documents_in(
+    dialect: Dialect,
+    copies: &mut Copies,
+    file: &str,
+    bytes: &[u8],
+) -> Result<Vec<Node>, Error> {
     if bytes.len() > MAX_BYTES {
         let message = format!("the file is larger than {} MiB", MAX_BYTES >> 20);
         return Err(Error::invalid(message).at(Location::unquoted(file, 1, 1)));
     }
-    let source = Arc::new(Source {
-        file: file.to_owned(),
-        text: decode(file, bytes)?.into_owned(),
-    });
-    Builder::new(&source, dialect).documents()
+    let source = Arc::new(Source::new(file, decode(file, bytes)?.into_owned()));
+    Builder::new(&source, dialect, copies).documents()
 }
 
 /// The document of a file that must hold exactly one.
@@ -62,11 +72,11 @@ struct Builder<'a> {
     dialect: Dialect,
     anchors: HashMap<usize, Node>,
     nodes: usize,
-    copied_bytes: usize,
+    copies: &'a mut Copies,
 }
 
 impl<'a> Builder<'a> {
-    fn new(source: &'a Arc<Source>, dialect: Dialect) -> Self {
+    fn new(source: &'a Arc<Source>, dialect: Dialect, copies: &'a mut Copies) -> Self {
         let options = granit_parser::options! {
             emit_comments: false,
             block_scalar_eof_without_line_feed: true,
@@ -77,7 +87,7 @@ impl<'a> Builder<'a> {
             dialect,
             anchors: HashMap::default(),
             nodes: 0,
-            copied_bytes: 0,
+            copies,
         }
     }
 
@@ -133,7 +143,7 @@ impl<'a> Builder<'a> {
             content,
         };
         if let Some(id) = anchor {
-            self.count_copy(&node, depth, &node.span)?;
+            pay_for_copy(self.copies, &node, depth, &node.span)?;
             self.anchors.insert(id, node.clone());
         }
         Ok(Some(node))
@@ -186,42 +196,19 @@ impl<'a> Builder<'a> {
     }
 
     fn alias(&mut self, id: usize, depth: usize, span: &Span) -> Result<Node, Error> {
-        let Some(node) = self.anchors.get(&id).cloned() else {
+        let Some(node) = self.anchors.get(&id) else {
             return Err(span.error("an alias cannot be used inside its own anchor"));
         };
-        self.count_copy(&node, depth, span)?;
-        Ok(node)
-    }
-
-    fn count_copy(&mut self, node: &Node, depth: usize, blame: &Span) -> Result<(), Error> {
-        self.count(depth, blame)?;
-        let mut count = |child| self.count_copy(child, depth + 1, blame);
-        match &node.content {
-            Content::List(items) => items.iter().try_for_each(count),
-            Content::Map(entries) => entries
-                .iter()
-                .try_for_each(|(key, value)| count(key).and_then(|()| count(value))),
-            Content::Scalar(text, _) => {
-                self.copied_bytes += text.len();
-                if self.copied_bytes > MAX_BYTES {
-                    let limit = MAX_BYTES >> 20;
-                    return Err(blame.error(format!("aliases expand to more than {limit} MiB")));
-                }
-                Ok(())
-            }
-        }
+        pay_for_copy(self.copies, node, depth, span)?;
+        Ok(node.clone())
     }
 
     fn count(&mut self, depth: usize, blame: &Span) -> Result<(), Error> {
         self.nodes += 1;
         if self.nodes > MAX_NODES {
-            let message = format!("more than {MAX_NODES} values, counting those of aliases");
-            return Err(blame.error(message));
+            return Err(blame.error(format!("the YAML has more than {MAX_NODES} values")));
         }
-        if depth > MAX_DEPTH {
-            return Err(blame.error(too_deep()));
-        }
-        Ok(())
+        check_depth(depth, blame)
     }
 
     fn duplicate_error(&self, first: &Node, second: &Node) -> Error {
@@ -276,6 +263,28 @@ impl<'a> Builder<'a> {
             range,
             style: Style::Bare,
         }
+    }
+}
+
+fn pay_for_copy(copies: &mut Copies, node: &Node, depth: usize, blame: &Span) -> Result<(), Error> {
+    check_depth(depth, blame)?;
+    copies
+        .spend(node.key().len())
+        .map_err(|why| blame.error(why))?;
+    let mut pay = |child| pay_for_copy(copies, child, depth + 1, blame);
+    match &node.content {
+        Content::List(items) => items.iter().try_for_each(pay),
+        Content::Map(entries) => entries
+            .iter()
+            .try_for_each(|(key, value)| pay(key).and_then(|()| pay(value))),
+        Content::Scalar(..) => Ok(()),
+    }
+}
+
+fn check_depth(depth: usize, blame: &Span) -> Result<(), Error> {
+    match depth > MAX_DEPTH {
+        true => Err(blame.error(too_deep())),
+        false => Ok(()),
     }
 }
 

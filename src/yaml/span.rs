@@ -2,14 +2,47 @@
 
 use std::fmt;
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
+use crate::error::Position;
 use crate::{Error, Location};
+
+/// Bytes from one milestone to the next.
+const STRIDE: usize = 1024;
 
 /// A file that has been read, kept so that errors can quote it.
 pub(super) struct Source {
-    pub(super) file: String,
+    file: String,
     pub(super) text: String,
+    /// So that a file with many errors is not read from its start for each.
+    milestones: OnceLock<Vec<Position>>,
+}
+
+impl Source {
+    pub(super) fn new(file: &str, text: String) -> Self {
+        Self {
+            file: file.to_owned(),
+            text,
+            milestones: OnceLock::new(),
+        }
+    }
+
+    fn locate(&self, range: Range<usize>) -> Location {
+        let milestones = self.milestones.get_or_init(|| {
+            let offsets = (0..=self.text.len()).step_by(STRIDE);
+            Vec::from_iter(offsets.scan(Position::START, |position, offset| {
+                *position = position.advanced(&self.text, offset);
+                Some(*position)
+            }))
+        });
+        let known = milestones.get(range.start / STRIDE).copied();
+        Location::counted_from(
+            known.unwrap_or(Position::START),
+            &self.file,
+            &self.text,
+            range,
+        )
+    }
 }
 
 /// The text of one node.
@@ -31,7 +64,7 @@ pub(super) enum Style {
 
 impl Span {
     pub(super) fn location(&self) -> Location {
-        self.locate(self.range.clone())
+        self.source.locate(self.range.clone())
     }
 
     pub(super) fn error(&self, message: impl Into<String>) -> Error {
@@ -59,9 +92,9 @@ impl Span {
             spelt.get(first),
             spelt.last(),
         ) {
-            (Some((first, last)), ..) => self.locate(first.start..last.end),
-            (None, Some(next), _) => self.locate(next.start..next.start),
-            (None, None, Some(last)) => self.locate(last.end..last.end),
+            (Some((first, last)), ..) => self.source.locate(first.start..last.end),
+            (None, Some(next), _) => self.source.locate(next.start..next.start),
+            (None, None, Some(last)) => self.source.locate(last.end..last.end),
             (None, None, None) => self.location(),
         }
     }
@@ -86,10 +119,6 @@ impl Span {
             at += length;
         }
         ranges
-    }
-
-    fn locate(&self, range: Range<usize>) -> Location {
-        Location::in_text(&self.source.file, &self.source.text, range)
     }
 }
 

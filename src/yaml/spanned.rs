@@ -48,7 +48,6 @@ impl<T> Spanned<T> {
         }
     }
 
-    /// Takes time in proportion to the file, so it is for errors only.
     pub(crate) fn location(&self) -> Option<Location> {
         self.span.as_ref().map(Span::location)
     }

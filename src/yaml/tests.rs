@@ -147,6 +147,21 @@ fn empty_documents_are_skipped() {
 }
 
 #[test]
+fn a_place_is_right_however_far_into_a_file_or_a_line() {
+    let text = format!("- [{}]\r\n", "é😀, ".repeat(400)).repeat(3);
+    let lines = document("r.yaml", text.as_bytes()).unwrap();
+    for (line, list) in (1..).zip(lines.as_list().unwrap()) {
+        for (index, item) in list.as_list().unwrap().iter().enumerate() {
+            let at = item.location();
+            assert_eq!(
+                (at.line(), at.column(), at.underlined()),
+                (line, 4 + 4 * index, Some("é😀"))
+            );
+        }
+    }
+}
+
+#[test]
 fn limits_hold_on_a_test_thread_s_stack() {
     let nested = |depth, inner| format!("{}{inner}{}", "[".repeat(depth), "]".repeat(depth));
     let deepest = document("r.yaml", nested(100, "1").as_bytes()).unwrap();
@@ -163,7 +178,7 @@ fn limits_hold_on_a_test_thread_s_stack() {
         ),
         (
             format!("- &a0 x\n{}", laughs.collect::<String>()),
-            "more than 1000000 values",
+            "more than 16 MiB",
         ),
         (
             format!("- &a {}\n{}", "x".repeat(20_000), "- *a\n".repeat(1000)),

@@ -9,6 +9,7 @@
 )]
 
 mod files;
+mod helm;
 mod kubectl;
 mod redaction;
 #[path = "../support/mod.rs"]

@@ -11,7 +11,7 @@
 #[path = "../support/mod.rs"]
 mod support;
 
-use std::process::{Command, Stdio};
+use std::process::Command;
 
 use serde_json::json;
 
@@ -185,14 +185,38 @@ fn colour_is_for_terminals() {
 
 #[test]
 fn a_closed_pipe_is_no_error() {
-    let mut child = demo()
-        .stdout(Stdio::piped())
-        .stderr(Stdio::piped())
-        .spawn()
-        .unwrap();
-    drop(child.stdout.take());
-    let output = child.wait_with_output().unwrap();
-    assert_eq!((output.status.code(), output.stderr), (Some(1), Vec::new()));
+    let scan = format!("scan --config {CONFIG} testdata/demo/cluster.yaml");
+    for (arguments, status) in [
+        (scan.as_str(), 1),
+        (&format!("{scan} -o json"), 1),
+        (&format!("{scan} --explain backlog"), 1),
+        (&format!("verify --config {CONFIG}"), 0),
+        (&format!("inspect --config {CONFIG}"), 0),
+        (
+            &format!("policy --config {CONFIG} --service-account a:b"),
+            0,
+        ),
+        ("test testdata/demo/acme-queue", 0),
+        ("lint testdata/demo/acme-queue", 0),
+        ("eval 1+1", 0),
+        ("schema pack", 0),
+        ("completions bash", 0),
+        ("--help", 0),
+    ] {
+        let (reader, writer) = std::io::pipe().unwrap();
+        drop(reader);
+        let output = celpack()
+            .args(arguments.split(' '))
+            .stdout(writer)
+            .output()
+            .unwrap();
+        let said = String::from_utf8_lossy(&output.stderr);
+        assert_eq!(
+            (output.status.code(), &*said),
+            (Some(status), ""),
+            "{arguments}"
+        );
+    }
 }
 
 #[test]

@@ -86,6 +86,21 @@ fn a_damaged_entry_is_never_served_and_is_mended() {
 }
 
 #[test]
+fn an_entry_of_a_later_version_is_neither_served_nor_overwritten() {
+    let cached = Cached::new();
+    let verify = || cached.site.verify(cached.config(TAG_KEY));
+    verify().exits(0);
+    let marker = cached.blobs().join("../../oci-layout");
+    fs::write(marker, r#"{"imageLayoutVersion":"2.0.0"}"#).unwrap();
+    verify().exits(0);
+    cached.set_down(true);
+    verify().fails(
+        4,
+        &["the cache: this celpack reads OCI layouts of version 1"],
+    );
+}
+
+#[test]
 fn a_cache_that_cannot_be_written_does_not_fail_the_load() {
     let cached = Cached::new();
     cached.site.write("cache", "a file");

@@ -67,6 +67,45 @@ fn each_mistake_in_an_entry_is_located_and_explained() {
 }
 
 #[test]
+fn verify_finds_mistakes_under_the_other_keys_and_still_loads_the_packs() {
+    let packs = json!([{"builtin": "workloads", "actions": ["set-memory-limit"]}]);
+    for (key, value, fault) in [
+        (
+            "plugins",
+            json!({"enabled": [{"name": "A b"}]}),
+            "DNS label",
+        ),
+        (
+            "plugins",
+            json!({"enabled": [{"name": "a", "address": "a"}]}),
+            "HOST:PORT",
+        ),
+        (
+            "execution",
+            json!({"exemptPaths": [{"path": "spec.template"}]}),
+            "would void the bounds",
+        ),
+        ("registries", json!([{"host": "https://a.io"}]), "no scheme"),
+        (
+            "registries",
+            json!([{"host": "a.io", "mirrors": ["b.io/"]}]),
+            "HOST/PREFIX",
+        ),
+        (
+            "exclude",
+            json!({"namespaces": ["kube-*"]}),
+            "excludes nothing",
+        ),
+    ] {
+        let outcome = Site::new().verify(json!({"packs": packs, key: value}));
+        assert_eq!(
+            outcome.fails(2, &[fault]).json()["packs"][0]["active"],
+            true
+        );
+    }
+}
+
+#[test]
 fn a_tag_alone_is_refused_before_the_registry_is_asked() {
     let registry = crate::double::Double::honest();
     let mut config = registry.config(crate::double::TAG_KEY);

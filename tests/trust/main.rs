@@ -23,4 +23,5 @@ mod keyless;
 mod logins;
 mod pull;
 mod reload;
+mod saved;
 mod signatures;

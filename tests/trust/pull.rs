@@ -87,6 +87,10 @@ fn a_layout_keeps_every_registry_signature() {
     }
     let index = |directory| fs::read(site.path(directory).join("index.json")).unwrap();
     assert_eq!(index("new"), index("mounted"));
+
+    site.write("new/index.json", "{cut short");
+    pull(&site, &registry, "new --layout").fails(2, &["index.json: not an OCI"]);
+    assert_eq!(index("new"), b"{cut short");
 }
 
 #[test]

@@ -6,6 +6,7 @@ use std::{fs, io};
 
 use super::cannot_read;
 use crate::Error;
+use crate::files::has_extension;
 
 const EXTENSIONS: [&str; 5] = ["json", "jsonl", "ndjson", "yaml", "yml"];
 
@@ -40,9 +41,10 @@ struct Walk {
 
 impl Walk {
     fn enter(&mut self, path: &Path) -> io::Result<()> {
+        let is_wanted = has_extension(path, &EXTENSIONS);
         let metadata = match fs::metadata(path) {
-            Ok(metadata) if metadata.is_dir() || has_extension(path) => metadata,
-            Err(error) if has_extension(path) || !path.is_symlink() => return Err(error),
+            Ok(metadata) if metadata.is_dir() || is_wanted => metadata,
+            Err(error) if is_wanted || !path.is_symlink() => return Err(error),
             _ => return Ok(()),
         };
         if !self.seen.insert(fs::canonicalize(path)?) {
@@ -64,11 +66,4 @@ impl Walk {
             .extend(entries.iter().rev().map(fs::DirEntry::path));
         Ok(())
     }
-}
-
-fn has_extension(path: &Path) -> bool {
-    let extension = path.extension().unwrap_or_default();
-    EXTENSIONS
-        .iter()
-        .any(|known| extension.eq_ignore_ascii_case(known))
 }

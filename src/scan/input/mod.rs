@@ -6,6 +6,7 @@
 mod brackets;
 mod directory;
 mod document;
+mod helm;
 mod json;
 mod list;
 mod parallel;
@@ -60,6 +61,7 @@ impl Input {
     /// # Errors
     ///
     /// If the input, or any document in it, cannot be read.
+    #[doc(hidden)]
     pub fn values(self) -> Result<Vec<Value>, Error> {
         let mut values = Vec::new();
         self.split(Expect::Anything, &mut |part| {

@@ -51,6 +51,8 @@ fn every_format_gives_the_same_objects() {
         format!("{a}{b}\n"),
  format!("// note\n{a}\n```yaml\n{}```\n", yaml(&b)),
  format!("Pulled: r/c:1\nDigest: sha256:0\n---\n{}---\n{}", yaml(&a), yaml(&b)),
+        format!("NAME: r\nLAST DEPLOYED: now\nUSER-SUPPLIED VALUES:\n{{}}\n\nHOOKS:\n---\n{}MANIFEST:\n---\n{}\nNOTES:\n1. Run: a: b\n", yaml(&a), yaml(&b)),
+        format!("Release \"r\" has been upgraded.\nMANIFEST:\n---\n{}NOTES:\nThanks!\n{}", yaml(&a), yaml(&b)),
         format!("{a:#}\n{b:#}\n"),
         format!("[{a},\n{b}]\n"),
         format!("{a}\n---\n{}", yaml(&b)),

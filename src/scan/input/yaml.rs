@@ -3,6 +3,7 @@
 use memchr::memmem;
 
 use super::document::Syntax;
+use super::helm;
 use super::list::{Header, List};
 use super::split::{SMALL_BYTES, Splitter, indentation, is_blank, starts_document};
 use super::window::LINE_START_BYTES;
@@ -10,7 +11,11 @@ use crate::Error;
 
 impl Splitter<'_> {
     pub(super) fn yaml_document(&mut self) {
-        match self.window.next_line(SMALL_BYTES, starts_document) {
+        if self.skip_helm_report() {
+            return;
+        }
+        let ends = |line: &[u8]| starts_document(line) || helm::resumes_report(line);
+        match self.window.next_line(SMALL_BYTES, ends) {
             Ok(length) => self.emit(length, Syntax::Yaml, None),
             Err(_) => self.yaml_in_pieces(),
         }

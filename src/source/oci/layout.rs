@@ -22,21 +22,40 @@ const MAX_SEARCHED_BYTES: u64 = 64 << 20;
 
 /// Reads the image with this digest, and the signatures that the layout has for it.
 pub(crate) fn read(root: &Path, digest: Digest) -> Result<Image, Error> {
-    let index = disk::read(&root.join(INDEX_FILE), MAX_MANIFEST_BYTES)?;
-    let entries = Manifest::parse(&index).map_err(|e| e.context(INDEX_FILE))?;
-    let layout = Layout {
-        root,
-        entries: entries.manifests,
-    };
+    check_version(root)?;
+    let entries = entries(root)?;
+    let layout = Layout { root, entries };
     // A layout never waits, so it needs no runtime.
     let image = Image::fetch(&layout, digest).now_or_never();
     image.unwrap_or_else(|| Err(Error::retry("the layout could not be read at once")))
+}
+
+/// What the layout's index lists.
+pub(crate) fn entries(root: &Path) -> Result<Vec<Descriptor>, Error> {
+    let index = disk::read(&root.join(INDEX_FILE), MAX_MANIFEST_BYTES)?;
+    let index = Manifest::parse(&index).map_err(|error| error.context(INDEX_FILE))?;
+    Ok(index.manifests)
+}
+
+/// Refuses a later version. A marker that is missing or damaged is harmless, since every blob is
+/// checked against its digest.
+fn check_version(root: &Path) -> Result<(), Error> {
+    let marker = disk::read(&root.join(MARKER_FILE), MAX_MANIFEST_BYTES).unwrap_or_default();
+    let marker: Value = serde_json::from_slice(&marker).unwrap_or_default();
+    match marker.get("imageLayoutVersion").and_then(Value::as_str) {
+        Some(version) if !version.starts_with("1.") => Err(Error::invalid(format!(
+            "this celpack reads OCI layouts of version 1, not {version:.20}"
+        ))
+        .with_hint("upgrade celpack")),
+        _ => Ok(()),
+    }
 }
 
 /// Adds an image, as `name`, and its signatures to the layout at `root`, which it starts if need be.
 ///
 /// Each file appears in one step and the index comes last, so no reader sees a part of the image.
 pub(crate) fn write(root: &Path, image: &Image, name: &str) -> Result<(), Error> {
+    check_version(root)?;
     let attachments = image.attachments.iter();
     let artifacts = attachments.map(|attachment| (&attachment.artifact, attachment.tag.as_deref()));
     let mut added = Vec::new();

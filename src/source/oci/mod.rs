@@ -1,7 +1,13 @@
 //! A pack as an OCI image: its manifest, its one layer and the signatures attached to it.
 
+#[cfg_attr(
+    not(feature = "cli"),
+    allow(dead_code, reason = "only `push` writes one")
+)]
 mod archive;
 mod attachments;
+#[cfg(feature = "cli")]
+mod build;
 mod image;
 pub(crate) mod layout;
 pub(super) mod manifest;

@@ -32,7 +32,7 @@ impl Login {
             Some(path) => (path.to_owned(), read_pull_secret(path)?),
             None => {
                 let path = docker_config();
-                match disk::read(&path, MAX_CONFIG_BYTES) {
+                match disk::read_text(&path, MAX_CONFIG_BYTES) {
                     Ok(config) => (path, config),
                     Err(error) => return Ok(Self::none(error.message())),
                 }
@@ -45,7 +45,7 @@ impl Login {
 
         // A helper may hang, and tokio's blocking pool would then keep the process from exiting.
         let (sender, receiver) = tokio::sync::oneshot::channel();
-        let ask = move || docker_credential::get_credential_from_reader(&*config, &server);
+        let ask = move || docker_credential::get_credential_from_reader(config.as_bytes(), &server);
         let spawned = thread::Builder::new().spawn(move || drop(sender.send(ask())));
         spawned.map_err(|error| Error::retry(format!("cannot start a thread: {error}")))?;
         let Ok(Ok(answer)) = tokio::time::timeout_at(deadline.into(), receiver).await else {
@@ -83,15 +83,15 @@ fn docker_config() -> PathBuf {
 }
 
 /// Keeps only the logins, since a Secret must not get to name a program to run.
-fn read_pull_secret(path: &Path) -> Result<Vec<u8>, Error> {
+fn read_pull_secret(path: &Path) -> Result<String, Error> {
     let file = match path.is_dir() {
         true => path.join(SECRET_KEY),
         false => path.to_owned(),
     };
     let secret: Value =
-        serde_json::from_slice(&disk::read(&file, MAX_CONFIG_BYTES)?).unwrap_or_default();
+        serde_json::from_str(&disk::read_text(&file, MAX_CONFIG_BYTES)?).unwrap_or_default();
     match secret.get("auths") {
-        Some(auths) => Ok(json!({"auths": auths}).to_string().into_bytes()),
+        Some(auths) => Ok(json!({"auths": auths}).to_string()),
         None => Err(Error::invalid(format!(
             "{} is not a pull secret, which is JSON with `auths`",
             file.display()

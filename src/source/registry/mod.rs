@@ -5,6 +5,8 @@
 
 mod challenge;
 mod login;
+#[cfg(feature = "cli")]
+mod push;
 mod session;
 mod transport;
 
@@ -17,7 +19,7 @@ pub(crate) use session::{Access, Session};
 use transport::{Reply, Request};
 
 use super::oci::manifest::{self, MAX_MANIFEST_BYTES, Manifest};
-use super::oci::{Artifact, Blob, Candidate, Listing, MAX_ATTACHMENTS, Store, Tags};
+use super::oci::{Blob, Candidate, Listing, MAX_ATTACHMENTS, Store, Tags};
 use crate::files::Digest;
 use crate::{Error, ErrorKind};
 
@@ -37,37 +39,6 @@ pub(crate) struct Endpoint {
 }
 
 impl Session {
-    /// Uploads an image, and then tags it.
-    pub(crate) async fn push(&self, image: &Artifact, tag: &str) -> Result<(), Error> {
-        const OCTETS: &str = "application/octet-stream";
-        for blob in &image.blobs {
-            let stored = Request::new(Method::HEAD, self.url("blobs", blob.digest));
-            if self.call(stored).await?.status == StatusCode::OK {
-                continue;
-            }
-            let start = Request::new(Method::POST, self.url("blobs", "uploads/"));
-            let started = self.call(start.body(OCTETS, &[])).await?.success()?;
-            let mut url = started.location()?;
-            let digest = blob.digest.to_string();
-            url.query_pairs_mut().append_pair("digest", &digest);
-            let upload = Request::new(Method::PUT, url).body(OCTETS, &blob.bytes);
-            self.call(upload).await?.success()?;
-        }
-
-        let put = Request::new(Method::PUT, self.url("manifests", tag));
-        let put = put.body(manifest::IMAGE, &image.manifest.bytes);
-        let reply = self.call(put).await?.success()?;
-        match reply.header("docker-content-digest").map(str::parse) {
-            Some(Ok::<Digest, _>(stored)) if stored != image.digest() => {
-                Err(Error::untrusted(format!(
-                    "the registry stored {stored} in place of {}",
-                    image.digest()
-                )))
-            }
-            _ => Ok(()),
-        }
-    }
-
     async fn get_manifest(&self, url: Url) -> Result<Reply, Error> {
         use manifest::{DOCKER_IMAGE, DOCKER_INDEX, IMAGE, INDEX};
         let accepted = [IMAGE, INDEX, DOCKER_IMAGE, DOCKER_INDEX].join(", ");

@@ -23,6 +23,7 @@ const MAX_TOKEN_BYTES: u64 = 64 << 10;
 #[derive(Clone, Copy)]
 pub(crate) enum Access {
     Pull,
+    #[cfg_attr(not(feature = "cli"), expect(dead_code, reason = "for `celpack push`"))]
     Push,
 }
 

@@ -156,12 +156,14 @@ impl Transport {
     pub(super) fn new(endpoint: &Endpoint) -> Result<Self, Error> {
         let timeout = endpoint.timeout.unwrap_or(DEFAULT_TIMEOUT);
         let authorities = match &endpoint.ca_file {
-            Some(path) => Certificate::from_pem_bundle(&disk::read(path, MAX_CA_BYTES)?)
-                .ok()
-                .filter(|certificates| !certificates.is_empty())
-                .ok_or_else(|| {
-                    Error::invalid(format!("{} holds no PEM certificate", path.display()))
-                })?,
+            Some(path) => {
+                Certificate::from_pem_bundle(disk::read_text(path, MAX_CA_BYTES)?.as_bytes())
+                    .ok()
+                    .filter(|certificates| !certificates.is_empty())
+                    .ok_or_else(|| {
+                        Error::invalid(format!("{} holds no PEM certificate", path.display()))
+                    })?
+            }
             None => Vec::new(),
         };
         let proxy = endpoint.proxy.as_deref().map(Proxy::all).transpose();

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use celpack::Error;
 use celpack::config::Config;
-use celpack::source::Reference;
+use celpack::internal::Reference;
 use serde_json::json;
 
 #[derive(clap::Args)]

@@ -4,7 +4,7 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use celpack::config::Config;
-use celpack::source::Reference;
+use celpack::internal::Reference;
 use celpack::{Error, ErrorKind};
 use clap::ArgGroup;
 use serde_json::json;
