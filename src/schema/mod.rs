@@ -13,6 +13,7 @@ use std::sync::Arc;
 use serde_json::Value;
 
 use crate::Error;
+use crate::object::group_of;
 use crd::CrdFile;
 pub(crate) use shape::{Field, Properties, Schema};
 
@@ -172,5 +173,7 @@ impl Resource {
 
 /// The group and the version.
 pub(crate) fn split(api_version: &str) -> (&str, &str) {
-    api_version.split_once('/').unwrap_or(("", api_version))
+    let group = group_of(api_version);
+    let rest = api_version.strip_prefix(group).unwrap_or(api_version);
+    (group, rest.strip_prefix('/').unwrap_or(rest))
 }
