@@ -40,6 +40,7 @@ pub(crate) use step::{Source, Step};
 use crate::Error;
 use crate::object::{Fields, is_custom_group};
 use crate::pack::action::{ActionDocument, ActionResource};
+pub(crate) use crate::pack::manifest::is_name as is_dns_label;
 use crate::query::Resource;
 use crate::schema::{Schema, Schemas};
 
@@ -224,12 +225,4 @@ fn resolve(name: &ActionResource, schemas: &Schemas) -> Result<(Resource, String
         }
         None => Err(kind.error(format!("{api_version} has no kind {kind}"))),
     }
-}
-
-pub(crate) fn is_dns_label(text: &str) -> bool {
-    let is_edge = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit();
-    text.len() <= 63
-        && text.starts_with(is_edge)
-        && text.ends_with(is_edge)
-        && text.chars().all(|c| is_edge(c) || c == '-')
 }

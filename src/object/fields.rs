@@ -119,6 +119,7 @@ impl Fields {
 
     /// The kept fields as sorted dotted paths, with `*` for "each". A path that is kept whole ends
     /// there, so all of an object is the one empty path.
+    #[cfg(any(feature = "cli", test))]
     pub(crate) fn paths(&self) -> Vec<String> {
         let under = |name: &str, inner: &Self| -> Vec<String> {
             let join = |rest: String| match rest.is_empty() {
