@@ -17,7 +17,6 @@ use super::host::Host;
 use super::roles::client_secret;
 use super::routes::{Routes, Search};
 use super::scrubber::Scrubber;
-use super::settings;
 use crate::Error;
 use crate::config::plugins::Plugins;
 use crate::redact::Redactor;
@@ -56,8 +55,8 @@ impl Host {
 }
 
 fn searches(config: &Plugins) -> BTreeSet<Search> {
-    if let Err(error) = settings::check(config) {
-        tracing::warn!(%error, "no plugin is usable");
+    // The names would go into selectors and URLs.
+    if config.check().is_err() {
         return BTreeSet::new();
     }
     let enabled = config.enabled.iter();

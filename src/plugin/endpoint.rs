@@ -130,7 +130,7 @@ impl fmt::Debug for Tls {
 }
 
 /// The host of `HOST:PORT`.
-pub(super) fn host_of(address: &str) -> Result<String, Error> {
+fn host_of(address: &str) -> Result<String, Error> {
     let authority = address.parse::<Authority>().ok();
     authority
         .filter(|it| it.port_u16().is_some() && !it.host().is_empty() && !address.contains('@'))

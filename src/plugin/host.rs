@@ -8,7 +8,6 @@ use super::client::{Client, DEFAULT_TIMEOUT};
 use super::endpoint::Endpoint;
 use super::routes::{Routes, Search};
 use super::scrubber::Scrubber;
-use super::settings;
 use super::validity::Syntax;
 use crate::Error;
 use crate::config::Handle;
@@ -18,7 +17,8 @@ use crate::error::did_you_mean;
 /// The plugins that the admin has enabled. Clones share their connections.
 ///
 /// Each call goes by the config that is in force as it is made, and is redacted as by that
-/// config's catalog. While its `plugins` key has a mistake, every call fails with that error.
+/// config's catalog. While its `plugins` key has a mistake, every call fails with that error,
+/// which [`Snapshot::check`](crate::config::Snapshot::check) also gives.
 #[derive(Clone)]
 pub struct Host {
     pub(super) handle: Handle,
@@ -27,14 +27,9 @@ pub struct Host {
 
 impl Host {
     /// A host for the plugins in the config that `handle` follows, none of them connected yet.
-    ///
-    /// # Errors
-    ///
-    /// If a name, an address or a timeout under `plugins` is malformed, or an entry is repeated.
-    pub fn new(handle: Handle) -> Result<Self, Error> {
-        settings::check(handle.snapshot().config().plugins())?;
+    pub fn new(handle: Handle) -> Self {
         let routes = Arc::default();
-        Ok(Self { handle, routes })
+        Self { handle, routes }
     }
 
     /// Every plugin that is enabled now, in the config's order.
@@ -147,7 +142,7 @@ impl fmt::Debug for Plugin {
 }
 
 fn enabled<'c>(config: &'c Plugins, name: &str) -> Result<&'c EnabledPlugin, Error> {
-    settings::check(config)?;
+    config.check()?;
     let found = config.enabled.iter().find(|it| *it.name == name);
     found.ok_or_else(|| {
         let hint = did_you_mean(name, config.enabled.iter().map(|it| it.name.as_str()));

@@ -17,7 +17,7 @@
 //! let hooks = json!([{"event": "scale-down", "phase": "before", "fail": "closed"}]);
 //! let config = json!({"plugins": {"enabled": [{"name": "backup", "hooks": hooks}]}});
 //! let (handle, _reloader) = Config::from_value(&config)?.follow(Duration::from_secs(10)).await?;
-//! let host = Host::new(handle)?;
+//! let host = Host::new(handle);
 //!
 //! let database = json!({"apiVersion": "db.example/v1", "kind": "Database"});
 //! let hook = Hook::new(Phase::Before, "scale-down", Object::from_value(&database)?);
@@ -43,7 +43,6 @@ mod operation;
 mod roles;
 mod routes;
 mod scrubber;
-mod settings;
 mod validity;
 /// The contract's messages. `tests/plugins/generated.rs` keeps them current.
 #[allow(clippy::all, dead_code, unreachable_pub, reason = "generated")]

@@ -1,6 +1,5 @@
 //! The rights that discovery needs.
 
-use super::settings;
 use crate::Error;
 use crate::config::Config;
 use crate::policy::{Roles, ServiceAccount};
@@ -18,7 +17,7 @@ impl Roles {
         account: &ServiceAccount,
     ) -> Result<Self, Error> {
         let config = config.plugins();
-        settings::check(config)?;
+        config.check()?;
         let secrets = Vec::from_iter(config.enabled.iter().map(|it| client_secret(&it.name)));
         for namespace in &config.namespaces {
             self.allow_discovery(namespace, &secrets, account);

@@ -79,7 +79,7 @@ fn a_plugin_follows_its_service_and_its_secret() {
     let kubeconfig = plane.kubeconfig_of("default", "operator");
     let client = runtime.block_on(control_plane::client(&kubeconfig));
     let (handle, reloader) = follow(config(json!({})));
-    let host = Host::new(handle).unwrap();
+    let host = Host::new(handle);
     runtime.spawn(host.clone().discover(client));
     let discover = |namespaces: &[&str], address: Option<&str>| {
         let enabled = json!([{"name": "clickhouse", "address": address}]);

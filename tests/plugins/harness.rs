@@ -6,7 +6,6 @@ use std::path::{Path, PathBuf};
 use std::process::{Child, Command};
 use std::time::Duration;
 
-use celpack::Error;
 use celpack::config::{Config, Handle, Reloader};
 use celpack::object::Object;
 use celpack::plugin::{Endpoint, Host, Plugin, Tls};
@@ -100,12 +99,8 @@ pub(crate) fn follow(config: Config) -> (Handle, Reloader) {
     following.join().unwrap().unwrap()
 }
 
-pub(crate) fn try_host(plugins: Value) -> Result<Host, Error> {
-    Host::new(follow(config(plugins)).0)
-}
-
 pub(crate) fn host(enabled: Value) -> Host {
-    try_host(json!({ "enabled": enabled })).unwrap()
+    Host::new(follow(config(json!({ "enabled": enabled }))).0)
 }
 
 pub(crate) fn database(name: &str) -> Object {

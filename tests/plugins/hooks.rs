@@ -160,7 +160,7 @@ async fn a_server_with_another_name_is_sent_nothing() {
 async fn each_call_goes_by_the_config_that_is_in_force() {
     let server = Faulty::start("a", &["busy"]);
     let (handle, reloader) = follow(config(json!({})));
-    let host = Host::new(handle).unwrap();
+    let host = Host::new(handle);
     let endpoint = Endpoint::local(&server.address).unwrap();
     host.connect("a", endpoint).unwrap();
     let under = async |enabled: Value| {

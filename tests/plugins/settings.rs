@@ -4,11 +4,16 @@ use celpack::config::Config;
 use celpack::plugin::Host;
 use serde_json::json;
 
-use crate::harness::{Faulty, follow, try_host};
+use crate::harness::{Faulty, config, follow};
 use crate::support::{Run, celpack};
 
 #[test]
 fn a_mistake_is_refused_before_any_call() {
+    let refusal = |plugins| {
+        Host::new(follow(config(plugins)).0)
+            .plugin("a")
+            .unwrap_err()
+    };
     let hook = json!({"event": "scale", "phase": "before", "fail": "open"});
     for (enabled, cause) in [
         (json!([{"name": "a,b=c"}]), "DNS label"),
@@ -35,10 +40,10 @@ fn a_mistake_is_refused_before_any_call() {
             "`diagnoses: true`",
         ),
     ] {
-        let error = try_host(json!({ "enabled": enabled })).unwrap_err();
+        let error = refusal(json!({ "enabled": enabled }));
         assert!(error.message().contains(cause), "{error}");
     }
-    let error = try_host(json!({"namespaces": vec!["a"; 65]})).unwrap_err();
+    let error = refusal(json!({"namespaces": vec!["a"; 65]}));
     assert!(
         error.message().contains("more than 64 namespaces"),
         "{error}"
@@ -78,7 +83,7 @@ async fn a_probe_points_at_what_the_plugin_does_not_offer() {
              timeout: 2m, operations: [{operation}], \
              hooks: [{{event: {event}, phase: before, fail: closed}}]}}]}}}}"
         ));
-        let host = Host::new(follow(config.unwrap()).0).unwrap();
+        let host = Host::new(follow(config.unwrap()).0);
         let error = server.join(&host).probe().await.err();
         let blamed = error
             .as_ref()
