@@ -6,7 +6,7 @@ use std::io::{self, Read, Write};
 use flate2::Compression;
 use flate2::read::MultiGzDecoder;
 use flate2::write::GzEncoder;
-use tar::{Archive, EntryType, Header};
+use tar::{Archive, Entry, EntryType, Header};
 
 use super::manifest::{DOCKER_TAR_GZIP, TAR, TAR_GZIP};
 use crate::Error;
@@ -17,7 +17,7 @@ use crate::source::directory::not_regular;
 pub(super) const MAX_LAYER_BYTES: u64 = MAX_TOTAL_BYTES + (8 << 20);
 
 /// A tar archive that depends on nothing but the paths and bytes of the files.
-pub(super) fn tar(files: &Files) -> io::Result<Vec<u8>> {
+pub(crate) fn tar(files: &Files) -> io::Result<Vec<u8>> {
     let mut archive = tar::Builder::new(Vec::new());
     let mut append = |kind, mode, path: &str, bytes: &[u8]| {
         let mut header = Header::new_gnu();
@@ -46,7 +46,7 @@ pub(super) fn gzip(bytes: &[u8]) -> io::Result<Vec<u8>> {
 }
 
 /// Unpacks a layer in memory, refusing whatever a mounted copy could show differently.
-pub(super) fn unpack(media_type: &str, layer: &[u8], origin: &str) -> Result<Files, Error> {
+pub(crate) fn unpack(media_type: &str, layer: &[u8], origin: &str) -> Result<Files, Error> {
     let tar: Box<dyn Read> = match media_type {
         TAR_GZIP | DOCKER_TAR_GZIP => Box::new(MultiGzDecoder::new(layer)),
         TAR => Box::new(layer),
@@ -74,22 +74,64 @@ fn read_entries(tar: impl Read) -> Result<Builder, Error> {
     };
     let mut builder = Builder::default();
     for entry in Archive::new(tar).entries().map_err(corrupt)? {
-        let entry = entry.map_err(corrupt)?;
+        let mut entry = entry.map_err(corrupt)?;
         let name = String::from_utf8(entry.path_bytes().into_owned())
             .map_err(|_| Error::invalid("a name in the layer is not UTF-8"))?;
         let path = name.strip_prefix("./").unwrap_or(&name);
-        match entry.header().entry_type() {
+        let kind = entry.header().entry_type();
+        // `git archive` writes its commit here.
+        if kind == EntryType::XGlobalHeader {
+            continue;
+        }
+        if let Some(fault) = ambiguity(&mut entry).map_err(corrupt)? {
+            return Err(Error::invalid(format!(
+                "`{path:.255}` {fault}, so a container runtime could unpack other files"
+            )));
+        }
+        match kind {
             EntryType::Regular => builder.add(path, entry)?,
             EntryType::Directory => match path.trim_end_matches('/') {
                 "" | "." => {}
                 path => builder.add_directory(path)?,
             },
-            // `git archive` writes its commit here.
-            EntryType::XGlobalHeader => {}
-            kind => return Err(not_regular(path, kind.is_symlink() || kind.is_hard_link())),
+            _ => return Err(not_regular(path, kind.is_symlink() || kind.is_hard_link())),
         }
     }
     Ok(builder)
+}
+
+/// What the `tar` crate reads in one way, and Go's `archive/tar` in another.
+fn ambiguity(entry: &mut Entry<'_, impl Read>) -> io::Result<Option<&'static str>> {
+    let header = entry.header();
+    // Go reads the content as further headers.
+    if header.entry_type().is_dir() && entry.size() > 0 {
+        return Ok(Some("is a directory with content"));
+    }
+    if !has_one_name(header) {
+        return Ok(Some("has a header that is neither ustar's nor GNU's"));
+    }
+    let mut keys = BTreeSet::new();
+    for record in entry.pax_extensions()?.into_iter().flatten() {
+        let key = record?.key_bytes();
+        if key.starts_with(b"GNU.sparse.") {
+            return Ok(Some("is a sparse file"));
+        } else if !keys.insert(key) {
+            return Ok(Some("repeats a key in its extended header"));
+        }
+    }
+    Ok(None)
+}
+
+/// Whether readers agree on the field that ustar puts before the name, and GNU uses for two times.
+fn has_one_name(header: &Header) -> bool {
+    let is_time = |field: &[u8]| field.iter().all(|byte| matches!(byte, b'0'..=b'7' | 0));
+    let bytes = header.as_bytes();
+    match header.as_gnu() {
+        _ if bytes[345] == 0 => true,
+        Some(gnu) => is_time(&gnu.atime) && is_time(&gnu.ctime),
+        // This trailer marks star's format, in which the field is shorter.
+        None => header.as_ustar().is_some() && !bytes.ends_with(b"tar\0"),
+    }
 }
 
 #[cfg(test)]
@@ -144,6 +186,44 @@ mod tests {
         ] {
             let layer = [entry(EntryType::Regular, "a", b""), entry(kind, name, b"")].concat();
             assert!(refusal(TAR, &layer).contains(fault), "{name}");
+        }
+    }
+
+    #[test]
+    fn what_go_would_unpack_differently_is_refused() {
+        let file = entry(EntryType::Regular, "a", b"");
+        let extended = |records: &str| {
+            [
+                entry(EntryType::XHeader, "x", records.as_bytes()),
+                file.clone(),
+            ]
+            .concat()
+        };
+        let prefixed = |magic: &[u8], prefix: &[u8], trailer: &[u8]| {
+            let mut header = Header::from_byte_slice(&file).clone();
+            for (at, bytes) in [(257, magic), (345, prefix), (508, trailer)] {
+                header.as_mut_bytes()[at..][..bytes.len()].copy_from_slice(bytes);
+            }
+            header.set_cksum();
+            header.as_bytes().to_vec()
+        };
+        for (layer, fault) in [
+            (entry(EntryType::Directory, "d", &file), "with content"),
+            (extended("9 path=b\n9 path=c\n"), "repeats"),
+            (extended("21 GNU.sparse.name=b\n"), "sparse"),
+            (extended("16 x=\n9 path=b\n\n"), "corrupt"),
+            (prefixed(b"ustar\0xx", b"d", b""), "neither"),
+            (prefixed(b"ustar  \0", b"d", b""), "neither"),
+            (prefixed(b"ustar\x0000", b"d", b"tar\0"), "neither"),
+        ] {
+            assert!(refusal(TAR, &layer).contains(fault), "{fault}");
+        }
+        for (layer, path) in [
+            (extended("9 path=b\n"), "b"),
+            (prefixed(b"ustar\x0000", b"d", b""), "d/a"),
+            (prefixed(b"ustar  \0", b"15126000000", b""), "a"),
+        ] {
+            assert_eq!(unpack(TAR, &layer, ""), Files::new("", [(path, "")]));
         }
     }
 
