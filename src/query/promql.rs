@@ -45,7 +45,7 @@ impl Template {
     pub(crate) fn parse(source: &str, params: &[&str]) -> Result<Self, Fault> {
         let mut holes = Vec::new();
         let mut text = String::new();
-        let mut in_selector = false;
+        let (mut in_selector, mut in_range) = (false, false);
         let mut rest = source;
 
         while let Some(first) = rest.chars().next() {
@@ -65,6 +65,7 @@ impl Template {
             };
             let Some(name) = name else {
                 in_selector = first == '{' || (in_selector && first != '}');
+                in_range = first == '[' || (in_range && first != ']');
                 // A comment is dropped, so that it cannot pose as the operator before a hole.
                 text.push_str(if first == '#' { " " } else { token });
                 continue;
@@ -72,7 +73,8 @@ impl Template {
 
             let param = params.iter().position(|param| *param == name);
             let param = param.ok_or((span.clone(), "this hole is not under `params`"))?;
-            let glued = text.ends_with(is_word) || after.starts_with(|c| is_word(c) || c == '$');
+            let glued =
+                takes_digits(&text, in_range) || after.starts_with(|c| is_word(c) || c == '$');
             let role = match label {
                 Some(_) if names_the_metric(&text) => Err("a hole cannot choose the metric"),
                 _ if glued => Err("a hole cannot be part of a name, a number or a duration"),
@@ -191,9 +193,20 @@ fn label_role(text: &str) -> Option<Role> {
     text.ends_with('=').then_some(Role::Label)
 }
 
+/// Whether the matcher that ends `text` may be for `__name__`, which escapes can spell too.
 fn names_the_metric(text: &str) -> bool {
-    text.trim_end_matches(|c: char| c.is_whitespace() || "=!~\"'`".contains(c))
-        .ends_with("__name__")
+    let matcher = text.rsplit(['{', ',']).next().unwrap_or_default();
+    let label = matcher.trim_end_matches(|c: char| c.is_whitespace() || "=!~\"'`".contains(c));
+    label.ends_with("__name__") || label.contains('\\')
+}
+
+/// Whether digits after `text` would join its last token, as after `up`, `job:` or `1e+`.
+fn takes_digits(text: &str, in_range: bool) -> bool {
+    match text.as_bytes() {
+        [.., b'0'..=b'9' | b'.' | b'_', b'e' | b'E', b'+' | b'-'] => true,
+        [.., b':'] => !in_range,
+        _ => text.ends_with(is_word),
+    }
 }
 
 fn is_word(c: char) -> bool {
@@ -227,6 +240,8 @@ mod tests {
     fn outside_a_selector_only_a_number_fits() {
         assert_eq!(fill("up == $x", Number(0.5)).unwrap(), "up == 0.5");
         assert_eq!(fill("$x ^ 2", Number(-1.0)).unwrap(), "(-1) ^ 2");
+        assert_eq!(fill("free-$x", Number(1.0)).unwrap(), "free-1");
+        assert_eq!(fill("up[1h:$x]", Number(60.0)).unwrap(), "up[1h:60]");
         assert!(fill("up == $x", Text("1 or up")).is_err());
         assert!(fill("up == $x", Number(f64::NAN)).is_err());
     }
@@ -239,11 +254,15 @@ mod tests {
             "up_$x",
             "up[$x$x]",
             "up > 1.$x",
+            "up > 1e+$x",
+            "job:$x",
+            "rate(up[5m:1m]) / job:$x",
             r#"up{a=~"$x-.*"}"#,
             r#"up{a="${x}"}"#,
             r#"up{a="$undeclared"}"#,
             "up{a=$undeclared}",
             "{__name__=$x}",
+            r#"{"\x5f_name__"=$x}"#,
             "up{ # a=\n $x}",
             r#"label_replace(up, "$x", "", "", "")"#,
             "up{a='b}",
