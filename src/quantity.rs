@@ -37,6 +37,18 @@ impl Quantity {
 
     /// `None` if the sum needs more than 38 digits.
     pub(crate) fn checked_add(self, other: Self) -> Option<Self> {
+        (self.plus(other)).or_else(|| self.compacted()?.plus(other.compacted()?))
+    }
+
+    pub(crate) fn checked_sub(self, other: Self) -> Option<Self> {
+        self.checked_add(other.checked_mul(-1)?)
+    }
+
+    pub(crate) fn checked_mul(self, factor: i64) -> Option<Self> {
+        (self.times(factor)).or_else(|| self.compacted()?.times(factor))
+    }
+
+    fn plus(self, other: Self) -> Option<Self> {
         let wide = self.wide || other.wide;
         match (self.mantissa, other.mantissa) {
             (_, 0) => return Some(Self { wide, ..self }),
@@ -54,17 +66,34 @@ impl Quantity {
         })
     }
 
-    pub(crate) fn checked_sub(self, other: Self) -> Option<Self> {
-        self.checked_add(other.checked_mul(-1)?)
-    }
-
-    pub(crate) fn checked_mul(self, factor: i64) -> Option<Self> {
+    fn times(self, factor: i64) -> Option<Self> {
         let mantissa = self.mantissa.checked_mul(factor.into())?;
         Some(Self {
             mantissa,
             wide: self.wide || exceeds_i64(mantissa),
             ..self
         })
+    }
+
+    /// The same amount with the most room to grow. Go's own scale is kept for as long as it fits,
+    /// since it shows in the conversions.
+    fn compacted(self) -> Option<Self> {
+        let (mantissa, exponent) = self.significant();
+        Some(Self {
+            mantissa,
+            exponent: exponent.try_into().ok()?,
+            wide: true,
+            ..self
+        })
+    }
+
+    /// The mantissa without its final zeros, and the exponent that goes with it.
+    fn significant(self) -> (i128, i64) {
+        let (mut mantissa, mut exponent) = (self.mantissa, i64::from(self.exponent));
+        while mantissa != 0 && mantissa % 10 == 0 {
+            (mantissa, exponent) = (mantissa / 10, exponent + 1);
+        }
+        (mantissa, exponent)
     }
 
     /// The amount, if it is whole and fits.
@@ -168,10 +197,7 @@ impl fmt::Display for Quantity {
             let suffix = BINARY_SUFFIXES.iter().take(steps).next_back();
             return write!(f, "{}{}", units >> (10 * steps), suffix.unwrap_or(&""));
         }
-        let (mut mantissa, mut exponent) = (self.mantissa, i64::from(self.exponent));
-        while mantissa % 10 == 0 {
-            (mantissa, exponent) = (mantissa / 10, exponent + 1);
-        }
+        let (mantissa, exponent) = self.significant();
         let zeros = exponent.rem_euclid(3);
         write!(f, "{mantissa}{}", "0".repeat(zeros as usize))?;
         let exponent = exponent - zeros;
@@ -366,6 +392,14 @@ mod tests {
         assert_eq!(q("1Gi").checked_sub(q("1.5Gi")), Some(q("-512Mi")));
         assert_eq!(q("1.5Gi").checked_mul(2).unwrap().to_string(), "3Gi");
         assert_eq!(q("1e999999999").checked_add(q("1")), None);
+    }
+
+    #[test]
+    fn final_zeros_do_not_count_against_the_38_digits() {
+        let large = q("100000000000000000000000000000");
+        assert_eq!(large.checked_mul(7), Some(q("7e29")));
+        assert_eq!(large.checked_add(large), Some(q("2e29")));
+        assert_eq!(q("1e30").checked_sub(large), Some(q("9e29")));
     }
 
     #[test]
