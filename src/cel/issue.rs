@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::ast::Name;
 use crate::{Error, Location};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -19,6 +20,11 @@ impl Issue {
             message: message.into(),
             hint: None,
         }
+    }
+
+    pub(super) fn miscounted(Name { text, span }: &Name) -> Self {
+        let message = format!("wrong number of arguments for `{text}`");
+        Self::new(span.clone(), message)
     }
 
     #[must_use]

@@ -64,9 +64,8 @@ impl Checker {
 
     /// Records that `checked` is true only if `parent` has the field `name`.
     pub(super) fn note_test(&mut self, checked: &mut Checked, parent: &Checked, name: &str) {
-        let is_hollow = |value: &Constant| matches!(value, Constant::None | Constant::Empty);
         checked.derive(parent, |value| {
-            is_hollow(value).then_some(Constant::Bool(false))
+            value.is_hollow().then_some(Constant::Bool(false))
         });
         let place = self.places.intern(Some(parent.place), name);
         checked.note(place, Constant::Bool(false));
@@ -229,8 +228,7 @@ impl Checked {
     fn make_optional(&mut self, parent: &Self, may_be_absent: bool) {
         let may_be_empty = may_be_absent || parent.ty.may_be_empty();
         self.ty = Type::optional_if(may_be_empty, self.ty.clone());
-        let is_hollow = |value: &Constant| matches!(value, Constant::None | Constant::Empty);
-        self.derive(parent, |value| is_hollow(value).then_some(Constant::None));
+        self.derive(parent, |value| value.is_hollow().then_some(Constant::None));
         if may_be_absent {
             self.note(self.place, Constant::None);
         }

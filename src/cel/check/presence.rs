@@ -17,7 +17,7 @@ use crate::cel::Issue;
 use crate::cel::ast::{Literal, Operator};
 
 /// The most reads and the most facts that one subexpression keeps. The rest are forgotten.
-pub(super) const MAX_TRACKED: usize = 256;
+const MAX_TRACKED: usize = 256;
 
 /// A value that an expression can name twice: a variable, a field of one, the result of a call.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -75,6 +75,11 @@ impl Constant {
             Literal::String(text) => Self::Text(text.as_str().into()),
             Literal::Bytes(_) => return None,
         })
+    }
+
+    /// Whether nothing can be selected from it.
+    pub(super) fn is_hollow(&self) -> bool {
+        matches!(self, Self::None | Self::Empty)
     }
 
     /// How a stand-in such as `0` or `''` compares with `other`. It is taken to be less than any

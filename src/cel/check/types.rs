@@ -96,7 +96,7 @@ impl Type {
         Self::OneOf(Rc::new([]))
     }
 
-    pub(super) fn members(&self) -> &[Self] {
+    pub(crate) fn members(&self) -> &[Self] {
         match self {
             Self::OneOf(members) => members,
             other => std::slice::from_ref(other),

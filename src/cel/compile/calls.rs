@@ -4,15 +4,8 @@ use super::{Compiler, Emitted, are_constant, eval, placed, test};
 use crate::cel::ast::{Expr, Kind, Name};
 use crate::cel::function::{Body, Function, Prepared, Run, Style};
 use crate::cel::ops::{self, Callee, Node, Op};
-use crate::cel::{Arena, Context, Halt, Issue, library};
+use crate::cel::{Arena, Context, Halt, Issue, library, syntax};
 use crate::error::did_you_mean;
-
-/// The macros, which are not in the library's table, for "did you mean".
-#[rustfmt::skip]
-const MACROS: [&str; 13] = [
-    "all", "cel.bind", "exists", "exists_one", "filter", "has", "map", "optFlatMap", "optMap",
-    "sortBy", "transformList", "transformMap", "transformMapEntry",
-];
 
 impl<'e> Compiler<'e> {
     pub(super) fn call(
@@ -22,11 +15,12 @@ impl<'e> Compiler<'e> {
         args: &'e [Expr],
         whole: &Expr,
     ) -> Emitted {
-        let function = self.function(target, name, args.len())?;
+        let function = resolve(target, name, args.len())?;
         let before = self.cost;
         let nodes = self.nodes(target.into_iter().chain(args))?;
         let Body::Run(run) = function.body else {
-            return method_of_optional(function.body, nodes, whole).ok_or_else(|| miscounted(name));
+            return method_of_optional(function.body, nodes, whole)
+                .ok_or_else(|| Issue::miscounted(name));
         };
 
         let exprs = target.into_iter().chain(args).zip(&nodes);
@@ -37,20 +31,6 @@ impl<'e> Compiler<'e> {
             last_constant.map_or(whole, |(arg, _)| arg),
         )?;
         self.emit_call(function, run, prepared, nodes, before, whole)
-    }
-
-    fn function(
-        &mut self,
-        target: Option<&Expr>,
-        name: &Name,
-        args: usize,
-    ) -> Emitted<&'static Function> {
-        let style = Style::of_call(target.is_some());
-        match library::find(&name.text, style) {
-            Some(function) if function.takes(args + usize::from(target.is_some())) => Ok(function),
-            Some(_) => Err(miscounted(name)),
-            None => Err(unknown(target, name)),
-        }
     }
 
     fn prepare(
@@ -103,6 +83,14 @@ impl<'e> Compiler<'e> {
     }
 }
 
+fn resolve(target: Option<&Expr>, name: &Name, args: usize) -> Emitted<&'static Function> {
+    match library::find(&name.text, Style::of_call(target.is_some())) {
+        Some(function) if function.takes(args + usize::from(target.is_some())) => Ok(function),
+        Some(_) => Err(Issue::miscounted(name)),
+        None => Err(unknown(target, name)),
+    }
+}
+
 fn method_of_optional(body: Body, nodes: Vec<Node>, whole: &Expr) -> Option<Op> {
     let mut nodes = nodes.into_iter();
     let operand = nodes.next()?;
@@ -117,18 +105,11 @@ fn method_of_optional(body: Body, nodes: Vec<Node>, whole: &Expr) -> Option<Op> 
     })
 }
 
-fn miscounted(Name { text, span }: &Name) -> Issue {
-    Issue::new(
-        span.clone(),
-        format!("wrong number of arguments for `{text}`"),
-    )
-}
-
 fn unknown(target: Option<&Expr>, Name { text, span }: &Name) -> Issue {
     let names = || {
         library::functions()
             .map(|function| function.name)
-            .chain(MACROS)
+            .chain(syntax::macro_names())
     };
     let is_namespace =
         |word: &str| names().any(|name| name.split_once('.').is_some_and(|(it, _)| it == word));

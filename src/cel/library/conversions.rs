@@ -2,18 +2,12 @@
 
 use super::extension::{CIDR, Extension, IP};
 use super::go::{duration, float, rfc3339};
-use super::int;
+use super::{from, int};
 use crate::cel::function::Type::{
     A, B, Bool, Bytes, Double, Duration, Dyn, Int, List, Map, Meta, String, Timestamp, Uint,
 };
 use crate::cel::function::{Function, Reading, Signature, signature};
 use crate::cel::{Context, Halt, Outcome, Value};
-
-/// The signatures of a function of one argument that always gives `$result`.
-macro_rules! from {
-    ($($param:expr),+ => $result:expr) => { &[$(signature(&[$param], $result)),+] };
-}
-pub(super) use from;
 
 #[rustfmt::skip]
 pub(super) const FUNCTIONS: &[Function] = &[

@@ -4,7 +4,7 @@ use base64::Engine;
 use base64::alphabet::STANDARD;
 use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig};
 
-use super::conversions::from;
+use super::from;
 use crate::cel::function::Type::{Bytes, String};
 use crate::cel::function::{Function, signature};
 use crate::cel::{Context, Outcome, Value};

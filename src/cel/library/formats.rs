@@ -5,12 +5,11 @@ use std::sync::LazyLock;
 use base64::Engine;
 use regex::Regex;
 
-use super::conversions::from;
 use super::encoding::BASE64;
 use super::extension::{Extension, FORMAT};
 use super::go::quote::Quoted;
 use super::go::{rfc3339, url::Url};
-use super::urls;
+use super::{from, urls};
 use crate::cel::function::Type::{self, List, Optional};
 use crate::cel::function::{Function, signature};
 use crate::cel::{Context, ListBuilder, Outcome, Value};

@@ -2,7 +2,7 @@
 
 use std::cmp::Ordering;
 
-use super::conversions::from;
+use super::from;
 use crate::cel::function::Type::{A, Bool, Double, Dyn, Int, List, Uint};
 use crate::cel::function::{Function, Signature, signature};
 use crate::cel::{Context, Outcome, Value};

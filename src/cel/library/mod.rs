@@ -111,6 +111,12 @@ impl<'a> Context<'a> {
     }
 }
 
+/// The signatures of a function of one argument that always gives `$result`.
+macro_rules! from {
+    ($($param:expr),+ => $result:expr) => { &[$(signature(&[$param], $result)),+] };
+}
+use from;
+
 /// A count or an index as a value.
 fn int(count: usize) -> Value<'static> {
     Value::Int(count as i64)

@@ -3,8 +3,8 @@
 use std::fmt;
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
 
-use super::conversions::from;
 use super::extension::{CIDR, Extension, IP};
+use super::from;
 use crate::cel::function::Type::{Bool, Int, String};
 use crate::cel::function::{Function, Signature, signature};
 use crate::cel::{Context, Halt, Outcome, Value};

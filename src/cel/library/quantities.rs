@@ -1,7 +1,7 @@
 //! Kubernetes quantities.
 
-use super::conversions::from;
 use super::extension::{Extension, QUANTITY};
+use super::from;
 use crate::cel::function::Type::{Bool, Double, Int, String};
 use crate::cel::function::{Function, Signature, signature};
 use crate::cel::{Context, Halt, Outcome, Value};

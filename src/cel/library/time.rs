@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use jiff::civil::DateTime;
 use jiff::tz::TimeZoneDatabase;
 
-use super::conversions::from;
+use super::from;
 use super::go::duration::{self, SECOND};
 use super::go::rfc3339;
 use crate::cel::function::Type::{Duration, Int, String, Timestamp};

@@ -2,8 +2,8 @@
 
 use std::borrow::Cow;
 
-use super::conversions::from;
 use super::extension::{Extension, URL};
+use super::from;
 use super::go::url::Url;
 use crate::cel::function::Type::{Bool, List, Map, String};
 use crate::cel::function::{Function, Signature, signature};

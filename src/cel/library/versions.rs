@@ -2,8 +2,8 @@
 
 use semver::Version;
 
-use super::conversions::from;
 use super::extension::{Extension, SEMVER};
+use super::from;
 use crate::cel::function::Type::{Bool, Int, String};
 use crate::cel::function::{Function, signature};
 use crate::cel::{Context, Halt, Outcome, Value};

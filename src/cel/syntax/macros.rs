@@ -1,8 +1,34 @@
 //! Tells macros from ordinary calls, and gives each its own node.
 
+use std::ops::RangeInclusive;
+
 use crate::cel::ast::{BindForm, Comprehension, Expr, Kind, LoopForm, Name};
 use crate::cel::function::Style;
 use crate::cel::{Issue, library};
+
+/// Each loop, with the numbers of variables that it takes.
+const LOOPS: [(&str, LoopForm, RangeInclusive<usize>); 10] = [
+    ("all", LoopForm::All, 1..=2),
+    ("exists", LoopForm::Exists, 1..=2),
+    ("exists_one", LoopForm::ExistsOne, 1..=2),
+    ("existsOne", LoopForm::ExistsOne, 1..=2),
+    ("filter", LoopForm::Filter, 1..=1),
+    ("sortBy", LoopForm::SortBy, 1..=1),
+    ("map", LoopForm::Map, 1..=1),
+    ("transformList", LoopForm::Map, 2..=2),
+    ("transformMap", LoopForm::TransformMap, 2..=2),
+    ("transformMapEntry", LoopForm::TransformMapEntry, 2..=2),
+];
+const OPTIONAL_MAPS: [(&str, BindForm); 2] = [
+    ("optMap", BindForm::OptMap),
+    ("optFlatMap", BindForm::OptFlatMap),
+];
+
+pub(in crate::cel) fn macro_names() -> impl Iterator<Item = &'static str> {
+    let loops = LOOPS.into_iter().map(|(name, ..)| name);
+    let optional_maps = OPTIONAL_MAPS.map(|(name, _)| name);
+    loops.chain(optional_maps).chain(["cel.bind", "has"])
+}
 
 pub(super) fn lower(target: Option<Expr>, function: Name, args: Vec<Expr>) -> Result<Kind, Issue> {
     let Some(target) = target else {
@@ -25,23 +51,18 @@ pub(super) fn lower(target: Option<Expr>, function: Name, args: Vec<Expr>) -> Re
         }
     }
 
-    // The form, and the numbers of variables that it takes.
-    let (form, variables) = match &*function.text {
-        "all" => (LoopForm::All, 1..=2),
-        "exists" => (LoopForm::Exists, 1..=2),
-        "exists_one" | "existsOne" => (LoopForm::ExistsOne, 1..=2),
-        "filter" => (LoopForm::Filter, 1..=1),
-        "sortBy" => (LoopForm::SortBy, 1..=1),
-        "map" => (LoopForm::Map, 1..=1),
-        "transformList" => (LoopForm::Map, 2..=2),
-        "transformMap" => (LoopForm::TransformMap, 2..=2),
-        "transformMapEntry" => (LoopForm::TransformMapEntry, 2..=2),
-        "optMap" => return optional_map(BindForm::OptMap, target, &function, args),
-        "optFlatMap" => return optional_map(BindForm::OptFlatMap, target, &function, args),
-        _ => return Ok(call(Some(target), function, args)),
+    if let Some((_, form)) = OPTIONAL_MAPS
+        .iter()
+        .find(|(name, _)| *name == function.text)
+    {
+        let [variable, body] = exactly(args, &function, "(name, expression)")?;
+        return bind(*form, variable, target, body);
+    }
+    let Some((_, form, variables)) = LOOPS.iter().find(|(name, ..)| *name == function.text) else {
+        return Ok(call(Some(target), function, args));
     };
     let count = (args.len().saturating_sub(1)).clamp(*variables.start(), *variables.end());
-    comprehension(form, target, &function, count, args)
+    comprehension(*form, target, &function, count, args)
 }
 
 fn call(target: Option<Expr>, function: Name, args: Vec<Expr>) -> Kind {
@@ -107,16 +128,6 @@ fn comprehension(
     })))
 }
 
-fn optional_map(
-    form: BindForm,
-    value: Expr,
-    function: &Name,
-    args: Vec<Expr>,
-) -> Result<Kind, Issue> {
-    let [variable, body] = exactly(args, function, "(name, expression)")?;
-    bind(form, variable, value, body)
-}
-
 fn bind(form: BindForm, name: Expr, value: Expr, body: Expr) -> Result<Kind, Issue> {
     Ok(Kind::Bind {
         form,
@@ -142,10 +153,5 @@ fn exactly<const N: usize>(
 }
 
 fn misused(function: &Name, usage: &str) -> Issue {
-    let Name { text, span } = function;
-    Issue::new(
-        span.clone(),
-        format!("wrong number of arguments for `{text}`"),
-    )
-    .with_hint(format!("write `{text}{usage}`"))
+    Issue::miscounted(function).with_hint(format!("write `{}{usage}`", function.text))
 }

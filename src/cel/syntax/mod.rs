@@ -7,6 +7,7 @@ mod quoted;
 #[cfg(test)]
 mod tests;
 
+pub(super) use self::macros::macro_names;
 use super::ast::Ast;
 use super::{Issue, Limits};
 
