@@ -89,6 +89,10 @@ pub mod author;
 #[doc(hidden)]
 pub mod internal;
 
+#[cfg(fuzzing)]
+#[doc(hidden)]
+pub mod fuzzing;
+
 pub use error::{Error, ErrorKind, Location};
 pub(crate) use text::{printable, printable_json};
 

@@ -34,12 +34,12 @@ pub(crate) enum Pick {
 }
 
 /// Where a path leads in one object.
-pub(super) struct Place<'a> {
+pub(crate) struct Place<'a> {
     /// The tokens of a JSON Pointer.
-    pub(super) tokens: Vec<String>,
+    pub(crate) tokens: Vec<String>,
     /// How many maps above the field are absent.
     pub(super) missing_parents: usize,
-    pub(super) value: Option<&'a Value>,
+    pub(crate) value: Option<&'a Value>,
 }
 
 impl Path {
@@ -97,7 +97,7 @@ impl Path {
     }
 
     /// Replaces each parameter with its value. `None` if one is absent.
-    pub(super) fn bind(&self, params: &Map<String, Value>) -> Result<Option<Self>, Violation> {
+    pub(crate) fn bind(&self, params: &Map<String, Value>) -> Result<Option<Self>, Violation> {
         let mut bound = self.clone();
         for segment in &mut bound.0 {
             if let Segment::Element { pick, .. } = segment
@@ -119,7 +119,7 @@ impl Path {
     }
 
     /// Follows a bound path. Maps on the way may be absent; list elements may not.
-    pub(super) fn locate<'a>(&self, object: &'a Value) -> Result<Place<'a>, Violation> {
+    pub(crate) fn locate<'a>(&self, object: &'a Value) -> Result<Place<'a>, Violation> {
         let refuse = |why| Violation::new(Reason::NoSuchElement, format!("{self}: {why}"));
         let mut place = Place {
             tokens: Vec::new(),

@@ -11,7 +11,7 @@ mod form;
 mod frame;
 mod index;
 mod native;
-mod promql;
+pub(crate) mod promql;
 mod reader;
 mod reference;
 mod resource;

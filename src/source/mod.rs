@@ -19,6 +19,8 @@ pub(crate) mod registry;
 
 pub use builtin::Builtins;
 pub(crate) use delivery::{Attached, Delivery};
+#[cfg(fuzzing)]
+pub(crate) use delivery::{Provenance, SimpleSigning};
 pub use directory::read_directory;
 #[doc(hidden)]
 pub use include_dir as __include_dir;

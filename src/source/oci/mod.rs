@@ -4,7 +4,7 @@
     not(feature = "cli"),
     allow(dead_code, reason = "only `push` writes one")
 )]
-mod archive;
+pub(crate) mod archive;
 mod attachments;
 #[cfg(feature = "cli")]
 mod build;
