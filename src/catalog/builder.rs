@@ -139,6 +139,7 @@ impl CatalogBuilder {
         let options = &pack.0.parts.options;
         let own = pack.0.patterns.iter().filter(|_| !options.redact_all);
         Arc::new(Clearance {
+            pack: pack.manifest().name().into(),
             grants: options.grants.clone(),
             limits: options.limits,
             redactor: shared.with(own.cloned()),

@@ -256,10 +256,18 @@ impl Tape {
         let root = builder.json(json, &Fields::all(), 0)?;
         Ok(builder.finish(root)?)
     }
+}
 
-    pub(super) fn narrowed(&self, fields: &Fields) -> Result<Self, Problem> {
+impl Cursor<'_> {
+    /// The parts of this value that `fields` asks for.
+    pub(crate) fn json_of(self, fields: &Fields) -> Result<serde_json::Value, crate::Error> {
+        // Only a key that is not a string could make this fail.
+        Ok(serde_json::to_value(self.narrowed(fields)?.root().item()).unwrap_or_default())
+    }
+
+    pub(super) fn narrowed(self, fields: &Fields) -> Result<Tape, Problem> {
         let mut builder = Builder::for_data();
-        let root = builder.copy(self.root(), fields, 0)?;
+        let root = builder.copy(self, fields, 0)?;
         builder.finish(root)
     }
 }

@@ -104,7 +104,7 @@ impl Object {
     /// A copy with only `fields`, which the object must [hold](Self::holds).
     pub(crate) fn narrowed(&self, fields: &Arc<Fields>) -> Self {
         debug_assert!(self.holds(fields));
-        let copy = || Self::new(self.0.tape.narrowed(fields)?, fields);
+        let copy = || Self::new(self.cursor().narrowed(fields)?, fields);
         match Arc::ptr_eq(&self.0.fields, fields) {
             true => self.clone(),
             // A part is within the limits, as the whole is, and the whole would do as well.

@@ -8,26 +8,21 @@ use foldhash::HashMap;
 use futures_util::future::join_all;
 
 use super::index::{Index, hash};
+use super::rationed::{Asker, CONCURRENCY, Rationed};
 use super::{Answer, LogsRequest, MetricsRequest, ObjectsRequest, Reader, Resource, Sample, Table};
 use crate::Error;
 use crate::object::{Object, Projection};
 
-/// The most logs, and the most distinct PromQL queries, that one pass fetches.
-const MAX_FETCHES: usize = 200;
-
 /// A kind that is needed in more namespaces than this is listed once for the whole cluster.
 const MAX_NAMESPACED_LISTS: usize = 3;
-
-/// The most requests that are in flight at once.
-const CONCURRENCY: usize = 8;
 
 /// What an evaluation stopped for.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Need {
     /// A kind, in one namespace or in all.
     Objects(Resource, Option<String>),
-    Logs(LogsRequest),
-    Metrics(String),
+    Logs(LogsRequest, Asker),
+    Metrics(String, Asker),
 }
 
 /// The answers that rules can see. Evaluation only looks things up here.
@@ -37,8 +32,8 @@ pub(crate) struct Facts {
     #[cfg(feature = "kube")]
     pub(crate) watched: super::watched::Watched,
     kinds: HashMap<Resource, Listings>,
-    logs: HashMap<LogsRequest, Answer<String>>,
-    metrics: HashMap<String, Answer<Vector>>,
+    logs: Rationed<LogsRequest, String>,
+    metrics: Rationed<String, Vector>,
     /// What a pack's test gives in place of logs and metrics, by the query's name.
     stand_ins: HashMap<String, StandIn>,
 }
@@ -69,8 +64,8 @@ impl Facts {
         for need in needs {
             match need {
                 Need::Objects(resource, at) => kinds.entry(resource).or_default().push(at),
-                Need::Logs(request) => logs.push(request),
-                Need::Metrics(query) => metrics.push(MetricsRequest { query, time }),
+                Need::Logs(request, asker) => logs.push((request, asker)),
+                Need::Metrics(query, asker) => metrics.push((query, asker)),
             }
         }
 
@@ -83,29 +78,15 @@ impl Facts {
             }
         }
 
-        let beyond = logs.split_off(MAX_FETCHES.saturating_sub(self.logs.len()).min(logs.len()));
-        for batch in logs.chunks(CONCURRENCY) {
-            let answers = join_all(batch.iter().map(|request| reader.logs(request))).await;
-            self.logs.extend(batch.iter().cloned().zip(answers));
-        }
-        for request in beyond {
-            let answer = over_budget(self.logs.values().next(), "container logs");
-            self.logs.insert(request, answer);
-        }
+        let read_logs = |request| async move { reader.logs(&request).await };
+        self.logs.fetch(logs, "container logs", read_logs).await;
 
-        let room = MAX_FETCHES.saturating_sub(self.metrics.len());
-        let beyond = metrics.split_off(room.min(metrics.len()));
-        for batch in metrics.chunks(CONCURRENCY) {
-            let answers = join_all(batch.iter().map(|request| reader.metrics(request))).await;
-            for (request, answer) in batch.iter().zip(answers) {
-                self.metrics
-                    .insert(request.query.clone(), answer.map(Vector::new));
-            }
-        }
-        for request in beyond {
-            let answer = over_budget(self.metrics.values().next(), "distinct PromQL queries");
-            self.metrics.insert(request.query, answer);
-        }
+        let read_metrics = |query| async move {
+            let answer = reader.metrics(&MetricsRequest { query, time }).await;
+            answer.map(Vector::new)
+        };
+        let what = "distinct PromQL queries";
+        self.metrics.fetch(metrics, what, read_metrics).await;
     }
 
     fn lists_for(
@@ -143,8 +124,8 @@ impl Facts {
     /// Forgets every answer from a reader, and gives the kinds that had been listed.
     #[cfg(feature = "kube")]
     pub(crate) fn forget_fetched(&mut self) -> Vec<Resource> {
-        self.logs = HashMap::default();
-        self.metrics = HashMap::default();
+        self.logs = Rationed::default();
+        self.metrics = Rationed::default();
         self.kinds.drain().map(|(kind, _)| kind).collect()
     }
 
@@ -162,12 +143,12 @@ impl Facts {
         namespaced.or(listings.everywhere.as_ref())
     }
 
-    pub(super) fn logs(&self, request: &LogsRequest) -> Option<&Answer<String>> {
-        self.logs.get(request)
+    pub(super) fn logs(&self, request: &LogsRequest, asker: &str) -> Option<&Answer<String>> {
+        self.logs.get(request, asker)
     }
 
-    pub(super) fn metrics(&self, query: &str) -> Option<&Answer<Vector>> {
-        self.metrics.get(query)
+    pub(super) fn metrics(&self, query: &str, asker: &str) -> Option<&Answer<Vector>> {
+        self.metrics.get(query, asker)
     }
 
     pub(super) fn stand_in(&self, query: &str) -> Option<&StandIn> {
@@ -190,16 +171,6 @@ fn admit(request: &ObjectsRequest, answer: Answer<Vec<Object>>) -> Answer<Table>
             request.resource
         ))),
         answer => answer.map(Table::new),
-    }
-}
-
-/// The answer to a request beyond the budget, given the answer to one within it.
-fn over_budget<T>(earlier: Option<&Answer<T>>, what: &str) -> Answer<T> {
-    match earlier {
-        Some(Answer::Unavailable(why)) => Answer::Unavailable(why.clone()),
-        _ => Answer::Failed(Error::retry(format!(
-            "one pass fetches at most {MAX_FETCHES} {what}, and the rules asked for more"
-        ))),
     }
 }
 

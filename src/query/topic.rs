@@ -5,6 +5,8 @@
 
 use super::Resource;
 use super::index::hash;
+use super::metadata::{references, text};
+use crate::cel::Value;
 use crate::object::{Item, Object};
 
 #[derive(Clone, Copy, Debug, Hash)]
@@ -23,12 +25,14 @@ impl<'a> Key<'a> {
     /// The keys of `object`, but for `Any` and its name, which need no index.
     pub(super) fn indexed(object: &'a Object) -> impl Iterator<Item = Self> {
         let at = |path| object.root().at(path).into_iter();
-        let kind_and_name = |item: Item<'a>| Some((text(item, "kind")?, text(item, "name")?));
+        let kind_and_name = |it| Some((text(it, "kind")?, text(it, "name")?));
 
         let labels = at(&["metadata", "labels"]).flat_map(Item::entries);
         let labels = labels.filter_map(|(key, value)| Some(Self::Label(key, value.as_str()?)));
-        let owners = owners(object.root()).filter_map(kind_and_name);
-        let subject = at(&["involvedObject"]).filter_map(kind_and_name);
+        let owners = references(object.into()).filter_map(kind_and_name);
+        let subject = at(&["involvedObject"])
+            .map(Value::from)
+            .filter_map(kind_and_name);
         labels
             .chain(owners.map(|(kind, name)| Self::Owner(kind, name)))
             .chain(subject.map(|(kind, name)| Self::Subject(kind, name)))
@@ -41,35 +45,32 @@ pub(crate) struct Topic(u64);
 
 impl Topic {
     pub(super) fn new(resource: &Resource, namespace: Option<&str>, key: Key<'_>) -> Self {
-        Self(hash((resource.group(), resource.kind(), namespace, key)))
+        Self::narrow((resource.group(), resource.kind()), namespace, key)
     }
 
     /// The topic of every query for this kind, whatever it selects.
     pub(crate) fn of_kind(resource: &Resource) -> Self {
-        Self(hash((resource.group(), resource.kind())))
+        Self::wide((resource.group(), resource.kind()))
     }
 
     /// The topics whose answers may change when `object` comes, changes or goes.
     #[cfg(feature = "kube")]
     pub(crate) fn of_object(object: &Object) -> Vec<Self> {
-        let (group, kind) = (object.group(), object.kind());
+        let kind = (object.group(), object.kind());
         // Queries from every namespace see a cluster-scoped object.
         let Some(namespace) = object.namespace() else {
-            return vec![Self(hash((group, kind)))];
+            return vec![Self::wide(kind)];
         };
         let keys = Key::indexed(object).chain([Key::Any, Key::Name(object.name())]);
-        keys.flat_map(|key| [Some(namespace), None].map(|at| Self(hash((group, kind, at, key)))))
+        keys.flat_map(|key| [Some(namespace), None].map(|at| Self::narrow(kind, at, key)))
             .collect()
     }
-}
 
-/// The `ownerReferences` of an object.
-pub(super) fn owners(object: Item<'_>) -> impl Iterator<Item = Item<'_>> {
-    let references = object.at(&["metadata", "ownerReferences"]);
-    references.into_iter().flat_map(Item::elements)
-}
+    fn narrow(group_and_kind: (&str, &str), namespace: Option<&str>, key: Key<'_>) -> Self {
+        Self(hash((group_and_kind, namespace, key)))
+    }
 
-/// A field that is text, and is not empty.
-pub(super) fn text<'a>(map: Item<'a>, field: &str) -> Option<&'a str> {
-    map.at(&[field])?.as_str().filter(|text| !text.is_empty())
+    fn wide(group_and_kind: (&str, &str)) -> Self {
+        Self(hash(group_and_kind))
+    }
 }

@@ -9,6 +9,7 @@ use std::time::SystemTime;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::rationed::Asker;
 use super::topic::Key;
 use super::{Answer, Facts, Need, Resource, Table, Topic};
 use crate::Error;
@@ -43,6 +44,7 @@ impl fmt::Display for Access {
 /// What one pack's rules may see, do and say.
 #[derive(Debug)]
 pub(crate) struct Clearance {
+    pub(crate) pack: Asker,
     pub(crate) grants: Vec<Access>,
     pub(crate) limits: Limits,
     pub(crate) redactor: Redactor,

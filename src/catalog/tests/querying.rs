@@ -406,6 +406,46 @@ fn logs_are_fetched_under_a_budget() {
 }
 
 #[test]
+fn a_pack_that_spends_its_budget_takes_nothing_from_another() {
+    let pack = |name, logs, when| {
+        let rules = query("log", logs)
+            + &detection("d", "Pod", &format!("with: {{log: log}}\nwhen: {when}"));
+        compile(name, &rules, &PackOptions::unrestricted())
+    };
+    let catalog = link([
+        pack("greedy", "logs: {}", "log != []"),
+        // It wants a log that the other pack is refused, and one that comes after all of those.
+        pack(
+            "same",
+            "logs: {}",
+            "object.metadata.name == 'p209' && log != []",
+        ),
+        pack(
+            "later",
+            "logs: {previous: true}",
+            "object.metadata.name == 'p208' && log != []",
+        ),
+    ]);
+    let pods: Vec<_> = (0..210)
+        .map(|n| object("Pod", &format!("a/p{n:03}"), json!({})))
+        .collect();
+    let reader = Canned {
+        log: Some("line"),
+        ..Canned::default()
+    };
+
+    let report = examine_with(&catalog, &pods, &reader);
+    let mut others = found(&report);
+    others.retain(|line| !line.starts_with("greedy/"));
+    assert_eq!(others, ["later/d p208", "same/d p209"]);
+    assert_eq!(reader.asked().len(), 202);
+    assert_eq!(
+        Vec::from_iter(report.errors().iter().flat_map(|it| it.rules())),
+        ["greedy/d"]
+    );
+}
+
+#[test]
 fn text_that_no_name_can_be_never_reaches_a_reader() {
     let pod = [object("Pod", "a/p", json!({"text": "../../secrets"}))];
     for form in [

@@ -21,7 +21,12 @@ impl<'a> Context<'a> {
     /// Borrows the strings of `json`, and copies its lists and maps to the arena. For JSON that
     /// many evaluations see, a [`Constant`](super::Constant) is cheaper.
     pub(crate) fn borrow_json(&self, json: &'a Json) -> Outcome<'a> {
-        self.borrow_json_within(json, 0)
+        self.read_json(json, &Ok, 0)
+    }
+
+    /// Copies all of `json` to the arena.
+    pub(crate) fn copy_json(&self, json: &Json) -> Outcome<'a> {
+        self.read_json(json, &|text| self.concat(&[text]), 0)
     }
 
     fn to_json_within(&self, value: Value<'a>, depth: usize) -> Result<Json, Halt<'a>> {
@@ -76,8 +81,13 @@ impl<'a> Context<'a> {
         Ok(text.to_owned())
     }
 
-    fn borrow_json_within(&self, json: &'a Json, depth: usize) -> Outcome<'a> {
-        let inner = |json| self.borrow_json_within(json, self.deeper(depth)?);
+    fn read_json<'j>(
+        &self,
+        json: &'j Json,
+        keep: &dyn Fn(&'j str) -> Result<&'a str, Halt<'a>>,
+        depth: usize,
+    ) -> Outcome<'a> {
+        let inner = |json| self.read_json(json, keep, self.deeper(depth)?);
         self.charge(1)?;
         Ok(match json {
             Json::Null => Value::Null,
@@ -86,7 +96,7 @@ impl<'a> Context<'a> {
                 Some(int) => Value::Int(int),
                 None => Value::Double(number.as_f64().unwrap_or(f64::NAN)),
             },
-            Json::String(text) => Value::String(text),
+            Json::String(text) => Value::String(keep(text)?),
             Json::Array(elements) => {
                 let mut list = ListBuilder::with_capacity(self, elements.len())?;
                 for element in elements {
@@ -97,7 +107,7 @@ impl<'a> Context<'a> {
             Json::Object(entries) => {
                 let mut map = ListBuilder::with_capacity(self, entries.len())?;
                 for (key, value) in entries {
-                    map.push((Value::String(key), inner(value)?))?;
+                    map.push((Value::String(keep(key)?), inner(value)?))?;
                 }
                 map.into_map()?
             }

@@ -3,11 +3,12 @@
 use std::cmp::Reverse;
 
 use super::Arguments;
-use super::target::{self, CANDIDATE_COST, Target, text};
+use super::target::{self, CANDIDATE_COST, Target};
 use crate::Error;
 use crate::cel::{Origin, Outcome, Value};
 use crate::object::Object;
 use crate::pack::query;
+use crate::query::metadata::text;
 use crate::query::topic::Key;
 use crate::query::{Expr, Frame, Resource, Survey};
 

@@ -9,6 +9,7 @@ use crate::cel::{Halt, ListBuilder, Origin, Outcome, Value};
 use crate::object::Object;
 use crate::pack::query;
 use crate::query::frame::Extended;
+use crate::query::metadata::{references, text};
 use crate::query::scope::CANDIDATE;
 use crate::query::table::Partition;
 use crate::query::topic::Key;
@@ -198,11 +199,11 @@ impl<'a> Criteria<'a> {
     fn admit(&self, object: &'a Object) -> bool {
         let is_owned_by = |owner: Target<'a>| {
             let is_owner = |reference| {
-                target::text(reference, "kind") == Some(owner.kind)
-                    && target::text(reference, "name") == Some(owner.name)
-                    && target::same_uid(target::text(reference, "uid"), owner.uid)
+                text(reference, "kind") == Some(owner.kind)
+                    && text(reference, "name") == Some(owner.name)
+                    && target::same_uid(text(reference, "uid"), owner.uid)
             };
-            target::references(object.into()).any(is_owner)
+            references(object.into()).any(is_owner)
         };
         self.selector.matches(object) && self.owner.is_none_or(is_owned_by)
     }

@@ -105,10 +105,11 @@ impl Logs {
             tail_lines: self.tail_lines,
         };
         frame.world.read_clock();
-        let answer = facts.logs(&request);
+        let asker = &frame.clearance.pack;
+        let answer = facts.logs(&request, asker);
         frame
             .world
-            .open(answer, || Need::Logs(request))
+            .open(answer, || Need::Logs(request, asker.clone()))
             .map(String::as_str)
     }
 

@@ -107,14 +107,12 @@ impl Metrics {
             Some(StandIn::Metrics(samples)) => (samples.iter().collect(), true),
             _ => {
                 frame.world.read_clock();
-                let answer = facts.metrics(&query);
-                (
-                    frame
-                        .world
-                        .open(answer, || Need::Metrics(query))?
-                        .candidates(labels),
-                    false,
-                )
+                let asker = &frame.clearance.pack;
+                let answer = facts.metrics(&query, asker);
+                let vector = frame
+                    .world
+                    .open(answer, || Need::Metrics(query, asker.clone()))?;
+                (vector.candidates(labels), false)
             }
         };
         let cost = frame.cx.charge(samples.len() as u64 * CANDIDATE_COST);

@@ -3,11 +3,12 @@
 use std::collections::VecDeque;
 
 use super::Arguments;
-use super::target::{self, CANDIDATE_COST, Target, text};
+use super::target::{self, CANDIDATE_COST, Target};
 use crate::Error;
 use crate::cel::{Origin, Outcome, Value};
 use crate::object::{Object, is_custom_group};
 use crate::pack::query;
+use crate::query::metadata::{references, text};
 use crate::query::resource::is_kind;
 use crate::query::topic::Key;
 use crate::query::{Expr, Frame, ObjectRef, Resource, Survey, World};
@@ -74,7 +75,7 @@ impl Owner {
             let Some((owned, namespace)) = queue.pop_front() else {
                 return Ok(Value::NONE);
             };
-            for reference in target::references(owned) {
+            for reference in references(owned) {
                 frame.cx.charge(CANDIDATE_COST)?;
                 let (Some(resource), Some(name)) =
                     (self.followed(reference), text(reference, "name"))
@@ -154,9 +155,8 @@ pub(crate) fn top_controller(
 fn controller(object: &Object) -> Option<ObjectRef> {
     let controls =
         |reference: &Value<'_>| matches!(reference.field("controller"), Some(Value::Bool(true)));
-    let mut references = target::references(object.into());
-    let only = target::references(object.into()).nth(1).is_none();
-    let reference = references.find(|reference| only || controls(reference))?;
+    let only = references(object.into()).nth(1).is_none();
+    let reference = references(object.into()).find(|reference| only || controls(reference))?;
     let [api_version, kind, name] =
         ["apiVersion", "kind", "name"].map(|field| text(reference, field));
     // A static Pod's Node is where it runs, not what made it.

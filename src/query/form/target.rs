@@ -2,6 +2,7 @@
 
 use crate::cel::{Halt, Value};
 use crate::object::Object;
+use crate::query::metadata::{metadata, text};
 use crate::query::topic::Key;
 use crate::query::{Access, Expr, Frame, Resource, Stop, Table};
 
@@ -124,25 +125,4 @@ pub(super) fn is_dns_name(name: &str) -> bool {
         && name
             .chars()
             .all(|c| c.is_ascii_alphanumeric() || c == '-' || c == '.')
-}
-
-/// A field that is text, and is not empty.
-pub(super) fn text<'a>(map: Value<'a>, field: &str) -> Option<&'a str> {
-    map.field(field)?.as_str().filter(|text| !text.is_empty())
-}
-
-pub(super) fn metadata<'a>(object: Value<'a>, field: &str) -> Option<&'a str> {
-    text(object.field("metadata")?, field)
-}
-
-/// The `ownerReferences` of an object.
-pub(super) fn references<'a>(object: Value<'a>) -> impl Iterator<Item = Value<'a>> {
-    let list = match object
-        .field("metadata")
-        .and_then(|m| m.field("ownerReferences"))
-    {
-        Some(Value::List(list)) => Some(list),
-        _ => None,
-    };
-    list.into_iter().flat_map(|list| list.iter())
 }
