@@ -1,12 +1,14 @@
 //! One measurement in a process of its own, which starts cold and has its own peak of memory.
 
 use std::hint::black_box;
+use std::mem::ManuallyDrop;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant, SystemTime};
 use std::{fs, io};
 
 use celpack::catalog::Catalog;
+use celpack::config::Config;
 use celpack::scan::{Input, Scan};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -77,34 +79,41 @@ pub(crate) fn serve(job: &str) {
             })
         }
         Job::Scan { file, jobs } => timed(&file, || {
-            scan(&packs::catalog(packs::built_in()), &file, jobs)
+            start_threads(jobs);
+            let catalog = ManuallyDrop::new(Config::builtin().load_blocking().unwrap());
+            scan(&catalog, &file)
         }),
         Job::WithOtherRules(file, count) => {
             let other = (count > 0).then(|| Generated::on_other_kinds(count).files());
             let catalog = packs::catalog(packs::built_in().into_iter().chain(other));
-            timed(&file, || scan(&catalog, &file, 1))
+            start_threads(1);
+            timed(&file, || scan(&catalog, &file))
         }
     };
     println!("{}", serde_json::to_string(&cost).unwrap());
 }
 
-/// Returns the numbers of objects and of findings.
-fn scan(catalog: &Catalog, file: &Path, jobs: usize) -> (usize, usize) {
+fn start_threads(jobs: usize) {
     rayon::ThreadPoolBuilder::new()
         .num_threads(jobs)
         .build_global()
         .unwrap();
+}
+
+/// Returns the numbers of objects and of findings. Like the binary, it leaves its memory to the exit.
+fn scan(catalog: &Catalog, file: &Path) -> (usize, usize) {
     let runtime = tokio::runtime::Builder::new_current_thread()
         .build()
         .unwrap();
-    let scan = Scan::new(catalog, SystemTime::UNIX_EPOCH + NOW);
+    let scan = Scan::new(catalog, SystemTime::UNIX_EPOCH + NOW).leaking();
     let report = runtime
         .block_on(scan.run(vec![Input::path(file)], &()))
         .unwrap();
+    let report = ManuallyDrop::new(report);
     assert!(report.errors().is_empty(), "{:?}", report.errors().first());
 
     let output = fs::File::create(file.with_extension("report")).unwrap();
-    serde_json::to_writer_pretty(io::BufWriter::new(output), &report).unwrap();
+    serde_json::to_writer_pretty(io::BufWriter::new(output), &*report).unwrap();
     (report.objects(), report.findings().len())
 }
 

@@ -6,14 +6,15 @@ let:
   status: "object.fresh() && type(object.?status.orValue(0)) == map ? object.status : {}"
   # Gateway API reports for each parent, ancestor and listener, and OpenShift for each router.
   holders: >-
-    ([status] + ['parents', 'ancestors', 'listeners', 'ingress', 'conditionedStatus']
-      .map(field, status[?field].orValue([])).flatten()).filter(h, type(h) == map)
+    [status, ?status.?parents, ?status.?ancestors, ?status.?listeners, ?status.?ingress, ?status.?conditionedStatus]
+      .flatten().filter(h, type(h) == map)
   # No schema is known here, so nothing about a condition's shape is taken on trust.
   conditions: >-
-    holders.map(h, type(h.?conditions.orValue(0)) == list, h.conditions).flatten()
-      .filter(c, type(c) == map && type(c.?type.orValue(0)) == string && type(c.?reason.orValue('')) == string)
-      .filter(c, c.?severity.orValue('') != 'Info' &&
-        {'metadata': {?'generation': object.?metadata.?generation}, 'status': c}.fresh())
+    holders.map(h, type(h.?conditions.orValue(0)) == list, h.conditions).flatten().filter(c,
+      type(c) == map && type(c.?type.orValue(0)) == string && type(c.?reason.orValue('')) == string &&
+      !(c.?status.orValue('') == 'True' && c.type in ['Ready', 'Available', 'Synced', 'Healthy']) &&
+      c.?severity.orValue('') != 'Info' &&
+      {'metadata': {?'generation': object.?metadata.?generation}, 'status': c}.fresh())
   ready: object.condition('Ready').?status.orValue('') == 'True'
   # Types for which True is bad. `NoErrors` and `Failover` are not among them.
   negative: >-
@@ -39,7 +40,7 @@ let:
   # Strimzi says NotReady while it creates.
   failures: >-
     negative.filter(c, c.?status.orValue('') in ['True', true] && c.?reason.orValue('') != 'Creating') + blamed + refused
-when: failures.size() > 0
+when: conditions.size() > 0 && failures.size() > 0
 severity: warning
 reason: ConditionFailing
 summary: A resource's own conditions say that it is failing.
@@ -55,6 +56,10 @@ name: not-ready
 resource: {apiVersion: '*', kind: '*'}
 fallback: true
 let:
+  # Spares a healthy object the look-ups below.
+  anyFalse: >-
+    type(object.?status.?conditions.orValue(0)) == list &&
+    object.status.conditions.exists(c, type(c) == map && c.?status.orValue('') in ['False', false])
   unmet: >-
     ['Ready', 'Available', 'Healthy', 'Synced', 'Succeeded', 'Reconciled', 'ReconcileSuccess', 'Programmed', 'Established']
       .map(name, object.condition(name)).unwrapOpt()
@@ -73,7 +78,7 @@ let:
   times: >-
     [?unmet[0].?lastTransitionTime, ?object.?metadata.?creationTimestamp].filter(t,
       type(t) == string && !format.datetime().validate(t).hasValue() && t.matches('^[12].{9}T.*(Z|[+-]..:..)$'))
-when: unmet.size() > 0 && !underWay && !resting
+when: anyFalse && unmet.size() > 0 && !underWay && !resting
 for: 10m
 since: times[?0].optMap(t, timestamp(t))
 severity: warning

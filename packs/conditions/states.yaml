@@ -25,8 +25,8 @@ let:
     sections.filter(s, type(s.?state.orValue('')) == int && s.state > 1 && s.?reason.orValue('') != '')
       .map(s, {'field': 'state', 'value': s.state, 'message': s.reason})
   errors: >-
-    ['failureMessage', 'failureReason', 'error', 'errorMessage', 'errors']
-      .filter(field, !ready && type(status[?field].orValue(0)) in [string, list, map] && size(status[field]) > 0)
+    ready ? [] : ['failureMessage', 'failureReason', 'error', 'errorMessage', 'errors']
+      .filter(field, type(status[?field].orValue(0)) in [string, list, map] && size(status[field]) > 0)
       .map(field, {'field': field, 'message': status[field]})
   flags: "status.?healthy.orValue(true) == false ? [{'field': 'healthy', 'value': false}] : []"
   failures: states + numbered + errors + flags

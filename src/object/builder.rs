@@ -97,7 +97,8 @@ impl Builder {
     fn close_as_it_is(&mut self, tag: Tag, first: usize) -> Node {
         let Buffers { open, closed, .. } = &mut self.buffers;
         let start = closed.len();
-        closed.extend(open.drain(first..));
+        closed.extend_from_slice(open.get(first..).unwrap_or_default());
+        open.truncate(first);
         Node::spanning(tag, start..closed.len())
     }
 
@@ -108,7 +109,16 @@ impl Builder {
         let is_kept = |node: &&Node| node.tag() != Tag::Null || !self.is_object;
 
         let start = closed.len();
-        if entries.is_sorted_by(|a, b| order(a, b).is_lt()) {
+        let (mut is_plain, mut may_mask, mut least) = (true, false, 0);
+        for node in &*entries {
+            // Numbers are in the order of their keys.
+            is_plain &= node.key >= least && node.label().number().is_some() && is_kept(&node);
+            may_mask |= mask::looks_at(node);
+            least = node.key.wrapping_add(1);
+        }
+        if is_plain {
+            closed.extend_from_slice(entries);
+        } else if entries.is_sorted_by(|a, b| order(a, b).is_lt()) {
             closed.extend(entries.iter().filter(is_kept));
         } else {
             // The sort is stable, so the last of equal keys wins, as in serde_json and in Go.
@@ -118,7 +128,7 @@ impl Builder {
         }
         open.truncate(first);
 
-        if self.is_object {
+        if self.is_object && may_mask {
             self.has_masked |= mask::apply(closed, start, text);
         }
         Node::spanning(Tag::Map, start..closed.len())
@@ -163,35 +173,38 @@ impl Builder {
         })
     }
 
-    /// Adds the parts of another tape's value that `fields` asks for. They are already sorted and
-    /// masked.
-    fn copy(&mut self, value: Cursor<'_>, fields: &Fields, depth: usize) -> Result<Node, Problem> {
-        let tag = value.node.tag();
-        if !matches!(tag, Tag::List | Tag::Map) {
-            return Ok(value.text().map_or(*value.node, |text| self.string(text)));
+    /// Adds the parts of another tape's value that `fields` asks for. They are already sorted,
+    /// masked and within the limits.
+    #[inline(always)]
+    fn copy(&mut self, value: Cursor<'_>, fields: &Fields) -> Node {
+        match value.node.tag() {
+            Tag::List | Tag::Map => self.copy_container(value, fields),
+            _ => value.text().map_or(*value.node, |text| self.string(text)),
         }
-        let first = self.open(depth)?;
-        for child in value.cursors() {
-            let kept = match tag {
-                Tag::Map => fields.of_stored(child),
-                _ => fields.of_elements(),
-            };
-            if let Some(fields) = kept {
-                let label = match child.node.label() {
-                    stored if tag == Tag::Map && stored.number().is_none() => {
-                        Label::new(None, child.key().as_bytes(), &mut self.buffers.text)
-                    }
-                    label => label,
-                };
-                let node = self.copy(child, fields, depth + 1)?;
-                self.push(node.labelled(label))?;
+    }
+
+    fn copy_container(&mut self, value: Cursor<'_>, fields: &Fields) -> Node {
+        let (tag, first) = (value.node.tag(), self.buffers.open.len());
+        if tag == Tag::Map {
+            for child in value.cursors() {
+                let (label, key) = (child.node.label(), child.key_bytes());
+                if let Some((_, fields)) = fields.of_entry(key) {
+                    let label = Label::new(label.number(), key, &mut self.buffers.text);
+                    let node = self.copy(child, fields);
+                    self.buffers.open.push(node.labelled(label));
+                }
+            }
+        } else if let Some(fields) = fields.of_elements() {
+            for child in value.cursors() {
+                let node = self.copy(child, fields);
+                self.buffers.open.push(node);
             }
         }
-        Ok(self.close_as_it_is(tag, first))
+        self.close_as_it_is(tag, first)
     }
 
     /// The label of a map's entry and what to keep of its value, if `fields` wants it at all.
-    #[inline]
+    #[inline(always)]
     pub(super) fn admit<'f>(
         &mut self,
         key: &[u8],
@@ -267,7 +280,7 @@ impl Cursor<'_> {
 
     pub(super) fn narrowed(self, fields: &Fields) -> Result<Tape, Problem> {
         let mut builder = Builder::for_data();
-        let root = builder.copy(self, fields, 0)?;
+        let root = builder.copy(self, fields);
         builder.finish(root)
     }
 }

@@ -1,12 +1,11 @@
 //! Which parts of a value to keep.
 
 use std::mem;
+use std::sync::Arc;
 
 use super::key::Key;
-use super::{Cursor, mask};
-
-/// Up to this many names, a scan finds one sooner than a binary search.
-const SCANNED_NAMES: usize = 32;
+use super::mask;
+use super::names::Names;
 
 /// A tree of the fields to keep. The default keeps a value's type and, of a scalar, its content.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -16,7 +15,7 @@ pub(crate) struct Fields(Keep);
 enum Keep {
     /// These entries of a map, sorted. If there are any, a list keeps its bare elements, since
     /// `'a' in x` does not say which of the two `x` is.
-    Named(Vec<(Key, Fields)>),
+    Named(Names<Fields>),
     /// This much of every element of a list, or of every entry of a map.
     Each(Box<Fields>),
     All,
@@ -30,7 +29,7 @@ pub(crate) enum Step {
     Each,
 }
 
-static BARE: Fields = Fields(Keep::Named(Vec::new()));
+static BARE: Fields = Fields(Keep::Named(Names::EMPTY));
 
 impl Fields {
     pub(crate) const fn all() -> Self {
@@ -57,7 +56,7 @@ impl Fields {
     }
 
     fn named(name: &str, inner: Self) -> Self {
-        let mut fields = Self(Keep::Named(vec![(Key::new(name), inner)]));
+        let mut fields = Self(Keep::Named(Names::one(Key::new(name), inner)));
         if let Some(sibling) = mask::deciding_sibling(name) {
             fields.merge(&Self::named(sibling, Self::default()));
         }
@@ -84,21 +83,18 @@ impl Fields {
             (_, Keep::All) => *self = Self::all(),
             (Keep::Each(each), Keep::Each(other)) => each.merge(other),
             (Keep::Each(each), Keep::Named(named)) => {
-                named.iter().for_each(|(_, inner)| each.merge(inner));
+                named
+                    .entries()
+                    .iter()
+                    .for_each(|(_, inner)| each.merge(inner));
             }
             (Keep::Named(_), Keep::Each(_)) => {
                 let named = mem::replace(self, other.clone());
                 self.merge(&named);
             }
             (Keep::Named(named), Keep::Named(others)) => {
-                for (key, other) in others {
-                    match position(named, key.as_str().as_bytes()) {
-                        Ok(index) => {
-                            let found = named.get_mut(index).into_iter();
-                            found.for_each(|(_, inner)| inner.merge(other));
-                        }
-                        Err(index) => named.insert(index, (key.clone(), other.clone())),
-                    }
+                for (key, other) in others.entries() {
+                    named.merge(key, other, Self::merge);
                 }
             }
         }
@@ -110,7 +106,7 @@ impl Fields {
             (Keep::All, _) => true,
             (_, Keep::All) | (Keep::Named(_), Keep::Each(_)) => false,
             (Keep::Each(each), Keep::Each(other)) => each.covers(other),
-            (_, Keep::Named(others)) => others.iter().all(|(key, other)| {
+            (_, Keep::Named(others)) => others.entries().iter().all(|(key, other)| {
                 let kept = self.of_entry(key.as_str().as_bytes());
                 kept.is_some_and(|(_, inner)| inner.covers(other))
             }),
@@ -129,7 +125,7 @@ impl Fields {
             inner.paths().into_iter().map(join).collect()
         };
         match &self.0 {
-            Keep::Named(named) if !named.is_empty() => (named.iter())
+            Keep::Named(named) if !named.entries().is_empty() => (named.entries().iter())
                 .flat_map(|(key, inner)| under(key.as_str(), inner))
                 .collect(),
             Keep::Each(inner) => under("*", inner),
@@ -143,37 +139,34 @@ impl Fields {
         match &self.0 {
             Keep::All => Some(self),
             Keep::Each(inner) => Some(inner),
-            Keep::Named(named) => (!named.is_empty()).then_some(&BARE),
+            Keep::Named(named) => (!named.entries().is_empty()).then_some(&BARE),
         }
     }
 
     /// What to keep of a map's entry, if it is kept, and its key if that is already prepared.
-    #[inline]
+    #[inline(always)]
     pub(super) fn of_entry(&self, key: &[u8]) -> Option<(Option<&Key>, &Self)> {
-        let (key, inner) = match &self.0 {
-            Keep::All => return Some((None, self)),
-            Keep::Each(inner) => return Some((None, inner)),
-            Keep::Named(named) if named.len() <= SCANNED_NAMES => {
-                // Testing the first byte saves most calls of `memcmp`.
-                let is_key = |name: &[u8]| {
-                    name.len() == key.len() && name.first() == key.first() && name == key
-                };
-                (named.iter()).find(|(name, _)| is_key(name.as_str().as_bytes()))?
-            }
-            Keep::Named(named) => named.get(position(named, key).ok()?)?,
-        };
-        Some((Some(key), inner))
+        match &self.0 {
+            Keep::All => Some((None, self)),
+            Keep::Each(inner) => Some((None, inner)),
+            Keep::Named(named) => named.get(key).map(|(key, inner)| (Some(key), inner)),
+        }
     }
 
-    /// What to keep of an entry that is already in a tape.
-    #[inline]
-    pub(super) fn of_stored(&self, entry: Cursor<'_>) -> Option<&Self> {
-        match (&self.0, entry.node.label().number()) {
-            (Keep::Named(named), Some(_)) if named.len() <= SCANNED_NAMES => {
-                let found = named.iter().find(|(key, _)| entry.node.is(key));
-                found.map(|(_, inner)| inner)
+    /// Prepares for building many objects.
+    pub(super) fn indexed(mut self) -> Arc<Self> {
+        self.index();
+        Arc::new(self)
+    }
+
+    fn index(&mut self) {
+        match &mut self.0 {
+            Keep::All => {}
+            Keep::Each(inner) => inner.index(),
+            Keep::Named(named) => {
+                named.index();
+                named.values_mut().for_each(Self::index);
             }
-            _ => Some(self.of_entry(entry.key().as_bytes())?.1),
         }
     }
 }
@@ -182,8 +175,4 @@ impl Default for Fields {
     fn default() -> Self {
         BARE.clone()
     }
-}
-
-fn position(named: &[(Key, Fields)], key: &[u8]) -> Result<usize, usize> {
-    named.binary_search_by(|(name, _)| name.as_str().as_bytes().cmp(key))
 }

@@ -84,7 +84,8 @@ static SLOTS: [Option<u8>; SLOT_COUNT] = {
     slots
 };
 
-const fn home(text: &[u8]) -> usize {
+#[inline(always)]
+pub(super) const fn home(text: &[u8]) -> usize {
     match *text {
         [first, .., last] => {
             (text.len() % 64 * 961 + first as usize * 31 + last as usize) % SLOT_COUNT

@@ -23,6 +23,13 @@ pub(super) fn deciding_sibling(key: &str) -> Option<&'static str> {
     }
 }
 
+/// Whether an entry under this key may be masked.
+#[inline(always)]
+pub(super) fn looks_at(entry: &Node) -> bool {
+    let keys = [VALUE, DATA, STRING_DATA, ANNOTATIONS, ENV];
+    keys.iter().fold(false, |any, key| any | entry.is(key))
+}
+
 /// Masks within the map whose entries are `nodes[start..]`, and says whether anything was.
 pub(super) fn apply(nodes: &mut [Node], start: usize, text: &mut Vec<u8>) -> bool {
     let length = text.len();

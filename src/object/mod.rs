@@ -11,6 +11,7 @@ mod identity;
 mod item;
 mod key;
 mod mask;
+mod names;
 mod node;
 mod parse;
 mod problem;

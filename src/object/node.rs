@@ -80,6 +80,7 @@ impl Node {
     }
 
     /// Whether the node's key is this common one.
+    #[inline(always)]
     pub(super) fn is(&self, key: &Key) -> bool {
         key.number() == Some(self.key)
     }
@@ -117,6 +118,7 @@ impl Label {
         (self.key < Self::STORED).then_some(self.key)
     }
 
+    #[inline]
     pub(super) fn bytes(self, text: &[u8]) -> &[u8] {
         match key::common(self.key) {
             Some(common) => common.as_bytes(),

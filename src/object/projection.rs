@@ -60,12 +60,12 @@ impl Projection {
         let mut kinds = HashMap::<_, Vec<_>>::default();
         for ((group, kind), fields) in merged {
             let groups = kinds.entry(kind.to_owned()).or_default();
-            groups.push((group.to_owned(), Arc::new(fields)));
+            groups.push((group.to_owned(), fields.indexed()));
         }
         Self(Arc::new(Table {
             kinds,
-            other_custom: Arc::new(custom),
-            other_built_in: Arc::new(base),
+            other_custom: custom.indexed(),
+            other_built_in: base.indexed(),
         }))
     }
 
@@ -86,7 +86,7 @@ impl Projection {
 
     /// Keeps the same fields of every kind.
     pub(crate) fn uniform(fields: Fields) -> Self {
-        let fields = Arc::new(fields);
+        let fields = fields.indexed();
         Self(Arc::new(Table {
             kinds: HashMap::default(),
             other_custom: Arc::clone(&fields),

@@ -87,6 +87,16 @@ impl<'a> Cursor<'a> {
             .unwrap_or_default()
     }
 
+    #[inline]
+    pub(super) fn key_bytes(self) -> &'a [u8] {
+        self.node.label().bytes(self.tape.text.as_bytes())
+    }
+
+    #[inline]
+    pub(crate) fn is_map(self) -> bool {
+        self.node.tag() == Tag::Map
+    }
+
     /// Looks in a map.
     #[inline(always)]
     pub(crate) fn field(self, key: &Key) -> Option<Self> {

@@ -1,6 +1,7 @@
 //! A kind of object, or a pattern of kinds.
 
 use std::fmt;
+use std::sync::Arc;
 
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -19,9 +20,9 @@ const ANY: &str = "*";
 /// version, which then stand for custom resources only.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, JsonSchema)]
 pub struct Resource {
-    group: String,
-    version: String,
-    kind: String,
+    group: Arc<str>,
+    version: Arc<str>,
+    kind: Arc<str>,
 }
 
 impl Resource {
@@ -31,16 +32,16 @@ impl Resource {
             _ => split(api_version),
         };
         Self {
-            group: group.to_owned(),
-            version: version.to_owned(),
-            kind: kind.to_owned(),
+            group: group.into(),
+            version: version.into(),
+            kind: kind.into(),
         }
     }
 
     /// What a detection looks at.
     pub(crate) fn pattern(name: &ResourceName) -> Result<Self, Error> {
         let resource = Self::parse(&name.api_version, &name.kind)?;
-        if resource.kind == ANY && resource.group != ANY && !is_custom_group(&resource.group) {
+        if resource.kind() == ANY && resource.group() != ANY && !is_custom_group(resource.group()) {
             return Err(name
                 .kind
                 .error("`*` stands for custom resources only")
@@ -68,7 +69,7 @@ impl Resource {
                 .error("this is not an API version")
                 .with_hint("write `v1`, `apps/v1`, `keda.sh/*` for any version, or `*`"));
         }
-        if resource.kind != ANY && !is_kind(kind) {
+        if resource.kind() != ANY && !is_kind(kind) {
             return Err(kind
                 .error("this is not a kind")
                 .with_hint("a kind is singular and starts with a capital, as in `Deployment`"));
@@ -83,7 +84,7 @@ impl Resource {
 
     /// The version, or `None` if any will do.
     pub fn version(&self) -> Option<&str> {
-        (self.version != ANY).then_some(&self.version)
+        (&*self.version != ANY).then_some(&self.version)
     }
 
     /// Such as `Deployment`.
@@ -93,8 +94,8 @@ impl Resource {
 
     /// The group and version, as in a manifest.
     pub fn api_version(&self) -> String {
-        match self.group.as_str() {
-            "" | ANY => self.version.clone(),
+        match self.group() {
+            "" | ANY => self.version.to_string(),
             group => format!("{group}/{}", self.version),
         }
     }
@@ -102,13 +103,13 @@ impl Resource {
     /// Whether objects of this API version and kind are meant.
     pub fn matches(&self, api_version: &str, kind: &str) -> bool {
         let (group, version) = split(api_version);
-        self.is(group, kind) && (self.version == ANY || self.version == version)
+        self.is(group, kind) && (&*self.version == ANY || &*self.version == version)
     }
 
     /// Whether this kind is meant, in some version.
     pub(crate) fn is(&self, group: &str, kind: &str) -> bool {
-        (self.kind == kind || self.kind == ANY)
-            && (self.group == group || (self.group == ANY && is_custom_group(group)))
+        (self.kind() == kind || self.kind() == ANY)
+            && (self.group() == group || (self.group() == ANY && is_custom_group(group)))
     }
 
     #[cfg(feature = "kube")]
@@ -118,7 +119,7 @@ impl Resource {
 
     /// Whether the group or the kind is left open.
     pub(crate) fn is_generic(&self) -> bool {
-        self.group == ANY || self.kind == ANY
+        self.group() == ANY || self.kind() == ANY
     }
 
     pub(crate) fn is_secret(&self) -> bool {

@@ -30,7 +30,7 @@ impl Snapshot {
         versions.entry(api_version.to_owned()).or_default()
     }
 
-    pub(crate) fn push(&mut self, object: Object) {
+    fn push(&mut self, object: Object) {
         let (api_version, kind) = (object.api_version(), object.kind());
         let versions = self.kinds.get_mut(kind);
         match versions.and_then(|versions| versions.get_mut(api_version)) {

@@ -1,17 +1,17 @@
 //! Scans files of objects into a report, on every core.
 
+mod gathered;
 mod input;
 
 use std::time::SystemTime;
 
 pub use input::Input;
 
+use self::gathered::Gathered;
 use crate::Error;
-use crate::catalog::{Catalog, Examined, Pass};
-use crate::object::Object;
+use crate::catalog::{Catalog, Pass};
 use crate::query::{Facts, Reader, Snapshot};
-use crate::report::{Failure, Report};
-use crate::rule::MAX_MESSAGE_BYTES;
+use crate::report::Report;
 
 /// One scan of some files.
 ///
@@ -23,15 +23,7 @@ pub struct Scan<'c> {
     now: SystemTime,
     complete: bool,
     namespace: Option<String>,
-}
-
-/// What is left of an object after its first evaluation.
-struct Visit {
-    /// As a query would give it.
-    answer: Option<Object>,
-    examined: Option<Box<Examined>>,
-    /// The whole of it, if it must be evaluated again.
-    waiting: Option<Object>,
+    leaks: bool,
 }
 
 impl<'c> Scan<'c> {
@@ -42,6 +34,7 @@ impl<'c> Scan<'c> {
             now,
             complete: false,
             namespace: None,
+            leaks: false,
         }
     }
 
@@ -58,6 +51,16 @@ impl<'c> Scan<'c> {
         Self { namespace, ..self }
     }
 
+    /// Never frees the objects, for a process that is about to exit. Not part of the stable API.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn leaking(self) -> Self {
+        Self {
+            leaks: true,
+            ..self
+        }
+    }
+
     /// Reads `inputs` and runs the rules, on the current rayon pool. `reader` answers what the
     /// files cannot, such as `promql` queries; `&()` answers nothing.
     ///
@@ -70,42 +73,24 @@ impl<'c> Scan<'c> {
     pub async fn run(&self, inputs: Vec<Input>, reader: &impl Reader) -> Result<Report, Error> {
         let catalog = self.catalog;
         let mut facts = Facts::default();
-        let contents = input::read(inputs, catalog.projection(), |object| {
-            self.visit(object, &facts)
-        })?;
+        let parts = input::read(inputs, catalog.projection(), || Gathered::new(self, &facts))?;
 
         let mut report = catalog.report();
         let mut snapshot = Snapshot::default();
         let (mut waiting, mut attempts) = (Vec::new(), Vec::new());
-        for result in contents.results {
-            report.count(usize::from(result.is_ok()));
-            match result {
-                Ok(visit) => {
-                    visit.answer.into_iter().for_each(|it| snapshot.push(it));
-                    match (visit.examined, visit.waiting) {
-                        (Some(examined), Some(object)) => {
-                            waiting.push(object);
-                            attempts.push(examined);
-                        }
-                        (Some(examined), None) => report.add(examined.outcome),
-                        (None, _) => {}
-                    }
-                }
-                Err(error) => {
-                    let message = catalog
-                        .redactor()
-                        .redact_within(&error.to_string(), MAX_MESSAGE_BYTES);
-                    report.fail(Failure::new(message));
-                }
+        for part in parts {
+            report.count(part.objects);
+            part.outcomes.into_iter().for_each(|it| report.add(it));
+            for ((api_version, kind), objects) in part.answers {
+                snapshot.list(&api_version, &kind).extend(objects);
             }
-        }
-
-        for (api_version, kind) in &contents.listed {
-            snapshot.list(api_version, kind);
+            waiting.extend(part.waiting);
+            attempts.extend(part.attempts);
         }
         if self.complete {
             snapshot = snapshot.complete();
         }
+
         let attempts = (0..).zip(&waiting).zip(attempts);
         let attempts = attempts.map(|((position, object), examined)| (position, object, examined));
         let (reader, pass) = ((&snapshot, reader), Pass::at(self.now));
@@ -114,22 +99,11 @@ impl<'c> Scan<'c> {
             report.add(examined.outcome);
         }
 
-        // Freeing the objects takes about as long as ordering the findings.
-        let free = move || drop((facts, snapshot, waiting));
-        Ok(rayon::join(|| report.finish(), free).0)
-    }
-
-    fn visit(&self, object: Object, facts: &Facts) -> Visit {
-        let is_elsewhere = |wanted: &String| object.namespace().is_some_and(|name| name != wanted);
-        let examined = match self.namespace.as_ref().is_some_and(is_elsewhere) {
-            true => None,
-            false => self.catalog.attempt(&object, facts, Pass::at(self.now)),
-        };
-        let waits = |examined: &Examined| !examined.trail.needs.is_empty();
-        Visit {
-            answer: self.catalog.as_answer(&object),
-            waiting: examined.as_deref().is_some_and(waits).then_some(object),
-            examined,
+        let objects = (facts, snapshot, waiting);
+        if self.leaks {
+            std::mem::forget(objects);
+            return Ok(report.finish());
         }
+        Ok(rayon::join(|| report.finish(), move || drop(objects)).0)
     }
 }

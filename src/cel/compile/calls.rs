@@ -94,12 +94,29 @@ fn resolve(target: Option<&Expr>, name: &Name, args: usize) -> Emitted<&'static 
 fn method_of_optional(body: Body, nodes: Vec<Node>, whole: &Expr) -> Option<Op> {
     let mut nodes = nodes.into_iter();
     let operand = nodes.next()?;
-    Some(match body {
-        Body::HasValue => test(ops::HasValue(operand)),
-        Body::Value => eval(placed(ops::Unwrap(operand), whole)),
-        _ => eval(ops::Or {
+    Some(match (body, operand, nodes.next()) {
+        (
+            Body::HasValue,
+            Node {
+                op: Op::Path(path), ..
+            },
+            _,
+        ) if path.is_optional() => test(ops::Has(path)),
+        (Body::HasValue, operand, _) => test(ops::HasValue(operand)),
+        (Body::Value, operand, _) => eval(placed(ops::Unwrap(operand), whole)),
+        (
+            Body::OrValue,
+            Node {
+                op: Op::Path(path), ..
+            },
+            Some(Node {
+                op: Op::Constant(default),
+                ..
+            }),
+        ) if path.is_optional() => Op::Defaulted(Box::new(ops::Defaulted { path, default })),
+        (body, operand, fallback) => eval(ops::Or {
             operand,
-            fallback: nodes.next()?,
+            fallback: fallback?,
             unwraps: matches!(body, Body::OrValue),
         }),
     })

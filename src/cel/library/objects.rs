@@ -5,7 +5,7 @@ use std::cmp::Ordering;
 use super::to_text;
 use crate::cel::function::Type::{Bool, Dyn, Optional, String};
 use crate::cel::function::{Function, Reading, signature};
-use crate::cel::{Context, Halt, Outcome, Value};
+use crate::cel::{Context, Halt, Map, Outcome, Value};
 use crate::object::Key;
 
 #[rustfmt::skip]
@@ -96,6 +96,7 @@ fn pod_spec<'a>(cx: &Context<'a>, args: &[Value<'a>]) -> Outcome<'a> {
 }
 
 /// The object, which a query may give as an optional. An empty one has no fields.
+#[inline(always)]
 fn receiver<'a>(cx: &Context<'a>, args: &[Value<'a>]) -> Result<Value<'a>, Halt<'a>> {
     cx.charge(COST)?;
     let object = args.first().and_then(|object| object.present());
@@ -103,6 +104,7 @@ fn receiver<'a>(cx: &Context<'a>, args: &[Value<'a>]) -> Result<Value<'a>, Halt<
 }
 
 /// Whether a status or a condition is about an earlier generation of `object`.
+#[inline(always)]
 fn is_behind(report: Value<'_>, object: Value<'_>) -> bool {
     let number = |value| match value {
         Value::String(text) if text.len() <= MAX_GENERATION_BYTES => {
@@ -136,8 +138,22 @@ fn with_status_as_text<'a>(cx: &Context<'a>, condition: Value<'a>) -> Outcome<'a
     }))
 }
 
-#[inline]
+#[inline(always)]
 fn at<'a>(value: Value<'a>, path: &[&Key]) -> Option<Value<'a>> {
+    match value {
+        // A cursor stays in registers, where a value would be written out at each step.
+        Value::Map(Map::Stored(mut cursor)) => {
+            for key in path {
+                cursor = cursor.is_map().then(|| cursor.field(key))??;
+            }
+            Some(cursor.into())
+        }
+        _ => at_any(value, path),
+    }
+}
+
+#[inline(never)]
+fn at_any<'a>(value: Value<'a>, path: &[&Key]) -> Option<Value<'a>> {
     path.iter().try_fold(value, |value, key| match value {
         Value::Map(map) => map.field(key),
         _ => None,

@@ -74,7 +74,7 @@ impl Path {
     /// optional field that is absent. Then `quick` gets that, and no value was built on the way.
     /// In any other case `general` starts again from the root.
     #[inline(always)]
-    fn follow<'a, T>(
+    pub(super) fn follow<'a, T>(
         &'a self,
         frame: &Frame<'a, '_>,
         quick: impl FnOnce(Option<Cursor<'a>>) -> T,
@@ -100,6 +100,7 @@ impl Path {
             Ok(Value::Optional(Some(Value::Map(Map::Stored(cursor))))) if self.is_optional() => {
                 *cursor
             }
+            Ok(Value::Optional(None)) if self.is_optional() => return quick(None),
             _ => return general(root),
         };
         for selector in &self.selectors {
@@ -130,7 +131,7 @@ impl Path {
     /// Sets `met_optional` on passing through an optional value, after which every selection is
     /// optional too.
     #[inline(never)]
-    fn walk<'a>(
+    pub(super) fn walk<'a>(
         &'a self,
         root: &Outcome<'a>,
         frame: &Frame<'a, '_>,

@@ -16,7 +16,7 @@ pub(crate) use self::arithmetic::{Arithmetic, Negate};
 pub(crate) use self::calls::{Call, Callee, ListLiteral, MapLiteral};
 pub(crate) use self::logic::{Conditional, Junction, Not};
 pub(crate) use self::loops::{Bind, Collect, ExistsOne, Loop, Quantifier};
-pub(crate) use self::optionals::{HasValue, OptionalMap, Or, Unwrap};
+pub(crate) use self::optionals::{Defaulted, HasValue, OptionalMap, Or, Unwrap};
 pub(crate) use self::relations::{AmongTexts, Equals, In, Ordered};
 use super::halt::Span;
 use super::{Constant, Context, Halt, Outcome, Value, Variables};
@@ -47,6 +47,7 @@ pub(crate) struct Node {
 pub(crate) enum Op {
     Constant(Constant),
     Path(Path),
+    Defaulted(Box<Defaulted>),
     Eval(Box<dyn Eval>),
     Test(Box<dyn Test>),
     Maybe(Box<dyn Maybe>),
@@ -58,6 +59,7 @@ impl Node {
         match &self.op {
             Op::Constant(constant) => Ok(constant.value()),
             Op::Path(path) => path.eval(frame),
+            Op::Defaulted(path) => path.eval(frame),
             Op::Eval(op) => op.eval(frame),
             Op::Test(_) | Op::Maybe(_) => self.wrap(frame),
         }

@@ -1,7 +1,7 @@
 //! The methods of optionals.
 
-use super::{Eval, Frame, Maybe, Node, Test, Tested, Unwrapped};
-use crate::cel::{Outcome, Value};
+use super::{Eval, Frame, Maybe, Node, Path, Test, Tested, Unwrapped};
+use crate::cel::{Constant, Outcome, Value};
 
 pub(crate) struct HasValue(pub(crate) Node);
 
@@ -40,6 +40,47 @@ impl Eval for Or {
             Value::Optional(Some(value)) if self.unwraps => Ok(*value),
             other => Ok(other),
         }
+    }
+}
+
+/// `a.?b.orValue(constant)`, which is how most rules read a field.
+pub(crate) struct Defaulted {
+    pub(crate) path: Path,
+    pub(crate) default: Constant,
+}
+
+impl Defaulted {
+    pub(super) fn eval<'a>(&'a self, frame: &Frame<'a, '_>) -> Outcome<'a> {
+        self.path.follow(
+            frame,
+            |found| Ok(found.map_or_else(|| self.default.value(), Value::from)),
+            |root| self.eval_from(root, frame),
+        )
+    }
+
+    /// As [`Path::is_text`].
+    #[inline(always)]
+    pub(super) fn is_text<'a>(
+        &'a self,
+        frame: &Frame<'a, '_>,
+        accepts: impl Fn(&[u8]) -> bool,
+    ) -> Tested<'a> {
+        let is_accepted =
+            |value: Value<'_>| value.as_str().is_some_and(|text| accepts(text.as_bytes()));
+        self.path.follow(
+            frame,
+            |found| match found {
+                Some(found) => Ok(found.text().is_some_and(&accepts)),
+                None => Ok(is_accepted(self.default.value())),
+            },
+            |root| self.eval_from(root, frame).map(is_accepted),
+        )
+    }
+
+    #[inline(never)]
+    fn eval_from<'a>(&'a self, root: &Outcome<'a>, frame: &Frame<'a, '_>) -> Outcome<'a> {
+        let found = self.path.walk(root, frame, &mut false)?;
+        Ok(found.unwrap_or_else(|| self.default.value()))
     }
 }
 

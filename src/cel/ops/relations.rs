@@ -31,6 +31,7 @@ impl Test for AmongTexts {
         let is_among = |found: &[u8]| self.texts.iter().any(|text| **text == *found);
         let is_among = match &self.operand.op {
             Op::Path(path) => path.is_text(frame, is_among)?,
+            Op::Defaulted(path) => path.is_text(frame, is_among)?,
             _ => self
                 .operand
                 .eval(frame)?

@@ -103,26 +103,29 @@ impl fmt::Debug for Input {
     }
 }
 
-/// What some inputs held.
-pub(crate) struct Contents<T> {
-    /// For each document, in input order: what was made of it, or why it is unreadable.
-    pub(crate) results: Vec<Result<T, Error>>,
-    /// The `apiVersion` and `kind` that typed lists named. An empty one shows that there are none.
-    pub(crate) listed: Vec<(String, String)>,
+/// Takes in some consecutive documents.
+pub(crate) trait Collector: Send {
+    fn object(&mut self, object: Object);
+
+    /// A typed list named this kind. An empty one shows that there are none.
+    fn listed(&mut self, api_version: &str, kind: &str);
+
+    fn unreadable(&mut self, error: Error);
 }
 
-/// Calls `visit` with every object, in parallel on the current rayon pool.
+/// Hands all documents to collectors, in parallel on the current rayon pool, and gives those in
+/// the order of the input.
 ///
 /// Fails if an input cannot be opened or is plainly something else, or if all of them are empty,
 /// which is what a failed `kubectl` leaves in a pipe.
-pub(crate) fn read<T: Send>(
+pub(crate) fn read<C: Collector>(
     inputs: Vec<Input>,
     projection: &Projection,
-    visit: impl Fn(Object) -> T + Sync,
-) -> Result<Contents<T>, Error> {
+    collector: impl Fn() -> C + Sync,
+) -> Result<Vec<C>, Error> {
     let names: Vec<String> = inputs.iter().map(Input::name).collect();
     let mut is_empty = true;
-    let contents = parallel::read(projection, visit, |sink| {
+    let collectors = parallel::read(projection, collector, |sink| {
         inputs.into_iter().try_for_each(|input| {
             input.split(Expect::Objects, &mut |part| {
                 is_empty = false;
@@ -134,7 +137,7 @@ pub(crate) fn read<T: Send>(
         let error = Error::invalid(format!("{}: the input is empty", names.join(", ")));
         return Err(error.with_hint("check that the command that wrote it succeeded"));
     }
-    Ok(contents)
+    Ok(collectors)
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -1,13 +1,12 @@
 //! Parses and visits documents on every thread of the pool, and keeps their order.
 
-use std::collections::BTreeSet;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::mpsc;
 
-use super::Contents;
+use super::Collector;
 use super::document::{Document, Part, Sink};
 use crate::Error;
-use crate::object::{Object, Projection};
+use crate::object::Projection;
 
 /// Enough work to be worth handing to another thread.
 const BATCH_BYTES: usize = 128 << 10;
@@ -15,28 +14,32 @@ const BATCH_BYTES: usize = 128 << 10;
 /// while the splitting thread works on a batch itself.
 const QUEUED_BATCHES: usize = 4;
 
-/// Visits the objects in the parts that `split` produces.
+/// Collects the objects in the parts that `split` produces.
 ///
 /// The thread that splits never waits for the others. When they have enough to do, it reads the
 /// next batch itself, with no copy, so one thread does it all in a pool of one.
-pub(super) fn read<T: Send>(
+pub(super) fn read<C: Collector>(
     projection: &Projection,
-    visit: impl Fn(Object) -> T + Sync,
+    collector: impl Fn() -> C + Sync,
     split: impl FnOnce(Sink<'_>) -> Result<(), Error> + Send,
-) -> Result<Contents<T>, Error> {
+) -> Result<Vec<C>, Error> {
     let capacity = QUEUED_BATCHES * (rayon::current_num_threads() - 1);
     let queued = &AtomicUsize::new(0);
     let (sender, finished) = mpsc::channel();
-    let visit = &visit;
     // The receiver outlives the scope.
-    let finish =
-        &|batch: Batch<T>| drop(sender.send((batch.number, batch.read(projection, visit))));
+    let finish = &|batch: Batch<C>| drop(sender.send((batch.number, batch.read(projection))));
 
     within_scope(|scope| {
-        let start = |number| Batch::new(number, queued.load(Ordering::Relaxed) < capacity);
+        let start = |number| {
+            Batch::new(
+                number,
+                queued.load(Ordering::Relaxed) < capacity,
+                collector(),
+            )
+        };
         let mut batch = start(0);
         split(&mut |part| {
-            batch.push(part, projection, visit);
+            batch.push(part, projection);
             if batch.bytes < BATCH_BYTES {
                 return;
             }
@@ -56,14 +59,10 @@ pub(super) fn read<T: Send>(
 
     let mut batches: Vec<_> = finished.try_iter().collect();
     batches.sort_unstable_by_key(|(number, _)| *number);
-    let count = batches.iter().map(|(_, batch)| batch.results.len()).sum();
-    let (mut results, mut listed) = (Vec::with_capacity(count), BTreeSet::new());
-    for (_, batch) in batches {
-        results.extend(batch.results);
-        listed.extend(batch.listed);
-    }
-    let listed = listed.into_iter().collect();
-    Ok(Contents { results, listed })
+    Ok(batches
+        .into_iter()
+        .map(|(_, collector)| collector)
+        .collect())
 }
 
 /// A scope on the current pool. With one thread there is nothing to share, so the caller's does the
@@ -76,13 +75,13 @@ fn within_scope<'s, R: Send>(work: impl FnOnce(&rayon::Scope<'s>) -> R + Send) -
 }
 
 /// Consecutive parts. They are read as they come, or copied for another thread.
-struct Batch<T> {
+struct Batch<C> {
     number: usize,
     is_for_others: bool,
     bytes: usize,
     text: Vec<u8>,
     entries: Vec<Entry>,
-    contents: Contents<T>,
+    collector: C,
 }
 
 enum Entry {
@@ -91,28 +90,25 @@ enum Entry {
     Other(Part<'static>),
 }
 
-impl<T> Batch<T> {
-    fn new(number: usize, is_for_others: bool) -> Self {
+impl<C: Collector> Batch<C> {
+    fn new(number: usize, is_for_others: bool, collector: C) -> Self {
         Self {
             number,
             is_for_others,
             bytes: 0,
             text: Vec::with_capacity(if is_for_others { 2 * BATCH_BYTES } else { 0 }),
             entries: Vec::new(),
-            contents: Contents {
-                results: Vec::new(),
-                listed: Vec::new(),
-            },
+            collector,
         }
     }
 
-    fn push(&mut self, part: Part<'_>, projection: &Projection, visit: &impl Fn(Object) -> T) {
+    fn push(&mut self, part: Part<'_>, projection: &Projection) {
         self.bytes += size_of::<Entry>();
         if let Part::Document(_, text) = part {
             self.bytes += text.len();
         }
         if !self.is_for_others {
-            return self.contents.add(part, projection, visit);
+            return collect(part, projection, &mut self.collector);
         }
         self.entries.push(match part {
             Part::Document(document, text) => {
@@ -124,7 +120,7 @@ impl<T> Batch<T> {
         });
     }
 
-    fn read(mut self, projection: &Projection, visit: &impl Fn(Object) -> T) -> Contents<T> {
+    fn read(mut self, projection: &Projection) -> C {
         let mut rest = self.text.as_slice();
         for entry in self.entries {
             let part = match entry {
@@ -133,28 +129,25 @@ impl<T> Batch<T> {
                     Part::Document(document, rest.split_off(..length).unwrap_or_default())
                 }
             };
-            self.contents.add(part, projection, visit);
+            collect(part, projection, &mut self.collector);
         }
-        self.contents
+        self.collector
     }
 }
 
-impl<T> Contents<T> {
-    fn add(&mut self, part: Part<'_>, projection: &Projection, visit: &impl Fn(Object) -> T) {
-        let Self { results, listed } = self;
-        if let Part::Document(document, text) = &part
-            && let Some(object) = document.plain_object(text, projection)
-        {
-            return results.push(Ok(visit(object)));
-        }
-        part.open(&mut |part| match part {
-            Part::Document(document, json) => {
-                results.push(document.object(json, projection).map(visit));
-            }
-            Part::Listed(items) => {
-                listed.extend(items.map(|it| (it.api_version.clone(), it.kind.clone())));
-            }
-            Part::Unreadable(error) => results.push(Err(error)),
-        });
+fn collect(part: Part<'_>, projection: &Projection, collector: &mut impl Collector) {
+    if let Part::Document(document, text) = &part
+        && let Some(object) = document.plain_object(text, projection)
+    {
+        return collector.object(object);
     }
+    part.open(&mut |part| match part {
+        Part::Document(document, json) => match document.object(json, projection) {
+            Ok(object) => collector.object(object),
+            Err(error) => collector.unreadable(error),
+        },
+        Part::Listed(Some(items)) => collector.listed(&items.api_version, &items.kind),
+        Part::Listed(None) => {}
+        Part::Unreadable(error) => collector.unreadable(error),
+    });
 }

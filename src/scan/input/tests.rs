@@ -3,6 +3,46 @@ use serde_json::{Value, json};
 use super::split::{MAX_DOCUMENT_BYTES, SMALL_BYTES};
 use super::*;
 
+/// For each document, in order: what was made of it, or why it is unreadable.
+#[derive(Debug)]
+struct Contents<T> {
+    results: Vec<Result<T, Error>>,
+    listed: Vec<(String, String)>,
+}
+
+impl<T: Send, F: Fn(Object) -> T + Sync> Collector for (&F, Contents<T>) {
+    fn object(&mut self, object: Object) {
+        self.1.results.push(Ok(self.0(object)));
+    }
+
+    fn listed(&mut self, api_version: &str, kind: &str) {
+        self.1.listed.push((api_version.into(), kind.into()));
+    }
+
+    fn unreadable(&mut self, error: Error) {
+        self.1.results.push(Err(error));
+    }
+}
+
+fn read<T: Send>(
+    inputs: Vec<Input>,
+    projection: &Projection,
+    visit: impl Fn(Object) -> T + Sync,
+) -> Result<Contents<T>, Error> {
+    let empty = || Contents {
+        results: Vec::new(),
+        listed: Vec::new(),
+    };
+    let mut all = empty();
+    for (_, part) in super::read(inputs, projection, || (&visit, empty()))? {
+        all.results.extend(part.results);
+        all.listed.extend(part.listed);
+    }
+    all.listed.sort();
+    all.listed.dedup();
+    Ok(all)
+}
+
 fn contents(text: impl Into<Vec<u8>>) -> Result<Contents<String>, Error> {
     let describe = |object: Object| format!("{}/{}", object.kind(), object.name());
     read(vec![Input::bytes("f", text)], &Projection::all(), describe)
