@@ -1,11 +1,11 @@
 //! One measurement in a process of its own, which starts cold and has its own peak of memory.
 
+use std::fs;
 use std::hint::black_box;
 use std::mem::ManuallyDrop;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant, SystemTime};
-use std::{fs, io};
 
 use celpack::catalog::Catalog;
 use celpack::config::Config;
@@ -112,8 +112,8 @@ fn scan(catalog: &Catalog, file: &Path) -> (usize, usize) {
     let report = ManuallyDrop::new(report);
     assert!(report.errors().is_empty(), "{:?}", report.errors().first());
 
-    let output = fs::File::create(file.with_extension("report")).unwrap();
-    serde_json::to_writer_pretty(io::BufWriter::new(output), &*report).unwrap();
+    let json = serde_json::to_string_pretty(&*report).unwrap();
+    fs::write(file.with_extension("report"), json).unwrap();
     (report.objects(), report.findings().len())
 }
 

@@ -1,8 +1,8 @@
 //! Runs the rules, and answers the queries that they stop for.
 
-use std::collections::BTreeSet;
 use std::time::SystemTime;
 
+use foldhash::HashSet;
 use rayon::prelude::*;
 use tracing::Instrument;
 
@@ -160,7 +160,7 @@ impl Catalog {
     ) -> Vec<(usize, Examined)> {
         let mut settled = Vec::with_capacity(attempts.len());
         for round in 1..=MAX_ROUNDS {
-            let (mut needs, mut waiting) = (BTreeSet::new(), Vec::new());
+            let (mut needs, mut waiting) = (HashSet::default(), Vec::new());
             for (position, object, examined) in std::mem::take(&mut attempts) {
                 if examined.trail.needs.is_empty() {
                     settled.push((position, *examined));
@@ -173,6 +173,7 @@ impl Catalog {
                 break;
             }
             let projection = &self.linked.reads.of_answers;
+            let needs = needs.into_iter().collect();
             facts.fetch(needs, reader, projection, pass.now).await;
             if round < MAX_ROUNDS {
                 attempts = self.round(&waiting, facts, pass);
@@ -285,15 +286,12 @@ impl Catalog {
                 }
             }
         };
-        let mut fallbacks = Vec::new();
-        for numbered @ (_, rule) in rules {
-            match rule.detection.fallback {
-                true => fallbacks.push(numbered),
-                false => run(numbered, &mut outcome),
-            }
+        let is_fallback = |(_, rule): &(usize, &Rule)| rule.detection.fallback;
+        for rule in rules.clone().filter(|it| !is_fallback(it)) {
+            run(rule, &mut outcome);
         }
         // A fallback yields to any other finding, that of an earlier fallback too.
-        for fallback in fallbacks {
+        for fallback in rules.filter(is_fallback) {
             if outcome.findings.is_empty() {
                 run(fallback, &mut outcome);
             }

@@ -147,7 +147,11 @@ impl Catalog {
     }
 
     /// The rules that look at objects of this kind, in the order of their packs and files.
-    pub(crate) fn rules_for(&self, api_version: &str, kind: &str) -> impl Iterator<Item = &Rule> {
+    pub(crate) fn rules_for(
+        &self,
+        api_version: &str,
+        kind: &str,
+    ) -> impl Iterator<Item = &Rule> + Clone {
         let linked = &*self.linked;
         let group = split(api_version).0;
         let open =

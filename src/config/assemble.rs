@@ -1,5 +1,8 @@
 //! Chooses the version of each pack that serves, so that one pack's fault is only its own.
 
+use rayon::prelude::*;
+use tracing::{Span, dispatcher};
+
 use super::document::PackEntry;
 use super::entry::{Source, Wanted};
 use super::loader::Terms;
@@ -49,22 +52,19 @@ pub(super) fn assemble(
     before: &[Serving],
 ) -> Result<Outcome, Error> {
     let entries = config.document.packs.iter().zip(&terms.wanted);
-    let mut slots =
-        Vec::from_iter(
-            entries
-                .zip(deliveries)
-                .map(|((entry, wanted), delivery)| Slot {
-                    entry,
-                    wanted: wanted.as_ref().ok(),
-                    last_good: None,
-                    fresh: match (wanted, delivery) {
-                        (Ok(wanted), Ok(delivery)) => {
-                            fresh(wanted, delivery, config.options(entry), &terms.trust)
-                        }
-                        (Err(error), _) | (_, Err(error)) => Err(error.clone()),
-                    },
-                }),
-        );
+    let mut slots = in_parallel(entries.zip(deliveries), |((entry, wanted), delivery)| {
+        Slot {
+            entry,
+            wanted: wanted.as_ref().ok(),
+            last_good: None,
+            fresh: match (wanted, delivery) {
+                (Ok(wanted), Ok(delivery)) => {
+                    fresh(wanted, delivery, config.options(entry), &terms.trust)
+                }
+                (Err(error), _) | (_, Err(error)) => Err(error.clone()),
+            },
+        }
+    });
     match_with(&mut slots, before);
 
     // Packs that were serving take their names first, so that no newcomer can push one out.
@@ -90,6 +90,20 @@ pub(super) fn assemble(
         catalog: config.catalog(chosen.iter().flatten().map(|it| it.pack.clone()))?,
         serving: chosen.into_iter().flatten().map(|it| it.serving).collect(),
     })
+}
+
+/// Maps on the current rayon pool, within the caller's span.
+fn in_parallel<T: Send, U: Send>(
+    items: impl Iterator<Item = T>,
+    map: impl Fn(T) -> U + Sync,
+) -> Vec<U> {
+    let items = Vec::from_iter(items);
+    if items.len() < 2 || rayon::current_num_threads() == 1 {
+        return items.into_iter().map(map).collect();
+    }
+    let (dispatch, span) = (dispatcher::get_default(Clone::clone), Span::current());
+    let traced = |item| dispatcher::with_default(&dispatch, || span.in_scope(|| map(item)));
+    items.into_par_iter().with_max_len(1).map(traced).collect()
 }
 
 fn fresh(

@@ -98,6 +98,7 @@ fn slot(name: &[u8]) -> usize {
 /// `==`, with no call of `memcmp` for a name of the usual length.
 #[inline(always)]
 fn is_same(a: &[u8], b: &[u8]) -> bool {
+    #[inline(always)]
     fn same_ends<const N: usize>(a: &[u8], b: &[u8]) -> bool {
         a.first_chunk::<N>() == b.first_chunk() && a.last_chunk::<N>() == b.last_chunk()
     }

@@ -17,7 +17,7 @@ use crate::object::{Object, Projection};
 const MAX_NAMESPACED_LISTS: usize = 3;
 
 /// What an evaluation stopped for.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) enum Need {
     /// A kind, in one namespace or in all.
     Objects(Resource, Option<String>),

@@ -89,7 +89,7 @@ impl Builder {
     pub(crate) fn finish(self) -> Report {
         let mut report = self.report;
         for findings in [&mut report.findings, &mut report.pending] {
-            findings.sort_by(|a, b| order(a).cmp(&order(b)));
+            sort(findings);
         }
         withhold_repeated_plans(&mut report.findings);
 
@@ -99,6 +99,20 @@ impl Builder {
         report.look_again_at = report.pending.iter().filter_map(|f| f.due_at).min();
         report
     }
+}
+
+/// Sorts positions, since a finding is too large to move about.
+fn sort(findings: &mut Vec<Finding>) {
+    let mut keys: Vec<_> = findings.iter().map(order).zip(0..).collect();
+    keys.sort_unstable();
+    let positions: Vec<usize> = keys.into_iter().map(|(_, position)| position).collect();
+    let mut unsorted: Vec<_> = std::mem::take(findings).into_iter().map(Some).collect();
+    findings.reserve_exact(unsorted.len());
+    findings.extend(
+        positions
+            .into_iter()
+            .filter_map(|at| unsorted.get_mut(at)?.take()),
+    );
 }
 
 fn order(finding: &Finding) -> impl Ord {

@@ -1,5 +1,6 @@
 //! One thing that is wrong, and why.
 
+use std::sync::Arc;
 use std::time::SystemTime;
 
 use schemars::JsonSchema;
@@ -19,11 +20,11 @@ pub struct Finding {
     /// The same for as long as the rule, the object and the key are.
     pub(crate) id: String,
     pub(crate) rule: String,
-    pub(crate) reason: String,
+    pub(crate) reason: Arc<str>,
     pub(crate) severity: Severity,
-    pub(crate) summary: String,
+    pub(crate) summary: Arc<str>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub(crate) advice: Option<String>,
+    pub(crate) advice: Option<Arc<str>>,
     pub(crate) object: ObjectRef,
     /// The object's controller, or that one's own where it is known.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -31,7 +32,7 @@ pub struct Finding {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) key: Option<String>,
     pub(crate) evidence: Evidence,
-    pub(crate) pack_digest: String,
+    pub(crate) pack_digest: Arc<str>,
     pub(crate) diagnoses: Vec<Diagnosis>,
     /// For a pending finding, when its `for` runs out.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -115,10 +116,10 @@ impl Finding {
 #[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
 pub struct Diagnosis {
     pub(crate) rule: String,
-    pub(crate) cause: String,
-    pub(crate) summary: String,
+    pub(crate) cause: Arc<str>,
+    pub(crate) summary: Arc<str>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub(crate) advice: Option<String>,
+    pub(crate) advice: Option<Arc<str>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) culprit: Option<ObjectRef>,
     pub(crate) evidence: Evidence,

@@ -1,7 +1,6 @@
 //! Groups findings that a person would mend at once.
 
-use std::collections::HashMap;
-
+use foldhash::HashMap;
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -21,7 +20,7 @@ impl Problem {
     /// Groups findings that are sorted worst first, and keeps that order.
     pub(super) fn group(findings: &[Finding]) -> Vec<Self> {
         let mut problems: Vec<Self> = Vec::new();
-        let mut positions = HashMap::new();
+        let mut positions = HashMap::default();
         for (index, finding) in findings.iter().enumerate() {
             // A culprit may be named with no uid, or in another version than it was listed in.
             let subject = finding.subject();

@@ -22,7 +22,7 @@ pub(crate) struct Rule {
     pub(crate) detection: Arc<Detection>,
     pub(crate) clearance: Arc<Clearance>,
     pub(crate) causes: Vec<Cause>,
-    pack_digest: String,
+    pack_digest: Arc<str>,
     meters: Meters,
 }
 
@@ -40,7 +40,7 @@ impl Rule {
             detection,
             clearance,
             causes: Vec::new(),
-            pack_digest: pack_digest.to_string(),
+            pack_digest: pack_digest.to_string().into(),
             meters,
         }
     }

@@ -1,5 +1,7 @@
 //! The fixed text of a rule.
 
+use std::sync::Arc;
+
 use crate::Error;
 use crate::yaml::Spanned;
 
@@ -10,9 +12,9 @@ const MAX_TEXT_BYTES: usize = 4096;
 #[derive(Debug)]
 pub(super) struct Wording {
     /// The `reason` or the `cause`.
-    pub(super) word: String,
-    pub(super) summary: String,
-    pub(super) advice: Option<String>,
+    pub(super) word: Arc<str>,
+    pub(super) summary: Arc<str>,
+    pub(super) advice: Option<Arc<str>>,
 }
 
 impl Wording {
@@ -29,16 +31,16 @@ impl Wording {
             return Err(word.error("this is not one CamelCase word").with_hint(hint));
         }
         Ok(Self {
-            word: word.to_string(),
+            word: word.as_str().into(),
             summary: text(summary)?,
             advice: advice.map(text).transpose()?,
         })
     }
 }
 
-fn text(text: &Spanned<String>) -> Result<String, Error> {
+fn text(text: &Spanned<String>) -> Result<Arc<str>, Error> {
     match (1..=MAX_TEXT_BYTES).contains(&text.trim().len()) {
-        true => Ok(text.trim().to_owned()),
+        true => Ok(text.trim().into()),
         false => Err(text.error(format!("this text needs 1 to {MAX_TEXT_BYTES} bytes"))),
     }
 }

@@ -45,14 +45,14 @@ pub(super) struct Entry {
     pub(super) rule: String,
     pub(super) object: ObjectRef,
     pub(super) stage: Stage,
-    reason: String,
+    reason: Arc<str>,
     severity: Severity,
-    summary: String,
+    summary: Arc<str>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     owner: Option<ObjectRef>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     key: Option<String>,
-    pack_digest: String,
+    pack_digest: Arc<str>,
 }
 
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
