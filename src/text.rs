@@ -9,6 +9,10 @@ pub fn printable(text: &str) -> Cow<'_, str> {
 
 /// The same for JSON text, which keeps its meaning. JSON itself escapes only the ASCII controls.
 pub fn printable_json(json: &str) -> Cow<'_, str> {
+    // With no early exit, this takes many bytes at a time. A report may have megabytes.
+    if json.bytes().fold(0, u8::max) <= b'~' {
+        return Cow::Borrowed(json);
+    }
     replace(json, is_unescaped_hazard, |c| {
         format!("\\u{:04x}", u32::from(c))
     })

@@ -29,7 +29,7 @@ impl CatalogBuilder {
 
     /// Keeps rules from looking at, and actions from changing, the objects in these namespaces.
     #[must_use]
-    pub fn exclude_namespaces(
+    pub(crate) fn exclude_namespaces(
         mut self,
         names: impl IntoIterator<Item = impl Into<String>>,
     ) -> Self {
@@ -40,7 +40,10 @@ impl CatalogBuilder {
     /// Keeps rules whose `apiVersion` is `*` to these API groups. By default they see every
     /// custom group.
     #[must_use]
-    pub fn generic_groups(mut self, groups: impl IntoIterator<Item = impl Into<String>>) -> Self {
+    pub(crate) fn generic_groups(
+        mut self,
+        groups: impl IntoIterator<Item = impl Into<String>>,
+    ) -> Self {
         self.generic_groups
             .get_or_insert_default()
             .extend(groups.into_iter().map(Into::into));

@@ -104,6 +104,24 @@ impl Catalog {
     ///
     /// Between reads this computes without yielding, on the current rayon pool where there are
     /// many objects.
+    ///
+    /// ```
+    /// # use celpack::{config::Config, query::Snapshot};
+    /// # #[tokio::main(flavor = "current_thread")]
+    /// # async fn main() -> Result<(), celpack::Error> {
+    /// let catalog = Config::builtin().load().await?;
+    /// let service = catalog.projection().object_from_slice(br#"{
+    ///     "apiVersion": "v1", "kind": "Service", "metadata": {"name": "web", "namespace": "shop",
+    ///     "creationTimestamp": "2026-01-01T00:00:00Z"}, "spec": {"selector": {"app": "web"}}
+    /// }"#)?;
+    ///
+    /// // A cluster with nothing else in it.
+    /// let cluster = Snapshot::default().complete();
+    /// let report = catalog.examine(&[service], &cluster, std::time::SystemTime::now()).await;
+    /// assert_eq!(report.findings()[0].diagnoses()[0].cause(), "NoMatchingPods");
+    /// # Ok(())
+    /// # }
+    /// ```
     pub async fn examine(
         &self,
         objects: &[Object],

@@ -22,6 +22,8 @@ impl Catalog {
     }
 
     /// The actions that packs declare and the admin has not granted.
+    #[cfg(any(feature = "cli", test))]
+    #[doc(hidden)]
     pub fn ungranted_actions(&self) -> impl Iterator<Item = &Action> {
         self.remedies()
             .filter(|remedy| !remedy.granted)

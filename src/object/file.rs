@@ -15,6 +15,7 @@ impl Object {
     /// # Errors
     ///
     /// If the file cannot be read or is malformed, and as [`Self::from_value`].
+    #[doc(hidden)]
     pub fn from_path(path: impl AsRef<Path>) -> Result<Self, Error> {
         let name = path.as_ref().display().to_string();
         let mut bytes = Vec::new();

@@ -6,6 +6,7 @@
 
 mod builder;
 mod fields;
+#[cfg(feature = "cli")]
 mod file;
 mod identity;
 mod item;

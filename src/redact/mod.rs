@@ -47,7 +47,7 @@ pub struct Redactor {
 
 impl Redactor {
     /// The base patterns alone.
-    pub fn base() -> Self {
+    pub(crate) fn base() -> Self {
         Self::default()
     }
 

@@ -17,6 +17,20 @@ use crate::report::Report;
 ///
 /// Each object is evaluated as it is read, and is kept only if it waits for a query. Of one that a
 /// query could ask for, only the fields that queries read are kept.
+///
+/// ```
+/// use celpack::config::Config;
+/// use celpack::scan::{Input, Scan};
+///
+/// # #[tokio::main(flavor = "current_thread")]
+/// # async fn main() -> Result<(), celpack::Error> {
+/// let catalog = Config::from_path("testdata/demo/celpack.yaml")?.load().await?;
+/// let scan = Scan::new(&catalog, std::time::SystemTime::now());
+/// let report = scan.run(vec![Input::path("testdata/demo/cluster.yaml")], &()).await?;
+/// assert!(report.findings().iter().any(|finding| finding.reason() == "Backlog"));
+/// # Ok(())
+/// # }
+/// ```
 #[derive(Clone, Debug)]
 pub struct Scan<'c> {
     catalog: &'c Catalog,

@@ -47,7 +47,14 @@ impl Format {
 
 /// Runs `print` on standard output. A reader that has left, as `head` does, is no error.
 pub(crate) fn write(print: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<(), Error> {
-    let mut out = BufWriter::new(anstream::stdout().lock());
+    write_to(anstream::stdout().lock(), print)
+}
+
+fn write_to(
+    out: impl Write,
+    print: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+) -> Result<(), Error> {
+    let mut out = BufWriter::new(out);
     match print(&mut out).and_then(|()| out.flush()) {
         Ok(()) => Ok(()),
         Err(error) if error.kind() == io::ErrorKind::BrokenPipe => {
@@ -71,7 +78,8 @@ pub(crate) fn line(text: impl Display) -> Result<(), Error> {
 }
 
 pub(crate) fn json(value: &impl Serialize) -> Result<(), Error> {
-    write(|out| {
+    // It has no colours to strip.
+    write_to(io::stdout().lock(), |out| {
         writeln!(
             out,
             "{}",

@@ -127,7 +127,10 @@ impl Args {
             Some(rule) => explain::print(out, rule, &report),
             None => table::print(out, &report),
         })?;
-        Ok(self.status(&report))
+        let status = self.status(&report);
+        // Exiting frees these at once.
+        std::mem::forget((catalog, report));
+        Ok(status)
     }
 
     fn start_threads(&self) -> Result<(), Error> {
@@ -187,7 +190,10 @@ impl Args {
             inputs.push(stdin());
         }
         let scan = Scan::new(catalog, self.time.now()).namespace(self.connection.namespace.clone());
-        scan.complete(self.complete).run(inputs, reader).await
+        scan.complete(self.complete)
+            .leaking()
+            .run(inputs, reader)
+            .await
     }
 
     fn status(&self, report: &Report) -> Status {
