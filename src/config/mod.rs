@@ -153,7 +153,8 @@ impl Config {
 
     /// Fetches, verifies and compiles every pack, pulling images in parallel.
     ///
-    /// The work is done on another thread, so this needs no particular runtime and blocks none.
+    /// The work is done on another thread and on rayon's global pool, so this needs no particular
+    /// runtime and blocks none.
     ///
     /// # Errors
     ///
@@ -162,7 +163,7 @@ impl Config {
         self.load_each().await?.into_complete()
     }
 
-    /// [`load`](Self::load), on the calling thread.
+    /// [`load`](Self::load), blocking the calling thread.
     ///
     /// # Errors
     ///

@@ -8,7 +8,7 @@ use serde::Serialize;
 
 use crate::Error;
 use crate::object::is_custom_group;
-use crate::pack::resource::ResourceName;
+use crate::pack::resource::{ResourceName, is_api_version};
 use crate::schema::split;
 use crate::yaml::Spanned;
 
@@ -64,7 +64,7 @@ impl Resource {
 
     fn parse(api_version: &Spanned<String>, kind: &Spanned<String>) -> Result<Self, Error> {
         let resource = Self::new(api_version, kind);
-        if !is_api_version(api_version) {
+        if **api_version != ANY && !is_api_version(api_version) {
             return Err(api_version
                 .error("this is not an API version")
                 .with_hint("write `v1`, `apps/v1`, `keda.sh/*` for any version, or `*`"));
@@ -130,21 +130,6 @@ impl Resource {
 impl fmt::Display for Resource {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{} {}", self.api_version(), self.kind)
-    }
-}
-
-fn is_api_version(text: &str) -> bool {
-    let is_name = |name: &str| {
-        name.starts_with(|c: char| c.is_ascii_alphanumeric())
-            && name.len() <= 253
-            && name
-                .bytes()
-                .all(|b| matches!(b, b'a'..=b'z' | b'0'..=b'9' | b'.' | b'-'))
-    };
-    match text.split_once('/') {
-        Some((group, version)) => is_name(group) && (version == ANY || is_name(version)),
-        // The core group has one version, so any other word is a group that lacks its version.
-        None => text == "v1" || text == ANY,
     }
 }
 

@@ -57,6 +57,8 @@ impl Culprit {
     }
 
     fn is_namespaced(&self, api_version: &str, kind: &str) -> bool {
+        // A file that is not parsed would be searched again for each finding.
+        self.schemas.added().for_each(drop);
         match self.schemas.resource(api_version, kind) {
             Ok(known) if !known.guessed => known.namespaced,
             // By convention, the cluster-scoped twin of `Issuer` is `ClusterIssuer`.

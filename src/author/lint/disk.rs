@@ -10,7 +10,7 @@ use crate::schema::Schemas;
 use crate::source::read_directory;
 
 /// Bytes in one file. An add-on's whole install manifest fits.
-const MAX_FILE_BYTES: u64 = 32 << 20;
+const MAX_FILE_BYTES: u64 = 16 << 20;
 
 /// Entries in a directory and those below it.
 const MAX_ENTRIES: usize = 10_000;

@@ -157,8 +157,8 @@ fn take_login(url: &mut Url) -> Option<String> {
 fn client(ca_file: Option<&Path>) -> Result<Client, Error> {
     let mut authorities = Vec::new();
     if let Some(path) = ca_file {
-        let pem = disk::read(path, MAX_CA_BYTES)?;
-        authorities = Certificate::from_pem_bundle(&pem).unwrap_or_default();
+        let pem = disk::read_text(path, MAX_CA_BYTES)?;
+        authorities = Certificate::from_pem_bundle(pem.as_bytes()).unwrap_or_default();
         if authorities.is_empty() {
             let message = format!("{} holds no PEM certificate", path.display());
             return Err(Error::invalid(message));

@@ -57,7 +57,7 @@ impl Token {
     fn header(&self) -> Result<HeaderValue, Error> {
         let bytes = match self {
             Self::Text(text) => text.clone().into_bytes(),
-            Self::File(path) => disk::read(path, MAX_TOKEN_BYTES)?,
+            Self::File(path) => disk::read_text(path, MAX_TOKEN_BYTES)?.into_bytes(),
         };
         let token = Some(bytes.trim_ascii()).filter(|token| !token.is_empty());
         token
