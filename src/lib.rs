@@ -34,6 +34,9 @@ mod text;
 
 mod error;
 
+#[cfg(any(feature = "oci", feature = "prometheus"))]
+mod https;
+
 mod quantity;
 
 #[cfg(any(feature = "kube", feature = "plugins"))]

@@ -55,13 +55,17 @@ impl<'c> Scan<'c> {
     /// Declares that the files hold the whole cluster. Otherwise, a rule that queries a kind of
     /// which they hold no object is skipped.
     #[must_use]
-    pub fn complete(self, complete: bool) -> Self {
-        Self { complete, ..self }
+    pub fn complete(self) -> Self {
+        Self {
+            complete: true,
+            ..self
+        }
     }
 
     /// Passes over the objects of other namespaces. Queries still see them.
     #[must_use]
-    pub fn namespace(self, namespace: Option<String>) -> Self {
+    pub fn with_namespace(self, name: impl Into<String>) -> Self {
+        let namespace = Some(name.into());
         Self { namespace, ..self }
     }
 

@@ -9,7 +9,7 @@ use crate::source::Builtins;
 fn scan(catalog: &Catalog, objects: &[Value]) -> Report {
     let lines: Vec<_> = objects.iter().map(Value::to_string).collect();
     let inputs = vec![Input::bytes("objects", lines.join("\n"))];
-    let scan = Scan::new(catalog, now()).complete(true);
+    let scan = Scan::new(catalog, now()).complete();
     scan.run(inputs, &()).now_or_never().unwrap().unwrap()
 }
 

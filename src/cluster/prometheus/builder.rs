@@ -9,7 +9,7 @@ use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use percent_encoding::percent_decode_str;
 use reqwest::header::{AUTHORIZATION, HeaderMap, HeaderName};
-use reqwest::{Certificate, Client, Url, redirect};
+use reqwest::{Certificate, Client, Url};
 
 use super::{Inner, Prometheus, SERVER, Token, sensitive};
 use crate::cluster::retry::{DEFAULT_TIMEOUT, Retry};
@@ -164,16 +164,6 @@ fn client(ca_file: Option<&Path>) -> Result<Client, Error> {
             return Err(Error::invalid(message));
         }
     }
-    // A redirect would take the extra headers to another host.
-    let builder = || {
-        // Otherwise native-tls would take over in an application that turns it on.
-        Client::builder()
-            .tls_backend_rustls()
-            .user_agent(concat!("celpack/", env!("CARGO_PKG_VERSION")))
-            .redirect(redirect::Policy::none())
-    };
-    // The first fails where the system has no certificates, as in an image built from scratch.
-    (builder().tls_certs_merge(authorities.clone()).build())
-        .or_else(|_| builder().tls_certs_only(authorities).build())
+    crate::https::client(authorities, |builder| builder)
         .map_err(|error| Error::invalid(format!("cannot set up TLS: {error}")))
 }

@@ -4,7 +4,7 @@ use std::error::Error as _;
 use std::time::{Duration, Instant, SystemTime};
 
 use reqwest::header::{self, HeaderMap, HeaderValue};
-use reqwest::{Certificate, Client, ClientBuilder, Method, Proxy, StatusCode, Url, redirect};
+use reqwest::{Certificate, Client, ClientBuilder, Method, Proxy, StatusCode, Url};
 
 use super::Endpoint;
 use crate::Error;
@@ -168,17 +168,13 @@ impl Transport {
         };
         let proxy = endpoint.proxy.as_deref().map(Proxy::all).transpose();
         let proxy = proxy.map_err(|_| Error::invalid("the registry's `proxy` is not a URL"))?;
-        let builder = || {
-            let builder = Client::builder()
-                .user_agent(concat!("celpack/", env!("CARGO_PKG_VERSION")))
-                .redirect(redirect::Policy::none())
+        let configure = |builder: ClientBuilder| {
+            let builder = builder
                 .connect_timeout(timeout / 3)
                 .read_timeout(timeout / 3);
             proxy.iter().cloned().fold(builder, ClientBuilder::proxy)
         };
-        // The first fails where the system has no certificates, as in an image built from scratch.
-        let client = (builder().tls_certs_merge(authorities.clone()).build())
-            .or_else(|_| builder().tls_certs_only(authorities).build())
+        let client = crate::https::client(authorities, configure)
             .map_err(|error| Error::invalid(format!("cannot set up TLS: {}", cause(error))))?;
         Ok(Self {
             client,

@@ -189,11 +189,14 @@ impl Args {
             }
             inputs.push(stdin());
         }
-        let scan = Scan::new(catalog, self.time.now()).namespace(self.connection.namespace.clone());
-        scan.complete(self.complete)
-            .leaking()
-            .run(inputs, reader)
-            .await
+        let mut scan = Scan::new(catalog, self.time.now()).leaking();
+        if let Some(name) = &self.connection.namespace {
+            scan = scan.with_namespace(name);
+        }
+        if self.complete {
+            scan = scan.complete();
+        }
+        scan.run(inputs, reader).await
     }
 
     fn status(&self, report: &Report) -> Status {
