@@ -308,6 +308,19 @@ pub(crate) fn did_you_mean<'a>(
         .map(|(_, name)| format!("did you mean `{name}`?"))
 }
 
+/// The innermost cause. Those around it say no more than "transport error".
+#[cfg(any(
+    feature = "kube",
+    feature = "oci",
+    feature = "plugins",
+    feature = "prometheus"
+))]
+pub(crate) fn root_cause<'a>(
+    error: &'a (dyn std::error::Error + 'static),
+) -> &'a (dyn std::error::Error + 'static) {
+    error.source().map_or(error, root_cause)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -19,3 +19,8 @@ pub use crate::text::{printable, printable_json};
 pub fn to_yaml(value: &impl serde::Serialize) -> Result<String, crate::Error> {
     crate::yaml::to_string(value)
 }
+
+/// Whether `text` could be the name of a namespace.
+pub fn is_dns_label(text: &str) -> bool {
+    crate::action::is_dns_label(text)
+}

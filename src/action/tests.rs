@@ -64,6 +64,21 @@ fn a_plan_holds_the_minimal_patch_and_its_undo() {
 }
 
 #[test]
+fn an_old_value_cannot_add_a_line_to_the_diff() {
+    let action = compile(
+        WIDGET,
+        "setEnum: {path: spec.mode, value: $v, values: [a, b]}",
+    )
+    .unwrap();
+    let object = widget(json!({"mode": "a\n+ spec.safe: true"}));
+    let plan = plan(&action, &object, json!({"v": "b"})).unwrap();
+    assert_eq!(
+        plan.diff(),
+        "- spec.mode: a\\n+ spec.safe: true\n+ spec.mode: b\n"
+    );
+}
+
+#[test]
 fn a_refusal_names_the_broken_rule() {
     let action = compile(DEPLOYMENT, MEMORY).unwrap();
     for (params, reason) in [

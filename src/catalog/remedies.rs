@@ -174,6 +174,12 @@ impl Catalog {
         state.status()
     }
 
+    /// The granted action with this id.
+    #[cfg(feature = "kube")]
+    pub(crate) fn action(&self, id: &str) -> Result<&Action, Refusal> {
+        self.remedy(id).map(|(remedy, _)| &remedy.action)
+    }
+
     fn remedies(&self) -> impl Iterator<Item = &Remedy> {
         self.linked.remedies.iter().map(|(remedy, _)| &**remedy)
     }

@@ -6,6 +6,7 @@ use std::time::Duration;
 use tokio::time::{Instant, sleep, timeout, timeout_at};
 
 use crate::Error;
+use crate::error::root_cause;
 use crate::redact::Redactor;
 
 /// The time for one request with all its attempts, unless the caller sets another.
@@ -38,8 +39,8 @@ pub(super) enum Attempt<T> {
 
 impl<T> Attempt<T> {
     /// Classifies a failure of the connection to `server`.
-    pub(super) fn broken(server: &str, error: &dyn std::error::Error) -> Self {
-        let cause = quote(&root_cause(error));
+    pub(super) fn broken(server: &str, error: &(dyn std::error::Error + 'static)) -> Self {
+        let cause = quote(&root_cause(error).to_string());
         let error = Error::retry(format!("{server} is unreachable: {cause}"));
         // rustls's errors arrive as text, within an I/O error.
         match cause.contains("certificate") {
@@ -58,12 +59,6 @@ impl<T> Attempt<T> {
         let seconds = retry_after.and_then(|text| text.parse().ok());
         Self::Busy(error, seconds.map(Duration::from_secs))
     }
-}
-
-/// The innermost cause, which is the telling one, and names no URL.
-fn root_cause(error: &dyn std::error::Error) -> String {
-    let causes = std::iter::successors(error.source(), |cause| cause.source());
-    causes.last().unwrap_or(error).to_string()
 }
 
 /// Repeats the requests to one server.

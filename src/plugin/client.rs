@@ -16,9 +16,10 @@ use tonic::transport::{self, Channel};
 use tonic::{Code, Status};
 use tonic_prost::ProstCodec;
 
-use super::endpoint::{Endpoint, root_cause};
+use super::endpoint::Endpoint;
 use super::scrubber::Scrubber;
 use super::wire;
+use crate::error::root_cause;
 use crate::{Error, ErrorKind};
 
 /// The deadline of a call, unless the admin sets another.

@@ -12,13 +12,14 @@ use kube::runtime::{WatchStreamExt, watcher};
 use kube::{Api, ResourceExt};
 use serde::de::DeserializeOwned;
 
-use super::endpoint::{Endpoint, Tls, root_cause};
+use super::endpoint::{Endpoint, Tls};
 use super::host::Host;
 use super::roles::client_secret;
 use super::routes::{Routes, Search};
 use super::scrubber::Scrubber;
 use crate::Error;
 use crate::config::plugins::Plugins;
+use crate::error::root_cause;
 use crate::redact::Redactor;
 
 const NAME_LABEL: &str = "celpack.dev/plugin";

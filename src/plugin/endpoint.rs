@@ -8,6 +8,7 @@ use tonic::codegen::http::uri::Authority;
 use tonic::transport::{self, Certificate, ClientTlsConfig, Identity};
 
 use crate::Error;
+use crate::error::root_cause;
 
 /// The time for connecting, and again for the TLS handshake, as gRPC's own clients give.
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(20);
@@ -140,13 +141,6 @@ fn host_of(address: &str) -> Result<String, Error> {
 
 fn is_loopback(host: &str) -> bool {
     host == "localhost" || host.parse().is_ok_and(|ip: IpAddr| ip.is_loopback())
-}
-
-/// The innermost cause. Those around it say no more than "transport error".
-pub(super) fn root_cause<'a>(
-    error: &'a (dyn std::error::Error + 'static),
-) -> &'a (dyn std::error::Error + 'static) {
-    error.source().map_or(error, root_cause)
 }
 
 #[cfg(test)]

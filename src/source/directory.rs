@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use crate::Error;
 use crate::files::disk::{self, failed};
-use crate::files::{Builder, Files};
+use crate::files::{Builder, Files, MANIFEST};
 
 /// The link that the kubelet swaps to update a ConfigMap, Secret or projected volume.
 pub(super) const DATA_LINK: &str = "..data";
@@ -30,7 +30,12 @@ pub fn read_directory(path: impl AsRef<Path>) -> Result<Files, Error> {
         let outcome = walk(&version, "", &mut builder);
         // The old version is deleted after a swap, so even a read that worked may lack files.
         if current_version(path)? == version {
-            outcome.map_err(|error| error.context(&origin))?;
+            outcome.map_err(|error| match version.join(MANIFEST).symlink_metadata() {
+                Ok(_) => error.context(&origin),
+                Err(_) => (error.context(&origin)).with_hint(format!(
+                    "it has no {MANIFEST}: is this the pack's directory?"
+                )),
+            })?;
             return builder.finish(&origin);
         }
     }

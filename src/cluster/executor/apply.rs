@@ -7,7 +7,7 @@ use tracing::Instrument;
 
 use super::state::{Intent, MAX_RUNNING, Running};
 use super::target::{Mode, Revision, Target};
-use super::{Executor, Outcome, Record, Stop, Store, cooldown, gitops, granted, span};
+use super::{Executor, Outcome, Record, Stop, Store, cooldown, gitops, span};
 use crate::action::{Action, Plan, Reason, Refusal};
 use crate::catalog::Catalog;
 use crate::object::Object;
@@ -40,7 +40,7 @@ impl<R: Reader, S: Store> Executor<R, S> {
         params: &Value,
     ) -> Result<Result<Plan, Refusal>, Error> {
         let planning = async {
-            let action = granted(catalog, id)?;
+            let action = catalog.action(id)?;
             let mut target = Target::new(&self.client, catalog, action, Some(namespace), name)?;
             if !target.is_namespaced().await? {
                 target = Target::new(&self.client, catalog, action, None, name)?;

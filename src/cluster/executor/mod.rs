@@ -28,8 +28,7 @@ pub use record::{Outcome, Record};
 pub use state::{State, Store};
 
 use crate::Error;
-use crate::action::{Action, Execution, Plan, Reason, Refusal};
-use crate::catalog::Catalog;
+use crate::action::{Execution, Plan, Refusal};
 use crate::query::Reader;
 
 /// Applies plans, and follows them to their end.
@@ -138,11 +137,6 @@ impl<R, S> fmt::Debug for Executor<R, S> {
 
 fn span(plan: &Plan) -> tracing::Span {
     tracing::debug_span!("act", action = plan.action(), object = %plan.target())
-}
-
-fn granted<'a>(catalog: &'a Catalog, id: &str) -> Result<&'a Action, Refusal> {
-    let action = catalog.actions().find(|action| action.id() == id);
-    action.ok_or_else(|| Refusal::new(id, Reason::NotGranted, "the catalog grants no such action"))
 }
 
 impl Stop {

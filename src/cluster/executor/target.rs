@@ -91,7 +91,7 @@ impl<'a> Target<'a> {
         catalog: &'a Catalog,
         plan: &Plan,
     ) -> Result<Self, Refusal> {
-        let (action, target) = (super::granted(catalog, plan.action())?, plan.target());
+        let (action, target) = (catalog.action(plan.action())?, plan.target());
         Self::new(client, catalog, action, target.namespace(), target.name())
     }
 

@@ -1,6 +1,5 @@
 //! HTTP with a deadline, bounded bodies, retries, and redirects that carry no login.
 
-use std::error::Error as _;
 use std::time::{Duration, Instant, SystemTime};
 
 use reqwest::header::{self, HeaderMap, HeaderValue};
@@ -8,6 +7,7 @@ use reqwest::{Certificate, Client, ClientBuilder, Method, Proxy, StatusCode, Url
 
 use super::Endpoint;
 use crate::Error;
+use crate::error::root_cause;
 use crate::files::disk;
 
 /// The time for all of one pull or push, unless the admin sets another.
@@ -319,11 +319,9 @@ impl Transport {
     }
 }
 
-/// The innermost cause, which is the telling one, and names no URL.
+/// What went wrong, with no URL, which may hold a token.
 fn cause(error: reqwest::Error) -> String {
-    let error = error.without_url();
-    let innermost = std::iter::successors(error.source(), |&error| error.source()).last();
-    innermost.map_or_else(|| error.to_string(), ToString::to_string)
+    root_cause(&error.without_url()).to_string()
 }
 
 #[cfg(test)]

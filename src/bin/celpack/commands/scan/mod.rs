@@ -14,6 +14,7 @@ use celpack::catalog::Catalog;
 use celpack::cluster::prometheus::Prometheus;
 use celpack::cluster::watch::Watcher;
 use celpack::config::Config;
+use celpack::internal::is_dns_label;
 use celpack::query::Reader;
 use celpack::report::{Report, Severity};
 use celpack::scan::{Input, Scan};
@@ -153,6 +154,11 @@ impl Args {
         const RELOAD_INTERVAL: Duration = Duration::from_secs(2);
 
         let (cluster, namespace) = self.connection.connect().await?;
+        // Unlike a namespace that is missing, such a one can never come.
+        if let Some(name) = namespace.as_deref().filter(|name| !is_dns_label(name)) {
+            let message = format!("`{name}` cannot be the name of a namespace");
+            return Err(Error::new(ErrorKind::Invalid, message));
+        }
         let (handle, _reloader) = config.follow(RELOAD_INTERVAL).await?;
         let watcher = Watcher::new(cluster, handle).with_reader(prometheus);
         let watcher = namespace.into_iter().fold(watcher, Watcher::with_namespace);
