@@ -40,6 +40,11 @@ impl Evidence {
         frame: &Frame<'a>,
         recorder: &mut Recorder<'_>,
     ) -> report::Evidence {
+        if frame.world.is_moot() {
+            // All that counts is which queries they need.
+            self.expressions().for_each(|expr| drop(frame.value(expr)));
+            return report::Evidence::new();
+        }
         let mut json = |expr| recorder.optional(frame.json(expr));
         let values: Vec<_> = match self {
             Self::Named(named) => named
@@ -53,9 +58,6 @@ impl Evidence {
                 .take(MAX_VALUES)
                 .collect(),
         };
-        if frame.world.is_moot() {
-            return report::Evidence::new();
-        }
         // Each is redacted under its name, since a value named `password` is one.
         let redact = |entry| {
             let mut named = Value::Object(Map::from_iter([entry]));
@@ -69,10 +71,15 @@ impl Evidence {
     }
 
     pub(super) fn survey(&self, survey: &mut Survey<'_>) {
-        match self {
-            Self::Named(named) => survey.consume(named.iter().map(|(_, expr)| expr)),
-            Self::Map(map) => survey.consume([&**map]),
-        }
+        survey.consume(self.expressions());
+    }
+
+    fn expressions(&self) -> impl Iterator<Item = &Expr> {
+        let (named, map) = match self {
+            Self::Named(named) => (named.as_slice(), None),
+            Self::Map(map) => (&[][..], Some(&**map)),
+        };
+        named.iter().map(|(_, expr)| expr).chain(map)
     }
 }
 

@@ -121,7 +121,11 @@ impl Rule {
             .iter()
             .filter(|(_, finding)| finding.key == key)
             .count();
-        let id = identify(&detection.id, &object, key.as_deref(), repeat);
+        let owner = top_controller(subject.world, subject.object, subject.controllers);
+        let id = match subject.world.is_moot() && subject.first_seen.is_none() {
+            true => String::new(),
+            false => identify(&detection.id, &object, key.as_deref(), repeat),
+        };
 
         let now = Moment(subject.world.now());
         let due_at = detection.hold_for.map(|duration| {
@@ -140,7 +144,7 @@ impl Rule {
             severity: detection.severity,
             summary: detection.wording.summary.clone(),
             advice: detection.wording.advice.clone(),
-            owner: top_controller(subject.world, subject.object, subject.controllers),
+            owner,
             object,
             key,
             evidence: detection.evidence.gather(frame, recorder),
