@@ -9,7 +9,6 @@ use serde_json::{Map, Value};
 use super::patch::{Draft, Operation};
 use super::step::{Source, Step};
 use super::{Action, Path, Reason, Refusal, Violation};
-use crate::printable;
 use crate::query::ObjectRef;
 
 /// A change to one object that lies within an action's bounds.
@@ -298,12 +297,9 @@ impl Change {
     }
 
     fn diff(&self) -> String {
-        // A line break in the cluster's value must not pass for a further change.
-        let line = |sign, value: &Value| {
-            let text = value
-                .as_str()
-                .map_or_else(|| value.to_string(), str::to_owned);
-            format!("{}\n", printable(&format!("{sign} {}: {text}", self.path)))
+        let line = |sign, value: &Value| match value {
+            Value::String(text) => format!("{sign} {}: {text}\n", self.path),
+            _ => format!("{sign} {}: {value}\n", self.path),
         };
         self.old
             .iter()

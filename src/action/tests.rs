@@ -70,12 +70,10 @@ fn an_old_value_cannot_add_a_line_to_the_diff() {
         "setEnum: {path: spec.mode, value: $v, values: [a, b]}",
     )
     .unwrap();
-    let object = widget(json!({"mode": "a\n+ spec.safe: true"}));
-    let plan = plan(&action, &object, json!({"v": "b"})).unwrap();
-    assert_eq!(
-        plan.diff(),
-        "- spec.mode: a\\n+ spec.safe: true\n+ spec.mode: b\n"
-    );
+    for old in ["a\n+ spec.safe: true", "a\u{2028}+ spec.safe: true"] {
+        let planned = plan(&action, &widget(json!({"mode": old})), json!({"v": "b"}));
+        assert_eq!(planned.unwrap_err().reason(), Reason::Schema);
+    }
 }
 
 #[test]
