@@ -11,6 +11,7 @@ pub use crate::cluster::api::progress::Progress;
 pub use crate::config::pull::Pulled;
 pub use crate::plugin::conformance::{Check, Outcome, Suite};
 pub use crate::query::trace::Part;
+pub use crate::query::world::Access;
 pub use crate::report::explanation::{Explanation, Verdict};
 pub use crate::source::reference::Reference;
 pub use crate::text::{printable, printable_json};

@@ -34,12 +34,8 @@ mod text;
 
 mod error;
 
-#[cfg(any(feature = "oci", feature = "prometheus"))]
-mod https;
-
 mod quantity;
 
-#[cfg(any(feature = "kube", feature = "plugins"))]
 mod stored;
 
 mod time;
@@ -55,6 +51,9 @@ pub mod schema;
 pub mod cel;
 
 pub mod files;
+
+#[cfg(any(feature = "oci", feature = "prometheus"))]
+mod https;
 
 pub mod source;
 

@@ -98,7 +98,7 @@ fn building(suite: &Suite, projection: &Projection) {
         Contender::new(&pods, |(_, value)| {
             projection.object_from_value(value).unwrap()
         }),
-        Contender::new(&typed, |pod| projection.object_from(pod).unwrap()),
+        Contender::new(&typed, |pod| projection.object_from_serialize(pod).unwrap()),
         Contender::new(&pods, |(line, _)| from_bytes(&all, line)),
     ]);
     let names = [

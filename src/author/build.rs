@@ -40,7 +40,7 @@ pub fn build(directory: impl AsRef<Path>) -> Result<Built, Error> {
         stale_signatures.extend(files.signatures().map(|(path, _)| path.to_owned()));
     }
     Ok(Built {
-        digest: pack.digest(),
+        digest: pack.content_digest(),
         stale_signatures,
     })
 }

@@ -89,7 +89,8 @@ impl CatalogBuilder {
         let mut rules = Vec::new();
         let mut remedies = Vec::new();
         for (pack, clearance) in packs() {
-            let rule = |detection| Rule::new(detection, pack.digest(), Arc::clone(clearance));
+            let rule =
+                |detection| Rule::new(detection, pack.content_digest(), Arc::clone(clearance));
             rules.extend(pack.0.detections.iter().cloned().map(rule));
             remedies.extend(
                 pack.0

@@ -203,7 +203,7 @@ fn require<'k>(
 }
 
 fn remedies(documents: &Documents, parts: &Parts, errors: &mut Vec<Error>) -> Vec<Arc<Remedy>> {
-    let (library, digest) = (parts.library(), parts.verified.digest().to_string());
+    let (library, digest) = (parts.library(), parts.verified.content_digest().to_string());
     let checks = each(&documents.checks, errors, |document| {
         let check = Check::compile(
             qualify(library.pack, &document.name),

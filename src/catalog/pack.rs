@@ -118,8 +118,8 @@ impl Pack {
     }
 
     /// Its content digest.
-    pub fn digest(&self) -> Digest {
-        self.verified().digest()
+    pub fn content_digest(&self) -> Digest {
+        self.verified().content_digest()
     }
 
     /// Its files, and who vouched for them.

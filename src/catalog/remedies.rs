@@ -33,6 +33,27 @@ impl Catalog {
     /// Plans `action`, which is `pack/name`, on `target`. `reader` answers the precondition's
     /// queries.
     ///
+    /// ```
+    /// # use celpack::{action::Reason, config::Config, object::Object};
+    /// # use serde_json::json;
+    /// # #[tokio::main(flavor = "current_thread")]
+    /// # async fn main() -> Result<(), Box<dyn std::error::Error>> {
+    /// let catalog = Config::from_path("testdata/demo/celpack.yaml")?.load().await?;
+    /// let queue = Object::from_value(&json!({
+    ///     "apiVersion": "acme.example/v1", "kind": "Queue", "metadata": {"name": "orders"},
+    ///     "spec": {"consumers": 4},
+    /// }))?;
+    /// let (action, now) = ("acme-queue/set-consumers", std::time::SystemTime::now());
+    ///
+    /// let plan = catalog.plan(action, &queue, &json!({"consumers": 6}), &(), now).await?;
+    /// assert_eq!(plan.diff(), "- spec.consumers: 4\n+ spec.consumers: 6\n");
+    ///
+    /// let too_many = catalog.plan(action, &queue, &json!({"consumers": 6000}), &(), now).await;
+    /// assert_eq!(too_many.unwrap_err().reason(), Reason::Bound);
+    /// # Ok(())
+    /// # }
+    /// ```
+    ///
     /// # Errors
     ///
     /// A [`Refusal`] that names the broken rule.

@@ -9,12 +9,14 @@ use serde_json::Value as Json;
 
 use super::{Captured, Check, Sighting};
 use crate::object::Object;
+use crate::stored::Version;
 use crate::time::Moment;
 
 /// A running or finished check. Store it, and it carries on after a restart.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct State {
+    version: Version,
     check: String,
     action: String,
     pub(super) pack_digest: String,
@@ -56,6 +58,7 @@ impl State {
         now: SystemTime,
     ) -> Self {
         Self {
+            version: Version::V1,
             check: check.id.clone(),
             action: action.to_owned(),
             pack_digest: check.pack_digest.clone(),
@@ -133,5 +136,26 @@ impl State {
 impl fmt::Display for Status {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.serialize(f)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_stored_state_opens_and_a_later_version_does_not() {
+        let executor = include_str!("../../testdata/released/operator/executor-state.json");
+        let mut stored: Json = serde_json::from_str(executor).unwrap();
+        let stored = stored.pointer_mut("/running/0/check").unwrap();
+        let state = State::deserialize(&*stored).unwrap();
+        assert_eq!(
+            (state.check(), state.status()),
+            ("scale/grew", Status::Pending)
+        );
+
+        stored["version"] = "v2".into();
+        let error = State::deserialize(&*stored).unwrap_err().to_string();
+        assert!(error.contains(r#"stored as version "v2""#), "{error}");
     }
 }

@@ -72,7 +72,7 @@ impl Wanted {
             return Signed::new(delivery, trust)?.admit(&self.pins, self.threshold);
         }
         let pack = Verified::dangerously_unsigned(delivery.files.clone())?;
-        trust.check_not_revoked(pack.digest())?;
+        trust.check_not_revoked(pack.content_digest())?;
         self.pins.check(&pack).map(|()| pack)
     }
 }

@@ -30,7 +30,8 @@ use serde::Serialize;
 use serde_json::Value;
 
 use document::{Document, PackEntry};
-pub use plugins::{Phase, Plugins};
+pub use plugins::Phase;
+use plugins::Plugins;
 pub use prometheus::Prometheus;
 pub use reload::{Handle, Reloader};
 pub use snapshot::{PackStatus, Snapshot};
@@ -193,7 +194,7 @@ impl Config {
     }
 
     /// The gRPC plugins to use.
-    pub fn plugins(&self) -> &Plugins {
+    pub(crate) fn plugins(&self) -> &Plugins {
         &self.document.plugins
     }
 

@@ -19,7 +19,7 @@ const MAX_TIMEOUT: Duration = Duration::from_secs(300);
 /// Where to look for plugins, and which of them to use.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
-pub struct Plugins {
+pub(crate) struct Plugins {
     /// The namespaces whose Services may offer plugins.
     #[serde(default)]
     pub(crate) namespaces: Vec<Spanned<String>>,

@@ -123,7 +123,11 @@ impl PackStatus {
     pub(super) fn serves_as(&self, other: &Self) -> bool {
         let [ours, theirs] = [self, other].map(|status| {
             let pack = status.active()?;
-            Some((pack.digest(), pack.manifest_digest(), pack.signers()))
+            Some((
+                pack.content_digest(),
+                pack.manifest_digest(),
+                pack.signers(),
+            ))
         });
         ours == theirs
     }
@@ -137,7 +141,7 @@ impl Serialize for PackStatus {
         if let Some(pack) = &self.active {
             map.serialize_entry("name", pack.manifest().name())?;
             map.serialize_entry("version", pack.manifest().version())?;
-            map.serialize_entry("contentDigest", &pack.digest())?;
+            map.serialize_entry("contentDigest", &pack.content_digest())?;
             if let Some(digest) = pack.manifest_digest() {
                 map.serialize_entry("manifestDigest", &digest)?;
             }

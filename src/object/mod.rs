@@ -90,9 +90,9 @@ impl Object {
     ///
     /// # Errors
     ///
-    /// As [`Projection::object_from`].
+    /// As [`Projection::object_from_serialize`].
     pub fn from_serialize(value: &impl Serialize) -> Result<Self, Error> {
-        Projection::all().object_from(value)
+        Projection::all().object_from_serialize(value)
     }
 
     fn new(tape: Tape, fields: &Arc<Fields>) -> Result<Self, Problem> {

@@ -126,7 +126,7 @@ impl Projection {
     /// # Errors
     ///
     /// As [`Self::object_from_slice`], or if the value cannot be written as JSON.
-    pub fn object_from(&self, value: &impl Serialize) -> Result<Object, Error> {
+    pub fn object_from_serialize(&self, value: &impl Serialize) -> Result<Object, Error> {
         /// Enough for a usual Pod.
         const INITIAL_BYTES: usize = 8 << 10;
 

@@ -159,7 +159,7 @@ fn generic_fields_are_kept_of_custom_resources_only() {
         ("networking.k8s.io/v1", [false, false]),
     ] {
         let json = json!({"apiVersion": api_version, "kind": "Thing", "a": 1, "b": 2});
-        let object = projection.object_from(&json).unwrap().to_json();
+        let object = projection.object_from_serialize(&json).unwrap().to_json();
         assert_eq!(
             ["a", "b"].map(|key| object.get(key).is_some()),
             kept,

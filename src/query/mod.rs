@@ -28,7 +28,11 @@ mod topic;
 pub(crate) mod trace;
 #[cfg(feature = "kube")]
 mod watched;
-mod world;
+#[cfg_attr(
+    not(feature = "cli"),
+    expect(unreachable_pub, reason = "for `internal`")
+)]
+pub(crate) mod world;
 
 pub(crate) use expr::{Compiler, Expr, locate};
 pub(crate) use facts::{Facts, Need, StandIn};
@@ -44,5 +48,5 @@ pub use snapshot::Snapshot;
 pub(crate) use table::Table;
 pub(crate) use topic::Topic;
 pub(crate) use trace::{Part, Programs};
-pub use world::Access;
+pub(crate) use world::Access;
 pub(crate) use world::{Clearance, Stop, Trail, World};

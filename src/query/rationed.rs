@@ -64,14 +64,24 @@ impl<K: Clone + Eq + Hash, T> Rationed<K, T> {
             self.answers.extend(batch.iter().cloned().zip(answers));
         }
         for asker in refused {
-            let refusal = match self.answers.values().next() {
-                Some(Answer::Unavailable(why)) => Answer::Unavailable(why.clone()),
+            let refusal = match self.why_unavailable() {
+                Some(why) => Answer::Unavailable(why.to_owned()),
                 _ => Answer::Failed(Error::retry(format!(
                     "one pass fetches at most {MAX_FETCHES} {what} for a pack, and `{asker}` asked for more"
                 ))),
             };
             self.refusals.insert(asker, refusal);
         }
+    }
+
+    /// If no request had a source, more would have none either.
+    fn why_unavailable(&self) -> Option<&str> {
+        let reasons = self.answers.values().map(|answer| match answer {
+            Answer::Unavailable(why) => Some(why.as_str()),
+            _ => None,
+        });
+        // `None` is the least.
+        reasons.min()?
     }
 }
 

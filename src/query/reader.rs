@@ -15,6 +15,23 @@ use crate::object::{Object, Projection};
 ///
 /// A pair of readers is a reader that asks the second for what the first does not have. So are
 /// `Option<R>`, `&R`, and `()`, which has nothing.
+///
+/// ```
+/// use celpack::query::{Answer, LogsRequest, Reader};
+///
+/// /// Logs that were saved as `NAMESPACE/POD.log`.
+/// struct Archive(std::path::PathBuf);
+///
+/// impl Reader for Archive {
+///     async fn logs(&self, request: &LogsRequest) -> Answer<String> {
+///         let path = self.0.join(format!("{}/{}.log", request.namespace(), request.pod()));
+///         match std::fs::read_to_string(path) {
+///             Ok(text) => Answer::Found(text),
+///             Err(error) => Answer::Unavailable(format!("no saved log: {error}")),
+///         }
+///     }
+/// }
+/// ```
 pub trait Reader: Sync {
     /// All objects of one kind. A kind that the cluster does not serve has none.
     fn objects(

@@ -29,10 +29,10 @@ use crate::report::Severity;
 ///     &["spec.replicas"],
 ///     |object, _now| {
 ///         let even = object["spec"]["replicas"].as_i64().filter(|n| n % 2 == 0);
-///         Ok(Vec::from_iter(even.map(|n| Observation::default().evidence("replicas", n))))
+///         Ok(Vec::from_iter(even.map(|n| Observation::default().with_evidence("replicas", n))))
 ///     },
 /// );
-/// let module = Module::new("quorum", "1.0.0").detection(even.on("apps/v1", "StatefulSet"));
+/// let module = Module::new("quorum", "1.0.0").with_detection(even.on("apps/v1", "StatefulSet"));
 /// let catalog = Catalog::builder().pack(Pack::from_module(module)?).build()?;
 ///
 /// let json = br#"{"apiVersion": "apps/v1", "kind": "StatefulSet", "spec": {"replicas": 4}}"#;
@@ -64,14 +64,14 @@ impl Module {
 
     /// Adds a detection.
     #[must_use]
-    pub fn detection(self, mut detection: NativeDetection) -> Self {
+    pub fn with_detection(self, mut detection: NativeDetection) -> Self {
         detection.rule.set("resource", detection.resources);
         self.with(detection.rule)
     }
 
     /// Adds a diagnosis.
     #[must_use]
-    pub fn diagnosis(self, mut diagnosis: NativeDiagnosis) -> Self {
+    pub fn with_diagnosis(self, mut diagnosis: NativeDiagnosis) -> Self {
         diagnosis.rule.set("explains", diagnosis.explains);
         self.with(diagnosis.rule)
     }
@@ -157,14 +157,14 @@ impl NativeDetection {
 
     /// Keeps a finding pending until a watcher has seen it for this long.
     #[must_use]
-    pub fn hold_for(mut self, duration: Duration) -> Self {
+    pub fn with_delay(mut self, duration: Duration) -> Self {
         self.rule.set("for", format!("{}s", duration.as_secs()));
         self
     }
 
     /// Says what a person should do.
     #[must_use]
-    pub fn advice(mut self, advice: &str) -> Self {
+    pub fn with_advice(mut self, advice: &str) -> Self {
         self.rule.set("advice", advice);
         self
     }
@@ -219,7 +219,7 @@ impl NativeDiagnosis {
 
     /// Says what a person should do.
     #[must_use]
-    pub fn advice(mut self, advice: &str) -> Self {
+    pub fn with_advice(mut self, advice: &str) -> Self {
         self.rule.set("advice", advice);
         self
     }
@@ -235,14 +235,14 @@ pub struct Observation {
 impl Observation {
     /// Tells one of an object's findings from the others.
     #[must_use]
-    pub fn key(mut self, key: impl Into<String>) -> Self {
+    pub fn with_key(mut self, key: impl Into<String>) -> Self {
         self.key = Some(key.into());
         self
     }
 
     /// Adds a value to show.
     #[must_use]
-    pub fn evidence(mut self, name: impl Into<String>, value: impl Into<Value>) -> Self {
+    pub fn with_evidence(mut self, name: impl Into<String>, value: impl Into<Value>) -> Self {
         self.evidence.insert(name.into(), value.into());
         self
     }

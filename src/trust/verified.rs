@@ -55,7 +55,7 @@ impl Verified {
     }
 
     /// The content digest, which is the same from every source.
-    pub fn digest(&self) -> Digest {
+    pub fn content_digest(&self) -> Digest {
         self.digest
     }
 

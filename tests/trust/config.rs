@@ -207,7 +207,7 @@ async fn an_application_compiles_in_packs_of_its_own() {
     snapshot.check().unwrap();
     let sum = std::fs::read(fixture("pack/pack.sum")).unwrap();
     assert_eq!(
-        snapshot.packs()[1].active().unwrap().digest(),
+        snapshot.packs()[1].active().unwrap().content_digest(),
         celpack::files::Digest::of(sum)
     );
 }

@@ -12,7 +12,7 @@ fn a_finding_has_the_documented_json() {
     let finding = json!({
         "id": "f38cc22b6efb7fdd006bd062345355f1", "rule": "p/d", "reason": "Broken", "severity": "warning", "summary": "It is broken.",
         "object": {"apiVersion": "v1", "kind": "Pod", "namespace": "shop", "name": "web", "uid": "web"},
-        "key": "b", "evidence": {"scaled": 6.0}, "packDigest": catalog.packs()[0].digest().to_string(),
+        "key": "b", "evidence": {"scaled": 6.0}, "packDigest": catalog.packs()[0].content_digest().to_string(),
         "diagnoses": [],
     });
     assert_eq!(
@@ -199,11 +199,11 @@ fn a_module_reports_exactly_as_a_pack_does() {
     let detect = |object: &Value, _| {
         assert!(object.get("undeclared").is_none());
         Ok(vec![
-            Observation::default().evidence("note", object["note"].clone()),
+            Observation::default().with_evidence("note", object["note"].clone()),
         ])
     };
     let diagnose =
-        |_: &Value, _: Option<&Value>, _| Ok(Some(Observation::default().evidence("n", 1)));
+        |_: &Value, _: Option<&Value>, _| Ok(Some(Observation::default().with_evidence("n", 1)));
     let native = NativeDetection::new(
         "d",
         Severity::Warning,
@@ -213,8 +213,8 @@ fn a_module_reports_exactly_as_a_pack_does() {
         detect,
     );
     let module = Module::new("p", "1.0.0")
-        .detection(native.on("v1", "Pod"))
-        .diagnosis(NativeDiagnosis::new("c", "Cause", "Why.", &[], diagnose).explains("d"));
+        .with_detection(native.on("v1", "Pod"))
+        .with_diagnosis(NativeDiagnosis::new("c", "Cause", "Why.", &[], diagnose).explains("d"));
     let neighbour = compile(
         "q",
         &detection("d", "Pod", "when: object.undeclared == 0"),

@@ -1,22 +1,19 @@
 //! Where a Prometheus is, and how to log in to it.
 
 use std::fmt;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use percent_encoding::percent_decode_str;
+use reqwest::Url;
 use reqwest::header::{AUTHORIZATION, HeaderMap, HeaderName};
-use reqwest::{Certificate, Client, Url};
 
 use super::{Inner, Prometheus, SERVER, Token, sensitive};
 use crate::cluster::retry::{DEFAULT_TIMEOUT, Retry};
-use crate::files::disk;
 use crate::{Error, config};
-
-const MAX_CA_BYTES: u64 = 4 << 20;
 
 /// The settings of a [`Prometheus`]. Make one with [`Prometheus::builder`], or from the config's.
 #[derive(Clone)]
@@ -108,7 +105,7 @@ impl PrometheusBuilder {
         self.token.as_ref().map(Token::header).transpose()?;
 
         Ok(Prometheus(Arc::new(Inner {
-            client: client(self.ca_file.as_deref())?,
+            client: crate::https::client(self.ca_file.as_deref(), |builder| builder)?,
             endpoint,
             headers,
             token: self.token,
@@ -152,18 +149,4 @@ fn take_login(url: &mut Url) -> Option<String> {
     url.set_username("").and(url.set_password(None)).ok()?;
     let login: Vec<_> = percent_decode_str(&login).collect();
     (login != b":").then(|| format!("Basic {}", BASE64_STANDARD.encode(login)))
-}
-
-fn client(ca_file: Option<&Path>) -> Result<Client, Error> {
-    let mut authorities = Vec::new();
-    if let Some(path) = ca_file {
-        let pem = disk::read_text(path, MAX_CA_BYTES)?;
-        authorities = Certificate::from_pem_bundle(pem.as_bytes()).unwrap_or_default();
-        if authorities.is_empty() {
-            let message = format!("{} holds no PEM certificate", path.display());
-            return Err(Error::invalid(message));
-        }
-    }
-    crate::https::client(authorities, |builder| builder)
-        .map_err(|error| Error::invalid(format!("cannot set up TLS: {error}")))
 }

@@ -16,6 +16,7 @@ pub use builder::PrometheusBuilder;
 use crate::Error;
 use crate::cluster::retry::{Attempt, Retry};
 use crate::files::disk;
+use crate::https::sensitive;
 use crate::query::{Answer, MetricsRequest, Reader, Sample};
 
 const SERVER: &str = "Prometheus";
@@ -61,16 +62,9 @@ impl Token {
         };
         let token = Some(bytes.trim_ascii()).filter(|token| !token.is_empty());
         token
-            .and_then(|token| sensitive(&[b"Bearer ", token].concat()))
+            .and_then(|token| sensitive([b"Bearer ", token].concat()))
             .ok_or_else(|| Error::invalid("Prometheus's bearer token is empty, or not one line"))
     }
-}
-
-/// A header's value that no log will show.
-fn sensitive(bytes: &[u8]) -> Option<HeaderValue> {
-    let mut value = HeaderValue::from_bytes(bytes).ok()?;
-    value.set_sensitive(true);
-    Some(value)
 }
 
 impl Prometheus {

@@ -18,7 +18,10 @@ impl Splitter<'_> {
         } else if is_line(text, NOTES) {
             // Notes are prose with no end mark, so whatever may be an object ends them.
             self.window.skip_to_line(|line| {
-                line.starts_with(b"apiVersion:") || starts_document(line) && !line.starts_with(b"`")
+                let starts_array = is_line(line, b"[") || line.starts_with(b"[{");
+                starts_array
+                    || line.starts_with(b"apiVersion:")
+                    || starts_document(line) && !line.starts_with(b"`")
             });
         } else {
             return false;

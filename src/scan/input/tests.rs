@@ -78,6 +78,24 @@ fn yaml(value: &Value) -> String {
 }
 
 #[test]
+fn helms_notes_end_a_document_of_any_size_and_hide_nothing() {
+    for padding in [0, SMALL_BYTES] {
+        let mut a = pod("a");
+        a["spec"] = "x".repeat(padding).into();
+        for first in [yaml(&a), yaml(&list("List", [a.clone()]))] {
+            for second in [
+                yaml(&pod("b")),
+                format!("{}\n", json!([pod("b")])),
+                format!("{:#}\n", json!([pod("b")])),
+            ] {
+                let text = format!("{first}NOTES:\nVisit: the site: now\n{second}");
+                assert_eq!(summary(text), "Pod/a Pod/b", "{padding} {second}");
+            }
+        }
+    }
+}
+
+#[test]
 fn every_format_gives_the_same_objects() {
     let (a, b) = (pod("a"), pod("b"));
     let both = list("List", [pod("a"), pod("b")]);

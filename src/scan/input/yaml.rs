@@ -14,8 +14,7 @@ impl Splitter<'_> {
         if self.skip_helm_report() {
             return;
         }
-        let ends = |line: &[u8]| starts_document(line) || helm::resumes_report(line);
-        match self.window.next_line(SMALL_BYTES, ends) {
+        match self.window.next_line(SMALL_BYTES, ends_document) {
             Ok(length) => self.emit(length, Syntax::Yaml, None),
             Err(_) => self.yaml_in_pieces(),
         }
@@ -31,7 +30,7 @@ impl Splitter<'_> {
 
         let length = match starts_items(self.window.peek(LINE_START_BYTES)) {
             true => Some(0),
-            false => self.length_to_line(|line| starts_items(line) || starts_document(line)),
+            false => self.length_to_line(|line| starts_items(line) || ends_document(line)),
         };
         let Some(length) = length else {
             return self.skip_to_document();
@@ -41,7 +40,7 @@ impl Splitter<'_> {
         let mut header = Header::default();
         let head = starts_items(rest).then(|| read_header(head, &mut header));
         if head.is_none() || !header.may_be_list() {
-            if let Some(length) = self.length_to_line(starts_document) {
+            if let Some(length) = self.length_to_line(ends_document) {
                 self.emit(length, Syntax::YamlPiece, None);
             }
             return;
@@ -62,14 +61,14 @@ impl Splitter<'_> {
             let is_outdented = line.iter().take(margin + 1).any(|&byte| byte != b' ');
             is_outdented && !is_blank(line)
         };
-        let ends_keys = |line: &[u8]| is_entry(line, margin) || starts_document(line);
+        let ends_keys = |line: &[u8]| is_entry(line, margin) || ends_document(line);
         let kind = format!("\n{:margin$}  kind: ", "");
         let kind = memmem::Finder::new(&kind);
 
         let mut is_whole = true;
         loop {
             let line = self.window.peek(LINE_START_BYTES);
-            if line.is_empty() || starts_document(line) {
+            if line.is_empty() || ends_document(line) {
                 break;
             }
             if is_entry(line, margin) {
@@ -95,10 +94,14 @@ impl Splitter<'_> {
     }
 
     fn skip_to_document(&mut self) {
-        if !starts_document(self.window.peek(LINE_START_BYTES)) {
-            self.window.skip_to_line(starts_document);
+        if !ends_document(self.window.peek(LINE_START_BYTES)) {
+            self.window.skip_to_line(ends_document);
         }
     }
+}
+
+fn ends_document(line: &[u8]) -> bool {
+    starts_document(line) || helm::resumes_report(line)
 }
 
 /// Adds what some top-level keys of a list say.

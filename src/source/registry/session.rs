@@ -15,6 +15,7 @@ use super::challenge::Challenge;
 use super::login::Login;
 use super::transport::{Reply, Request, Transport, authority};
 use crate::Error;
+use crate::https::sensitive;
 use crate::source::Reference;
 use crate::source::reference::DOCKER_HUB;
 
@@ -187,7 +188,7 @@ impl Session {
         let answer: Value = serde_json::from_slice(&reply.body).unwrap_or_default();
         let field = |name| answer.get(name)?.as_str().filter(|token| !token.is_empty());
         let token = field("token").or_else(|| field("access_token"));
-        let header = token.and_then(|token| sensitive(&format!("Bearer {token}")));
+        let header = token.and_then(|token| sensitive(format!("Bearer {token}")));
         header
             .ok_or_else(|| Error::retry(format!("{} gave no usable token", authority(&reply.url))))
     }
@@ -197,16 +198,10 @@ fn basic(login: &Login) -> Option<HeaderValue> {
     let Some(UsernamePassword(name, password)) = &login.credential else {
         return None;
     };
-    sensitive(&format!(
+    sensitive(format!(
         "Basic {}",
         STANDARD.encode(format!("{name}:{password}"))
     ))
-}
-
-fn sensitive(text: &str) -> Option<HeaderValue> {
-    let mut value = HeaderValue::from_str(text).ok()?;
-    value.set_sensitive(true);
-    Some(value)
 }
 
 fn refused(reply: &Reply, story: String) -> Error {

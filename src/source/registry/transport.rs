@@ -3,12 +3,13 @@
 use std::time::{Duration, Instant, SystemTime};
 
 use reqwest::header::{self, HeaderMap, HeaderValue};
-use reqwest::{Certificate, Client, ClientBuilder, Method, Proxy, StatusCode, Url};
+use reqwest::{Client, ClientBuilder, Method, Proxy, StatusCode, Url};
 
 use super::Endpoint;
 use crate::Error;
 use crate::error::root_cause;
 use crate::files::disk;
+use crate::https;
 
 /// The time for all of one pull or push, unless the admin sets another.
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(30);
@@ -20,7 +21,6 @@ const FIRST_BACKOFF: Duration = Duration::from_millis(100);
 const MAX_REDIRECTS: usize = 5;
 /// Bytes of an error's body that are read.
 const MAX_ERROR_BYTES: u64 = 16 << 10;
-const MAX_CA_BYTES: u64 = 4 << 20;
 
 pub(super) struct Request<'a> {
     method: Method,
@@ -155,17 +155,6 @@ enum Failure {
 impl Transport {
     pub(super) fn new(endpoint: &Endpoint) -> Result<Self, Error> {
         let timeout = endpoint.timeout.unwrap_or(DEFAULT_TIMEOUT);
-        let authorities = match &endpoint.ca_file {
-            Some(path) => {
-                Certificate::from_pem_bundle(disk::read_text(path, MAX_CA_BYTES)?.as_bytes())
-                    .ok()
-                    .filter(|certificates| !certificates.is_empty())
-                    .ok_or_else(|| {
-                        Error::invalid(format!("{} holds no PEM certificate", path.display()))
-                    })?
-            }
-            None => Vec::new(),
-        };
         let proxy = endpoint.proxy.as_deref().map(Proxy::all).transpose();
         let proxy = proxy.map_err(|_| Error::invalid("the registry's `proxy` is not a URL"))?;
         let configure = |builder: ClientBuilder| {
@@ -174,8 +163,7 @@ impl Transport {
                 .read_timeout(timeout / 3);
             proxy.iter().cloned().fold(builder, ClientBuilder::proxy)
         };
-        let client = crate::https::client(authorities, configure)
-            .map_err(|error| Error::invalid(format!("cannot set up TLS: {}", cause(error))))?;
+        let client = https::client(endpoint.ca_file.as_deref(), configure)?;
         Ok(Self {
             client,
             timeout,

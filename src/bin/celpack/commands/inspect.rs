@@ -95,7 +95,7 @@ impl<'c> PackView<'c> {
             name: manifest.name(),
             version: manifest.version(),
             description: manifest.description(),
-            content_digest: pack.digest().to_string(),
+            content_digest: pack.content_digest().to_string(),
             signers: pack.verified().signers(),
             requires: manifest.requires().collect(),
             summary: catalog.summary(pack),

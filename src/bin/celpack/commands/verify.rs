@@ -57,7 +57,7 @@ pub(super) fn write_pack(out: &mut dyn Write, source: &str, pack: &Verified) -> 
     let (name, version) = (pack.manifest().name(), pack.manifest().version());
     writeln!(out, "{BOLD}{name} {version}{BOLD:#}")?;
     writeln!(out, "  {DIM}source{DIM:#}     {}", printable(source))?;
-    writeln!(out, "  {DIM}content{DIM:#}    {}", pack.digest())?;
+    writeln!(out, "  {DIM}content{DIM:#}    {}", pack.content_digest())?;
     let (style, signers) = match pack.signers() {
         [] => (YELLOW, "nobody: this source needs no signature".to_owned()),
         names => (GREEN, names.join(", ")),
