@@ -2,6 +2,7 @@
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     if std::env::args().any(|arg| arg == "--install") {
+        #[allow(deprecated, reason = "applications still do this")]
         let installed = rustls::crypto::ring::default_provider().install_default();
         assert!(installed.is_ok());
     }
