@@ -44,7 +44,7 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
 });
 
 fn parse(text: &str) -> Option<(Quantity, Exact)> {
-    let exact = Exact::read(text).map(|exact| exact.as_stored(text.ends_with('i')));
+    let exact = Exact::read(text).map(|exact| exact.into_stored(text.ends_with('i')));
     match (Quantity::parse(text), exact) {
         (Ok(quantity), Some(exact)) => {
             assert_amount(quantity, &exact);
@@ -69,7 +69,7 @@ fn assert_amount(quantity: Quantity, exact: &Exact) {
     if exact.exponent <= i32::MAX.into() {
         assert_eq!(Exact::read(&text).as_ref(), Some(exact), "{text}");
     }
-    if exact.is_small() && exact.clone().as_stored(text.ends_with('i')) == *exact {
+    if exact.is_small() && exact.clone().into_stored(text.ends_with('i')) == *exact {
         assert_eq!(Quantity::parse(&text), Ok(quantity), "{text}");
     }
 
@@ -118,7 +118,7 @@ impl Exact {
     }
 
     /// Go rounds away from zero to nano-units, and caps a binary amount.
-    fn as_stored(mut self, is_binary: bool) -> Self {
+    fn into_stored(mut self, is_binary: bool) -> Self {
         let sign = match self.units.sign() {
             Sign::Minus => -1,
             _ => 1,

@@ -385,6 +385,24 @@ fn many_objects_cost_one_request() {
 }
 
 #[test]
+fn an_integer_is_never_rounded_on_its_way_into_promql() {
+    let form = "promql: {template: 'up{id=$id}', params: {id: object.id}}";
+    let catalog = showing("Pod", form, "q", &PackOptions::unrestricted());
+    for (id, asked, errors) in [(1_i64 << 53, 1, 0), ((1 << 53) + 1, 0, 1)] {
+        let reader = Canned::default();
+        let report = examine_with(
+            &catalog,
+            &[object("Pod", "a/p", json!({"id": id}))],
+            &reader,
+        );
+        assert_eq!(
+            (reader.asked().len(), report.errors().len()),
+            (asked, errors)
+        );
+    }
+}
+
+#[test]
 fn logs_are_fetched_under_a_budget() {
     let catalog = showing("Pod", "logs: {}", "q", &PackOptions::unrestricted());
     let pods: Vec<_> = (0..210)

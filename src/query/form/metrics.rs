@@ -13,6 +13,9 @@ use crate::yaml::Ordered;
 const MAX_TEMPLATE: usize = 16 << 10;
 const MAX_ARGUMENTS: usize = 32;
 
+/// PromQL's numbers are doubles, which hold every integer up to this.
+const MAX_EXACT: u64 = 1 << 53;
+
 #[derive(Debug)]
 pub(in crate::query) struct Metrics {
     name: String,
@@ -81,8 +84,12 @@ impl Metrics {
         for (_, expr) in &self.params {
             values.push(match frame.argument(expr)?.unwrap_or(Value::NONE) {
                 Value::String(text) => Filling::Text(text),
-                Value::Int(int) => Filling::Number(int as f64),
-                Value::Uint(uint) => Filling::Number(uint as f64),
+                Value::Int(int) if int.unsigned_abs() <= MAX_EXACT => Filling::Number(int as f64),
+                Value::Uint(uint) if uint <= MAX_EXACT => Filling::Number(uint as f64),
+                Value::Int(_) | Value::Uint(_) => {
+                    let why = "PromQL would round this integer: pass `string(x)` or `double(x)`";
+                    return Err(frame.cx.error(why));
+                }
                 Value::Double(double) => Filling::Number(double),
                 other => return Err(frame.cx.expected("a string or a number", other)),
             });
