@@ -21,7 +21,7 @@ pub fn to_yaml(value: &impl serde::Serialize) -> Result<String, crate::Error> {
     crate::yaml::to_string(value)
 }
 
-/// Whether `text` could be the name of a namespace.
-pub fn is_dns_label(text: &str) -> bool {
-    crate::action::is_dns_label(text)
+/// Refuses text that cannot be the name of a namespace.
+pub fn check_namespace_name(name: &str) -> Result<(), crate::Error> {
+    crate::cluster::http::namespace_path(name).map(drop)
 }

@@ -192,7 +192,7 @@ pub(super) fn root(api_version: &str) -> String {
 }
 
 /// The URL path of a namespace that a user has named.
-pub(super) fn namespace_path(name: &str) -> Result<String, Error> {
+pub(crate) fn namespace_path(name: &str) -> Result<String, Error> {
     match is_dns_label(name) {
         true => Ok(format!("/api/v1/namespaces/{name}")),
         false => Err(Error::invalid(format!(

@@ -7,7 +7,7 @@ pub mod delivery;
 #[cfg(feature = "kube")]
 pub mod executor;
 #[cfg(feature = "kube")]
-mod http;
+pub(crate) mod http;
 #[cfg(feature = "prometheus")]
 pub mod prometheus;
 mod retry;

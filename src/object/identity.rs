@@ -17,7 +17,7 @@ pub(super) struct Identity {
 
 impl Identity {
     pub(super) fn find(tape: &Tape) -> Result<Self, Problem> {
-        let is_map = |cursor: &Cursor<'_>| cursor.node.tag() == Tag::Map;
+        let is_map = |cursor: &Cursor<'_>| cursor.is_map();
         let root = Some(tape.root()).filter(is_map).ok_or(Problem::NotAMap)?;
         let metadata = root.field(METADATA).filter(is_map);
         let in_metadata = |key| Span::find(metadata?, key);

@@ -64,7 +64,7 @@ impl<'a> Cursor<'a> {
     /// Whether this is a map in which a look-up takes a small, fixed time.
     #[inline]
     pub(crate) fn is_small_map(self) -> bool {
-        self.node.tag() == Tag::Map && self.len() <= SCANNED_ENTRIES
+        self.is_map() && self.len() <= SCANNED_ENTRIES
     }
 
     /// The number of a list's or a map's children.

@@ -14,7 +14,7 @@ use celpack::catalog::Catalog;
 use celpack::cluster::prometheus::Prometheus;
 use celpack::cluster::watch::Watcher;
 use celpack::config::Config;
-use celpack::internal::is_dns_label;
+use celpack::internal::check_namespace_name;
 use celpack::query::Reader;
 use celpack::report::{Report, Severity};
 use celpack::scan::{Input, Scan};
@@ -155,10 +155,7 @@ impl Args {
 
         let (cluster, namespace) = self.connection.connect().await?;
         // Unlike a namespace that is missing, such a one can never come.
-        if let Some(name) = namespace.as_deref().filter(|name| !is_dns_label(name)) {
-            let message = format!("`{name}` cannot be the name of a namespace");
-            return Err(Error::new(ErrorKind::Invalid, message));
-        }
+        namespace.as_deref().map_or(Ok(()), check_namespace_name)?;
         let (handle, _reloader) = config.follow(RELOAD_INTERVAL).await?;
         let watcher = Watcher::new(cluster, handle).with_reader(prometheus);
         let watcher = namespace.into_iter().fold(watcher, Watcher::with_namespace);
