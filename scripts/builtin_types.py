@@ -1,9 +1,9 @@
 #!/usr/bin/env python3
 """Writes the table of built-in kinds from the API server that kubectl points at.
 
-    scripts/builtin_types.py src/schema/builtin
+    scripts/builtin_types.py src/language/schema/builtin
 
-`src/schema/builtin/mod.rs` describes the two files. The server is only read from, and sent
+`src/language/schema/builtin/mod.rs` describes the two files. The server is only read from, and sent
 dry-run requests.
 """
 

@@ -21,69 +21,21 @@
 //!
 //! With the `kube` feature, the `cluster` module watches a live cluster and applies plans.
 
-#[cfg(doctest)]
-#[doc = include_str!("../README.md")]
-struct Readme;
+// What only `internal` reaches is unused without it. A build with all features still finds dead code.
+#![cfg_attr(not(feature = "cli"), allow(dead_code, unreachable_pub))]
 
-// In import order: a module uses only those above it.
-#[cfg_attr(
-    not(feature = "cli"),
-    expect(unreachable_pub, reason = "for `internal`")
-)]
-mod text;
+// The wings, in import order: each uses only those above it.
+mod base;
 
-mod error;
+mod language;
 
-mod quantity;
+mod supply;
 
-mod stored;
+mod engine;
 
-mod time;
+mod load;
 
-mod yaml;
-
-pub mod redact;
-
-pub mod object;
-
-pub mod schema;
-
-pub mod cel;
-
-pub mod files;
-
-#[cfg(any(feature = "oci", feature = "prometheus"))]
-mod https;
-
-pub mod source;
-
-pub mod pack;
-
-pub mod trust;
-
-pub mod query;
-
-pub mod check;
-
-pub mod action;
-
-pub mod report;
-
-pub mod rule;
-
-pub mod catalog;
-
-pub mod policy;
-
-pub mod config;
-
-pub mod scan;
-
-#[cfg(any(feature = "kube", feature = "prometheus"))]
-pub mod cluster;
-
-#[cfg(feature = "plugins")]
-pub mod plugin;
+mod runtime;
 
 pub mod author;
 
@@ -93,10 +45,36 @@ pub mod internal;
 
 #[cfg(fuzzing)]
 #[doc(hidden)]
+#[path = "internal/fuzzing.rs"]
 pub mod fuzzing;
 
-pub use error::{Error, ErrorKind, Location};
-pub(crate) use text::{printable, printable_json};
+pub use base::error::{Error, ErrorKind, Location};
+pub use base::redact;
+pub(crate) use base::text::{printable, printable_json};
+pub use engine::{action, catalog, check, policy, query, report, rule};
+#[doc(no_inline)]
+pub use engine::{catalog::Catalog, report::Report};
+pub use language::{cel, object, schema};
+pub use load::config;
+#[doc(no_inline)]
+pub use load::config::Config;
+#[cfg(feature = "plugins")]
+pub use runtime::plugin;
+pub use runtime::scan;
+pub use supply::{files, pack, source, trust};
+
+/// Everything that talks to a live cluster or to its Prometheus.
+#[cfg(any(feature = "kube", feature = "prometheus"))]
+pub mod cluster {
+    #[cfg(feature = "kube")]
+    pub use crate::runtime::cluster::{api, delivery, executor, watch};
+    #[cfg(feature = "prometheus")]
+    pub use crate::runtime::prometheus;
+}
+
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+struct Readme;
 
 /// Compiles the manual's examples.
 #[cfg(all(doctest, feature = "kube"))]

@@ -105,7 +105,7 @@ fn scan(catalog: &Catalog, file: &Path) -> (usize, usize) {
     let runtime = tokio::runtime::Builder::new_current_thread()
         .build()
         .unwrap();
-    let scan = Scan::new(catalog, SystemTime::UNIX_EPOCH + NOW).leaking();
+    let scan = celpack::internal::leaking(Scan::new(catalog, SystemTime::UNIX_EPOCH + NOW));
     let report = runtime
         .block_on(scan.run(vec![Input::path(file)], &()))
         .unwrap();

@@ -60,9 +60,10 @@ impl Slot {
 
     /// Fails once the stored value is not the one that we know. Only a restart mends that.
     pub(crate) fn check(&self) -> Result<()> {
-        match self.is_overtaken.load(Ordering::Relaxed) {
-            true => Err(format!("ConfigMap {} has changed under us", self.name).into()),
-            false => Ok(()),
+        if self.is_overtaken.load(Ordering::Relaxed) {
+            Err(format!("ConfigMap {} has changed under us", self.name).into())
+        } else {
+            Ok(())
         }
     }
 }

@@ -3,9 +3,10 @@
 use std::path::Path;
 
 use crate::Error;
-use crate::files::{Digest, Files, SUM, disk};
-use crate::source::read_directory;
-use crate::trust::Verified;
+use crate::base::disk;
+use crate::supply::files::{Digest, Files, SUM};
+use crate::supply::source::read_directory;
+use crate::supply::trust::Verified;
 
 /// What [`build`] did.
 #[derive(Clone, Debug)]

@@ -8,29 +8,24 @@
 //!
 //! The `celpack` command has the rest of an author's tools.
 
-#[cfg(feature = "cli")]
+// This wing may import `base`, `language`, `supply`, `engine`, `load` and `runtime`.
+
 pub(crate) mod build;
 pub(crate) mod lint;
 #[cfg(feature = "cli")]
 pub(crate) mod release;
 mod review;
-#[cfg(feature = "cli")]
 pub(crate) mod scaffold;
-#[cfg(feature = "cli")]
 pub(crate) mod schemas;
-#[cfg_attr(
-    not(feature = "cli"),
-    expect(unreachable_pub, reason = "for `internal`")
-)]
 pub(crate) mod test;
 
 pub use review::Review;
 
 use crate::Error;
-use crate::files::Files;
-use crate::schema::Schemas;
-use crate::source::Builtins;
-use crate::trust::Verified;
+use crate::language::schema::Schemas;
+use crate::supply::files::Files;
+use crate::supply::source::Builtins;
+use crate::supply::trust::Verified;
 
 /// Lints each of `packs` and runs its tests, as `celpack push` does before it publishes one.
 ///

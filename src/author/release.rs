@@ -5,12 +5,12 @@ use std::path::Path;
 use super::build::publishable;
 use super::{Review, lint_and_test};
 use crate::Error;
-use crate::config::Config;
-use crate::files::SUM;
-use crate::source::Reference;
-use crate::source::oci::Artifact;
-use crate::source::registry::Access;
-use crate::trust::Verified;
+use crate::load::config::Config;
+use crate::supply::files::SUM;
+use crate::supply::source::Reference;
+use crate::supply::source::oci::Artifact;
+use crate::supply::source::registry::Access;
+use crate::supply::trust::Verified;
 
 /// A built pack that has been linted and tested. The files that were checked are those it pushes.
 #[derive(Clone, Debug)]

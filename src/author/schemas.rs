@@ -4,14 +4,14 @@ use schemars::generate::SchemaSettings;
 use schemars::{JsonSchema, Schema};
 use serde_json::{Value, json};
 
-use crate::pack::action::ActionDocument;
-use crate::pack::check::CheckDocument;
-use crate::pack::detection::DetectionDocument;
-use crate::pack::diagnosis::DiagnosisDocument;
-use crate::pack::manifest::Manifest;
-use crate::pack::query::QueryDocument;
-use crate::pack::redaction::RedactionDocument;
-use crate::pack::test::TestDocument;
+use crate::supply::pack::action::ActionDocument;
+use crate::supply::pack::check::CheckDocument;
+use crate::supply::pack::detection::DetectionDocument;
+use crate::supply::pack::diagnosis::DiagnosisDocument;
+use crate::supply::pack::manifest::Manifest;
+use crate::supply::pack::query::QueryDocument;
+use crate::supply::pack::redaction::RedactionDocument;
+use crate::supply::pack::test::TestDocument;
 
 /// A format that has a JSON Schema.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
@@ -34,11 +34,11 @@ impl SchemaFormat {
                 "celpack pack document",
             ),
             Self::Config => (
-                generate::<crate::config::Config>(settings),
+                generate::<crate::load::config::Config>(settings),
                 "celpack config",
             ),
             Self::Report => (
-                generate::<crate::report::Report>(settings.for_serialize()),
+                generate::<crate::engine::report::Report>(settings.for_serialize()),
                 "celpack report",
             ),
         };

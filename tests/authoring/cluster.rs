@@ -27,11 +27,11 @@ fn the_table_is_current(plane: &ControlPlane) {
         .env("KUBECACHEDIR", plane.path("cache"));
     script.run().exits(0);
     for file in ["kinds.txt", "types.txt"] {
-        let [made, stored] =
-            [dir.path(), &repo("src/schema/builtin")].map(|dir| fs::read(dir.join(file)).unwrap());
+        let [made, stored] = [dir.path(), &repo("src/language/schema/builtin")]
+            .map(|dir| fs::read(dir.join(file)).unwrap());
         assert!(
             made == stored,
-            "run `scripts/builtin_types.py src/schema/builtin`"
+            "run `scripts/builtin_types.py src/language/schema/builtin`"
         );
     }
 }

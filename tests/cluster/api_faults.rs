@@ -190,9 +190,12 @@ fn logs_are_fetched_under_a_budget_and_their_faults_are_named_once() {
         &detection("quiet", "v1 Pod", "with: {log: log}\nwhen: log == []"),
     ]);
     let scan = |pods: usize, log: fn(&Request) -> Reply| {
-        let cluster = Mock::api(move |request| match request.path.ends_with("/log") {
-            true => log(request),
-            false => Reply::list((0..pods).map(|n| pod(&format!("p{n}"), "app")), ""),
+        let cluster = Mock::api(move |request| {
+            if request.path.ends_with("/log") {
+                log(request)
+            } else {
+                Reply::list((0..pods).map(|n| pod(&format!("p{n}"), "app")), "")
+            }
         });
         let report = pack.scan(&cluster.kubeconfig()).arg("-A").run().json();
         (report, cluster.requests("/log").len())

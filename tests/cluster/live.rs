@@ -99,7 +99,7 @@ async fn an_expired_continue_token_starts_the_list_again(plane: &ControlPlane) {
     let catalog = Pack::new(&[&marked("pod", "v1 Pod")]).catalog();
     let counts = Mutex::new(Vec::new());
     let scan = cluster.scan(&catalog, SystemTime::now());
-    let scan = scan.with_progress(|progress| {
+    let scan = celpack::internal::with_progress(scan, |progress| {
         let mut counts = counts.lock().unwrap();
         counts.push(progress.objects());
         counts.dedup();

@@ -18,7 +18,7 @@ fn the_checked_in_messages_match_the_contract() {
         .unwrap();
 
     let fresh = fs::read_to_string(folder.path().join("celpack.plugin.v1.rs")).unwrap();
-    let path = repo("src/plugin/generated.rs");
+    let path = repo("src/runtime/plugin/generated.rs");
     if std::env::var_os("UPDATE").is_some() {
         fs::write(&path, &fresh).unwrap();
     }

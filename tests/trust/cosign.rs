@@ -28,9 +28,10 @@ struct Lab {
 impl Lab {
     fn start(is_secure: bool) -> Self {
         let site = Site::new();
-        let registry = match is_secure {
-            true => Registry::start_secure(&site.path("")),
-            false => Registry::start(),
+        let registry = if is_secure {
+            Registry::start_secure(&site.path(""))
+        } else {
+            Registry::start()
         };
         let lab = Self { site, registry };
         lab.site.pack("pack", "sample", "1.0.0");
@@ -283,11 +284,11 @@ fn a_copy_verifies_or_says_that_it_lost_its_signature() {
             ),
         ] {
             tool(&lab.site, &copy);
-            match keeps {
-                true => lab.verify("p256", pack).exits(0),
-                false => lab
-                    .verify("p256", pack)
-                    .fails(3, &["may have lost its signature"]),
+            if keeps {
+                lab.verify("p256", pack).exits(0)
+            } else {
+                lab.verify("p256", pack)
+                    .fails(3, &["may have lost its signature"])
             };
         }
     }

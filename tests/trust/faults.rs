@@ -126,9 +126,12 @@ fn a_descriptors_urls_are_never_followed() {
     let digest = manifest["layers"][0]["digest"].as_str().unwrap().to_owned();
     manifest["layers"][0]["urls"] = json!([format!("http://{}/{digest}", elsewhere.host)]);
     let pin = Digest::of(manifest.to_string());
-    let registry = Double::start(move |request| match request.has("/manifests/") {
-        true => Some(Response::new(200, manifest.to_string())),
-        false => request.is_for_layer().then(|| Response::new(404, "")),
+    let registry = Double::start(move |request| {
+        if request.has("/manifests/") {
+            Some(Response::new(200, manifest.to_string()))
+        } else {
+            request.is_for_layer().then(|| Response::new(404, ""))
+        }
     });
     let mut config = registry.config(TAG_KEY);
     config["packs"][0]["image"] = format!("{}/a@{pin}", registry.host).into();

@@ -117,9 +117,12 @@ fn a_bad_token_is_an_error() {
         ("<html>", Manner::Whole, 4, "no usable token"),
         ("", Manner::Endless, 3, "exceeds the limit"),
     ] {
-        let registry = Double::start(move |request| match request.has("/token") {
-            true => Some(Response::new(200, body).sent(manner)),
-            false => Some(challenge(request, None)),
+        let registry = Double::start(move |request| {
+            if request.has("/token") {
+                Some(Response::new(200, body).sent(manner))
+            } else {
+                Some(challenge(request, None))
+            }
         });
         verify(&Site::new(), registry.config(TAG_KEY)).fails(code, &[fault]);
     }

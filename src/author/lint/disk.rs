@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 
 use crate::Error;
 use crate::author::Review;
-use crate::files::disk::{self, failed};
-use crate::schema::Schemas;
-use crate::source::read_directory;
+use crate::base::disk::{self, failed};
+use crate::language::schema::Schemas;
+use crate::supply::source::read_directory;
 
 /// Bytes in one file. An add-on's whole install manifest fits.
 const MAX_FILE_BYTES: u64 = 16 << 20;

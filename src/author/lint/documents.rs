@@ -9,16 +9,16 @@ use super::scope::{Binding, Pack, Scope, bindings};
 use super::tally::Tally;
 use crate::Error;
 use crate::author::Review;
-use crate::cel::check::Type;
-use crate::error::did_you_mean;
-use crate::pack::action::ActionDocument;
-use crate::pack::check::CheckDocument;
-use crate::pack::detection::DetectionDocument;
-use crate::pack::diagnosis::{DiagnosisDocument, Propose};
-use crate::pack::manifest::Manifest;
-use crate::pack::{Cel, Documents};
-use crate::schema::{Field, Schema};
-use crate::yaml::Ordered;
+use crate::base::error::did_you_mean;
+use crate::base::yaml::Ordered;
+use crate::language::cel::check::Type;
+use crate::language::schema::{Field, Schema};
+use crate::supply::pack::action::ActionDocument;
+use crate::supply::pack::check::CheckDocument;
+use crate::supply::pack::detection::DetectionDocument;
+use crate::supply::pack::diagnosis::{DiagnosisDocument, Propose};
+use crate::supply::pack::manifest::Manifest;
+use crate::supply::pack::{Cel, Documents};
 
 pub(super) fn check(
     manifest: Option<&Manifest>,

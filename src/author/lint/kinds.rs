@@ -4,12 +4,12 @@ use std::collections::HashMap;
 
 use crate::Error;
 use crate::author::Review;
-use crate::cel::check::Type;
-use crate::error::did_you_mean;
-use crate::pack::Documents;
-use crate::pack::query::Form;
-use crate::schema::{Schemas, builtin, split};
-use crate::yaml::Spanned;
+use crate::base::error::did_you_mean;
+use crate::base::yaml::Spanned;
+use crate::language::cel::check::Type;
+use crate::language::schema::{Schemas, builtin, split};
+use crate::supply::pack::Documents;
+use crate::supply::pack::query::Form;
 
 /// An API version and a kind, as a document spells them.
 pub(super) type KindName<'a> = (&'a Spanned<String>, &'a Spanned<String>);
@@ -82,10 +82,10 @@ fn doubt(schemas: &Schemas, (api_version, kind): KindName<'_>) -> Option<Error> 
     let misspelt = did_you_mean(kind, siblings.map(|(_, kind)| *kind));
 
     let is_builtin = builtin::kinds().any(|(other, _)| other == group);
-    let home = known
+    let context = known
         .iter()
         .find(|(_, other)| is_builtin && *other == **kind);
-    let misplaced = home.map(|(group, _)| match *group {
+    let misplaced = context.map(|(group, _)| match *group {
         "" => "it is in `v1`".to_owned(),
         group => format!("it is in the group `{group}`"),
     });

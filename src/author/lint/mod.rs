@@ -1,21 +1,19 @@
 //! Finds a pack's mistakes without running it.
 
-#[cfg(feature = "cli")]
 mod disk;
 mod documents;
 mod kinds;
 mod scope;
 mod tally;
 
-#[cfg(feature = "cli")]
 pub use disk::{lint_directory, read_crds};
 
 use super::Review;
-use crate::catalog::{Pack, PackOptions};
-use crate::files::Files;
-use crate::pack::Documents;
-use crate::schema::Schemas;
-use crate::trust::Verified;
+use crate::engine::catalog::{Pack, PackOptions};
+use crate::language::schema::Schemas;
+use crate::supply::files::Files;
+use crate::supply::pack::Documents;
+use crate::supply::trust::Verified;
 use kinds::Kinds;
 
 /// Reports all that would refuse the pack at load, and checks the types in every expression.
@@ -35,7 +33,7 @@ pub(super) fn lint(files: &Files, schemas: &Schemas) -> Review {
         Err(error) => errors.push(error.clone()),
     }
 
-    let mut known = crate::pack::schemas(files);
+    let mut known = crate::supply::pack::schemas(files);
     // A load parses only the CRDs that it needs.
     errors.extend(known.added().filter_map(Result::err));
     known.extend(schemas);

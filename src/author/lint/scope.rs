@@ -6,14 +6,14 @@ use super::kinds::Kinds;
 use super::tally::Tally;
 use crate::Error;
 use crate::author::Review;
-use crate::cel::ast::{Ast, Kind};
-use crate::cel::check::{Checked, Checker, Guards, Type};
-use crate::cel::{self, Limits, Program};
-use crate::pack::query::Form;
-use crate::pack::{Cel, Name};
-use crate::query::locate;
-use crate::schema::{Schema, builtin};
-use crate::yaml::Ordered;
+use crate::base::yaml::Ordered;
+use crate::engine::scope::locate;
+use crate::language::cel::ast::{Ast, Kind};
+use crate::language::cel::check::{Checked, Checker, Guards, Type};
+use crate::language::cel::{self, Limits, Program};
+use crate::language::schema::{Schema, builtin};
+use crate::supply::pack::query::Form;
+use crate::supply::pack::{Cel, Name};
 
 /// What every scope of a pack shares.
 pub(super) struct Pack<'a> {
@@ -157,7 +157,7 @@ impl<'a> Scope<'a> {
         self.texts.iter().for_each(|text| tally.count(text));
         for problem in self.checker.into_problems() {
             if let Some(text) = self.texts.get(problem.source) {
-                tally.object(text, self.label, problem.issue, problem.verdict);
+                tally.object(text, self.label, problem.issue, problem.gravity);
             }
         }
     }

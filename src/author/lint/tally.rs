@@ -6,10 +6,10 @@
 use std::collections::{BTreeMap, HashMap};
 
 use crate::author::Review;
-use crate::cel::Issue;
-use crate::cel::check::Verdict;
-use crate::pack::Cel;
-use crate::query::locate;
+use crate::engine::scope::locate;
+use crate::language::cel::Issue;
+use crate::language::cel::check::Gravity;
+use crate::supply::pack::Cel;
 
 /// Expressions by their address, since two may have the same text.
 #[derive(Default)]
@@ -24,7 +24,7 @@ struct Expression<'a> {
 
 struct Objection {
     issue: Issue,
-    verdict: Verdict,
+    gravity: Gravity,
     /// The first scope to raise it.
     scope: String,
     count: usize,
@@ -41,21 +41,21 @@ impl<'a> Tally<'a> {
         expression.checks += 1;
     }
 
-    pub(super) fn object(&mut self, text: &Cel, scope: &str, issue: Issue, verdict: Verdict) {
+    pub(super) fn object(&mut self, text: &Cel, scope: &str, issue: Issue, gravity: Gravity) {
         let Some(expression) = self.0.get_mut(&std::ptr::from_ref(text)) else {
             return;
         };
         let key = (
             issue.span.start,
             issue.span.end,
-            verdict == Verdict::Doubtful,
+            gravity == Gravity::Doubtful,
         );
         let objection = expression
             .objections
             .entry(key)
             .or_insert_with(|| Objection {
                 issue,
-                verdict,
+                gravity,
                 scope: scope.to_owned(),
                 count: 0,
             });
@@ -66,15 +66,15 @@ impl<'a> Tally<'a> {
         for expression in self.0.into_values() {
             for objection in expression.objections.into_values() {
                 let problem = locate(expression.text, objection.issue);
-                match objection.verdict {
-                    Verdict::Doubtful => review.warn(problem),
+                match objection.gravity {
+                    Gravity::Doubtful => review.warn(problem),
                     _ if objection.count >= expression.checks => review.error(problem),
-                    Verdict::Wrong => {
+                    Gravity::Wrong => {
                         review.warn(
                             problem.with_note(format!("where it serves `{}`", objection.scope)),
                         );
                     }
-                    Verdict::Futile => {}
+                    Gravity::Futile => {}
                 }
             }
         }

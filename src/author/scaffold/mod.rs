@@ -5,11 +5,12 @@ mod starter;
 use std::fs;
 use std::path::Path;
 
-use crate::files::disk::{self, failed};
-use crate::files::{Files, MANIFEST, MAX_FILE_BYTES, SUM};
-use crate::pack::manifest::is_name;
-use crate::schema::{Definition, Schemas};
-use crate::{Error, yaml};
+use crate::Error;
+use crate::base::disk::{self, failed};
+use crate::base::text::is_dns_label;
+use crate::base::yaml;
+use crate::language::schema::{Definition, Schemas};
+use crate::supply::files::{Files, MANIFEST, MAX_FILE_BYTES, SUM};
 use starter::Starter;
 
 const TEMPLATES: [(&str, &str); 5] = [
@@ -63,12 +64,13 @@ fn pack_name(directory: &Path) -> Result<String, Error> {
         .to_lowercase();
     let words = given.split(|c: char| !c.is_ascii_alphanumeric());
     let name = Vec::from_iter(words.filter(|word| !word.is_empty())).join("-");
-    match is_name(&name) {
-        true => Ok(name),
-        false => Err(
+    if is_dns_label(&name) {
+        Ok(name)
+    } else {
+        Err(
             Error::invalid(format!("`{given}` makes no name for a pack"))
                 .with_hint("name the directory with up to 63 letters, digits and hyphens"),
-        ),
+        )
     }
 }
 

@@ -1,6 +1,6 @@
 //! Picks a first rule that suits a kind's schema.
 
-use crate::schema::Schema;
+use crate::language::schema::Schema;
 
 /// The parts of a rule and of its two fixtures that depend on the kind.
 pub(super) struct Starter {

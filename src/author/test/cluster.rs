@@ -5,15 +5,16 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde_json::Value;
 
 use crate::Error;
-use crate::action::Plan;
-use crate::files::Files;
-use crate::object::{Object, Projection};
-use crate::pack::Documents;
-use crate::pack::query::Form;
-use crate::query::{Facts, ObjectRef, Sample, StandIn, unknown};
-use crate::scan::Input;
-use crate::schema::split;
-use crate::yaml::{Ordered, Spanned};
+use crate::base::yaml::{Ordered, Spanned};
+use crate::engine::action::Plan;
+use crate::engine::query::{Facts, ObjectRef, Sample, StandIn};
+use crate::engine::scope::unknown;
+use crate::language::object::{Object, Projection};
+use crate::language::schema::split;
+use crate::runtime::scan::Input;
+use crate::supply::files::Files;
+use crate::supply::pack::Documents;
+use crate::supply::pack::query::Form;
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Cluster {

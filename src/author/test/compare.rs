@@ -3,13 +3,13 @@
 use serde_json::{Map, Value, json};
 
 use crate::Error;
-use crate::action::Refusal;
-use crate::check::Status;
-use crate::pack::Name;
-use crate::pack::test::{Expect, Expected};
-use crate::report::{Diagnosis, Finding, Report};
-use crate::rule::qualify;
-use crate::yaml::Spanned;
+use crate::base::yaml::Spanned;
+use crate::engine::action::Refusal;
+use crate::engine::check::Status;
+use crate::engine::report::{Diagnosis, Finding, Report};
+use crate::engine::rule::qualify;
+use crate::supply::pack::Name;
+use crate::supply::pack::test::{Expect, Expected};
 
 /// An error at `test` for each list under `expect` that is not as reported.
 pub(super) fn compare(

@@ -3,12 +3,12 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::Case;
-use crate::catalog::Catalog;
-use crate::object::Object;
-use crate::pack::test::Expect;
-use crate::pack::{Documents, Name};
-use crate::report::{ObjectRef, Report};
-use crate::rule::{Rule, qualify};
+use crate::engine::catalog::Catalog;
+use crate::engine::report::{ObjectRef, Report};
+use crate::engine::rule::{Rule, qualify};
+use crate::language::object::Object;
+use crate::supply::pack::test::Expect;
+use crate::supply::pack::{Documents, Name};
 
 #[derive(Debug, Default)]
 pub(super) struct Coverage {

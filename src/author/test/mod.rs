@@ -6,7 +6,6 @@
 mod cluster;
 mod compare;
 mod coverage;
-#[cfg(feature = "cli")]
 mod junit;
 mod report;
 mod scenario;
@@ -16,19 +15,18 @@ mod tests;
 use std::collections::BTreeSet;
 
 use coverage::Coverage;
-#[cfg(feature = "cli")]
 pub use junit::junit;
 pub use report::{Case, TestReport};
 use scenario::Scenario;
 
 use crate::Error;
-use crate::catalog::{Catalog, Pack, PackOptions};
-use crate::pack::Documents;
-use crate::pack::redaction::RedactionDocument;
-use crate::pack::test::TestDocument;
-use crate::redact::{Pattern, Redactor};
-use crate::source::Builtins;
-use crate::trust::Verified;
+use crate::base::redact::{Pattern, Redactor};
+use crate::engine::catalog::{Catalog, Pack, PackOptions};
+use crate::supply::pack::Documents;
+use crate::supply::pack::redaction::RedactionDocument;
+use crate::supply::pack::test::TestDocument;
+use crate::supply::source::Builtins;
+use crate::supply::trust::Verified;
 
 /// Runs the tests of `pack`.
 ///

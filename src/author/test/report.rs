@@ -41,20 +41,17 @@ impl TestReport {
     }
 
     /// Every case, passed or failed.
-    #[cfg(any(feature = "cli", test))]
     pub fn cases(&self) -> impl Iterator<Item = &Case> + Clone {
         self.written.iter().chain(&self.rules)
     }
 
     /// The pack's name.
-    #[cfg(feature = "cli")]
     pub fn pack(&self) -> &str {
         &self.pack
     }
 }
 
 /// As `celpack test -o json` prints it.
-#[cfg(feature = "cli")]
 impl serde::Serialize for TestReport {
     fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         use serde_json::json;

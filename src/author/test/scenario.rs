@@ -9,18 +9,19 @@ use super::cluster::Cluster;
 use super::compare::{compare, statuses};
 use super::coverage::Coverage;
 use crate::Error;
-use crate::action::{Plan, Refusal};
-use crate::catalog::{Catalog, Pass};
-use crate::check::State;
-use crate::object::Object;
-use crate::pack::Documents;
-use crate::pack::test::{Apply, Expect, Step, TestDocument};
-use crate::query::{ObjectRef, Snapshot, unknown};
-use crate::report::{Diagnosis, Report};
-use crate::rule::{Rule, qualify};
-use crate::time::Moment;
-use crate::trust::Verified;
-use crate::yaml::Spanned;
+use crate::base::time::Moment;
+use crate::base::yaml::Spanned;
+use crate::engine::action::{Plan, Refusal};
+use crate::engine::catalog::{Catalog, Pass};
+use crate::engine::check::State;
+use crate::engine::query::{ObjectRef, Snapshot};
+use crate::engine::report::{Diagnosis, Report};
+use crate::engine::rule::{Rule, qualify};
+use crate::engine::scope::unknown;
+use crate::language::object::Object;
+use crate::supply::pack::Documents;
+use crate::supply::pack::test::{Apply, Expect, Step, TestDocument};
+use crate::supply::trust::Verified;
 
 /// 2026-01-01T00:00:00Z.
 const DEFAULT_NOW: Duration = Duration::from_secs(1_767_225_600);
@@ -321,14 +322,16 @@ impl<'s> Scenario<'s> {
             now: self.now.0,
             first_seen: Some(&first_seen),
         };
-        let settled = at_once(
-            self.catalog
-                .settle(&objects, &mut cluster.facts(), &reader, pass),
-        )?;
+        let settled = at_once(self.catalog.evaluate_until_answered(
+            &objects,
+            &mut cluster.facts(),
+            &reader,
+            pass,
+        ))?;
         let mut report = self.catalog.report();
         settled
             .into_iter()
-            .for_each(|(_, examined)| report.add(examined.outcome));
+            .for_each(|(_, examined)| report.add(examined.results));
         Ok((objects, report.finish()))
     }
 

@@ -1,5 +1,5 @@
 use super::*;
-use crate::files::Files;
+use crate::supply::files::Files;
 
 const RULES: &str = "
 kind: Detection
@@ -156,7 +156,6 @@ fn a_redactions_examples_are_tried() {
 }
 
 #[test]
-#[cfg(feature = "cli")]
 fn cluster_text_stays_text_in_junit() {
     let test = expecting("[]").replace("name: bad", r#"name: "</failure>\e&""#);
     let xml = junit(&[report(RULES, &test)]);

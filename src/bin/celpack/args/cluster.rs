@@ -99,9 +99,10 @@ impl ConnectionArgs {
                 KubeconfigError::CurrentContextNotSet => "there is no current context".to_owned(),
                 error => return invalid(redact(&error.to_string())),
             };
-            invalid(message).with_hint(match contexts.is_empty() {
-                true => "no kubeconfig has any".to_owned(),
-                false => format!("--context is one of {}", contexts.join(", ")),
+            invalid(message).with_hint(if contexts.is_empty() {
+                "no kubeconfig has any".to_owned()
+            } else {
+                format!("--context is one of {}", contexts.join(", "))
             })
         })
     }

@@ -3,6 +3,7 @@
 use std::io;
 use std::path::Path;
 
+use celpack::internal;
 use celpack::object::Object;
 use celpack::scan::Input;
 use celpack::{Error, ErrorKind};
@@ -10,9 +11,9 @@ use celpack::{Error, ErrorKind};
 /// The one object in a file or, for `-`, on standard input.
 pub(crate) fn read(path: &Path) -> Result<Object, Error> {
     if path.as_os_str() != "-" {
-        return Object::from_path(path);
+        return internal::read_object(path);
     }
-    match &Input::reader("standard input", io::stdin()).values()?[..] {
+    match &internal::read_values(Input::reader("standard input", io::stdin()))?[..] {
         [object] => Object::from_value(object),
         all => Err(Error::new(
             ErrorKind::Invalid,

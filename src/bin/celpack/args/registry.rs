@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use celpack::Error;
 use celpack::config::Config;
-use celpack::internal::Reference;
+use celpack::internal::{self, Reference};
 use serde_json::json;
 
 #[derive(clap::Args)]
@@ -37,6 +37,6 @@ impl RegistryArgs {
             "pullSecret": self.pull_secret.as_deref().map(|path| path.to_string_lossy()),
         }]}))?;
         let file = self.config.as_ref().map(Config::from_path).transpose()?;
-        Ok(file.unwrap_or_default().extended(&flags))
+        Ok(internal::extended(file.unwrap_or_default(), &flags))
     }
 }

@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use celpack::Error;
 use celpack::action::Action;
 use celpack::catalog::{Catalog, Pack};
-use celpack::internal::{Summary, printable};
+use celpack::internal::{self, Summary, printable};
 use serde::Serialize;
 use serde_json::Value;
 
@@ -87,9 +87,7 @@ impl<'c> PackView<'c> {
             .actions()
             .map(|action| ActionView::new(action, true));
         let actions = granted.chain(
-            catalog
-                .ungranted_actions()
-                .map(|action| ActionView::new(action, false)),
+            internal::ungranted_actions(catalog).map(|action| ActionView::new(action, false)),
         );
         Self {
             name: manifest.name(),
@@ -98,7 +96,7 @@ impl<'c> PackView<'c> {
             content_digest: pack.content_digest().to_string(),
             signers: pack.verified().signers(),
             requires: manifest.requires().collect(),
-            summary: catalog.summary(pack),
+            summary: internal::summary(catalog, pack),
             actions: actions
                 .filter(|it| it.action.split('/').next() == Some(manifest.name()))
                 .collect(),
@@ -161,8 +159,7 @@ impl<'c> ActionView<'c> {
             irreversible: action.is_irreversible(),
             needs_approval: action.needs_approval(),
             params: action.params_schema(),
-            changes: action
-                .limits()
+            changes: internal::limits_in_words(action)
                 .map(|(path, bounds)| Change { path, bounds })
                 .collect(),
         }

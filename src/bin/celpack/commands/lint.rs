@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use celpack::Error;
 use celpack::author::Review;
-use celpack::internal::{lint_directory, printable, read_crds};
+use celpack::internal::{self, lint_directory, printable, read_crds};
 
 use crate::args::cluster::ConnectionArgs;
 use crate::output::{DIM, Format, GREEN, RED, YELLOW};
@@ -35,7 +35,7 @@ impl Args {
         let mut schemas = read_crds(&self.crds)?;
         if self.cluster {
             let cluster = self.connection.connect().await?;
-            cluster.add_schemas(&mut schemas).await?;
+            internal::add_schemas(&cluster, &mut schemas).await?;
         }
         let review = lint_directory(&self.directory, &schemas)?;
         self.output.print(&review, |out| print(out, &review))?;

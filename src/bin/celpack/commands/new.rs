@@ -40,11 +40,12 @@ impl Args {
 
 /// The line is meant to be pasted into a shell.
 fn shell_word(text: &str) -> String {
-    match text
+    if text
         .chars()
         .all(|c| c.is_alphanumeric() || "-_./".contains(c))
     {
-        true => text.to_owned(),
-        false => format!("'{}'", text.replace('\'', r"'\''")),
+        text.to_owned()
+    } else {
+        format!("'{}'", text.replace('\'', r"'\''"))
     }
 }

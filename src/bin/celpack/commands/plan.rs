@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use celpack::Error;
 use celpack::action::Refusal;
+use celpack::internal;
 use celpack::object::Object;
 use celpack::query::Snapshot;
 use celpack::scan::Input;
@@ -39,7 +40,7 @@ impl Args {
         let target = object::read(&self.object)?;
         let mut others = Vec::new();
         for path in self.with {
-            others.extend(Input::path(path).values()?);
+            others.extend(internal::read_values(Input::path(path))?);
         }
         let others: Snapshot = others
             .iter()

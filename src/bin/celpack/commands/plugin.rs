@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use celpack::internal::{Check, Outcome, Suite};
+use celpack::internal::{Check, CheckResult, Suite};
 use celpack::plugin::{Endpoint, Tls};
 use celpack::{Error, ErrorKind};
 use serde_json::{Value, json};
@@ -62,8 +62,12 @@ impl Args {
         let checks = args.suite()?.run(show).await?;
         printed?;
 
-        let [passed, failed, skipped] = [Outcome::Passed, Outcome::Failed, Outcome::Skipped]
-            .map(|outcome| checks.iter().filter(|it| it.outcome() == outcome).count());
+        let [passed, failed, skipped] = [
+            CheckResult::Passed,
+            CheckResult::Failed,
+            CheckResult::Skipped,
+        ]
+        .map(|outcome| checks.iter().filter(|it| it.outcome() == outcome).count());
         args.output.print(&json!({ "checks": checks }), |out| {
             writeln!(out, "\n{passed} passed, {failed} failed, {skipped} skipped")
         })?;
@@ -108,9 +112,9 @@ fn read(path: &Path) -> Result<Vec<u8>, Error> {
 
 fn print(check: &Check) -> Result<(), Error> {
     let (style, word) = match check.outcome() {
-        Outcome::Passed => (GREEN, "pass"),
-        Outcome::Failed => (RED, "FAIL"),
-        Outcome::Skipped => (DIM, "skip"),
+        CheckResult::Passed => (GREEN, "pass"),
+        CheckResult::Failed => (RED, "FAIL"),
+        CheckResult::Skipped => (DIM, "skip"),
     };
     let why = check.why().map(|why| format!("\n      {why}"));
     output::line(format_args!(

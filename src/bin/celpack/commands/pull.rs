@@ -4,7 +4,7 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use celpack::config::Config;
-use celpack::internal::Reference;
+use celpack::internal::{self, Reference};
 use celpack::{Error, ErrorKind};
 use clap::ArgGroup;
 use serde_json::json;
@@ -71,12 +71,13 @@ impl Args {
                     .with_hint("give --key, --issuer and --subject, or --config"),
             );
         }
-        let config = self.registry.config(&reference)?.extended(&self.trust()?);
-        let pulled = config.pull(&reference).await?;
+        let config = internal::extended(self.registry.config(&reference)?, &self.trust()?);
+        let pulled = internal::pull(&config, &reference).await?;
 
-        match self.layout {
-            true => pulled.write_layout(&self.directory)?,
-            false => pulled.write_files(&self.directory)?,
+        if self.layout {
+            pulled.write_layout(&self.directory)?
+        } else {
+            pulled.write_files(&self.directory)?
         }
         if !self.layout && !pulled.verifies_as_files() {
             output::warning(

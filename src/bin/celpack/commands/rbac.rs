@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use celpack::Error;
+use celpack::internal;
 use celpack::policy::{self, ServiceAccount};
 use celpack::scan::Input;
 use celpack::schema::Schemas;
@@ -36,7 +37,7 @@ impl Args {
             .unwrap_or(&self.service_account);
         let mut crds = Schemas::new();
         for path in self.crds {
-            let objects = Input::path(path).values()?;
+            let objects = internal::read_values(Input::path(path))?;
             let is_crd = |it: &&Value| it["kind"] == "CustomResourceDefinition";
             let mut found = objects.iter().filter(is_crd);
             found.try_for_each(|crd| crds.add_crd(crd))?;

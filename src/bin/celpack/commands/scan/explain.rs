@@ -2,16 +2,16 @@
 
 use std::io::{self, Write};
 
-use celpack::internal::{Part, Verdict, printable};
+use celpack::internal::{self, Part, RuleResult, printable};
 use celpack::report::Report;
 
 use crate::output::{BLUE, BOLD, GREEN, RED, YELLOW};
 
 pub(super) fn print(out: &mut dyn Write, rule: &str, report: &Report) -> io::Result<()> {
-    for explanation in report.explanations() {
+    for explanation in internal::explanations(report) {
         let style = match explanation.verdict() {
-            Verdict::Fired | Verdict::Failed => RED,
-            Verdict::Quiet => GREEN,
+            RuleResult::Fired | RuleResult::Failed => RED,
+            RuleResult::Quiet => GREEN,
             _ => YELLOW,
         };
         write!(out, "{BOLD}{}{BOLD:#}", explanation.object())?;
@@ -27,7 +27,7 @@ pub(super) fn print(out: &mut dyn Write, rule: &str, report: &Report) -> io::Res
         print_part(out, explanation.condition(), 1)?;
         writeln!(out)?;
     }
-    if report.explanations().is_empty() {
+    if internal::explanations(report).is_empty() {
         let why = "a detection needs an object of its kind, and a diagnosis a finding to explain";
         writeln!(out, "{} looked at nothing: {why}.\n", printable(rule))?;
     }

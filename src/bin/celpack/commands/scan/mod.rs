@@ -14,7 +14,7 @@ use celpack::catalog::Catalog;
 use celpack::cluster::prometheus::Prometheus;
 use celpack::cluster::watch::Watcher;
 use celpack::config::Config;
-use celpack::internal::check_namespace_name;
+use celpack::internal::{self, check_namespace_name};
 use celpack::query::Reader;
 use celpack::report::{Report, Severity};
 use celpack::scan::{Input, Scan};
@@ -113,16 +113,17 @@ impl Args {
         let config = self.catalog.config()?;
         let mut catalog = config.load().await?;
         if let Some(rule) = &self.explain {
-            catalog = catalog.explaining(rule)?;
+            catalog = internal::explaining(&catalog, rule)?;
         }
 
         let prometheus = self.prometheus.connect(&config)?;
         if self.watch {
             return self.watch(config, prometheus).await;
         }
-        let report = match self.cluster {
-            true => self.scan_cluster(&catalog, &prometheus).await?,
-            false => self.scan_files(&catalog, &prometheus).await?,
+        let report = if self.cluster {
+            self.scan_cluster(&catalog, &prometheus).await?
+        } else {
+            self.scan_files(&catalog, &prometheus).await?
         };
         self.output.print(&report, |out| match &self.explain {
             Some(rule) => explain::print(out, rule, &report),
@@ -168,7 +169,7 @@ impl Args {
         let bar = progress::Bar::new();
         let scan = cluster.scan(catalog, self.time.now());
         let scan = (namespace.into_iter()).fold(scan, |scan, name| scan.with_namespace(name));
-        scan.with_progress(|progress| bar.show(progress))
+        internal::with_progress(scan, |progress| bar.show(progress))
             .run(reader)
             .await
     }
@@ -192,7 +193,7 @@ impl Args {
             }
             inputs.push(stdin());
         }
-        let mut scan = Scan::new(catalog, self.time.now()).leaking();
+        let mut scan = internal::leaking(Scan::new(catalog, self.time.now()));
         if let Some(name) = &self.connection.namespace {
             scan = scan.with_namespace(name);
         }

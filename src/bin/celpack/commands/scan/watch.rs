@@ -78,9 +78,10 @@ impl Line<'_> {
             finding.reason()
         )?;
         let causes: Vec<_> = finding.diagnoses().iter().map(|it| it.cause()).collect();
-        match causes.is_empty() {
-            true => writeln!(out),
-            false => writeln!(out, " ({})", causes.join(", ")),
+        if causes.is_empty() {
+            writeln!(out)
+        } else {
+            writeln!(out, " ({})", causes.join(", "))
         }
     }
 }

@@ -1,0 +1,18 @@
+//! What any program needs: errors, text, time, quantities, files, YAML, redaction and HTTP.
+//!
+//! It imports no other wing.
+
+pub(crate) mod disk;
+pub(crate) mod duration;
+pub(crate) mod encoding;
+pub(crate) mod error;
+#[cfg(any(feature = "oci", feature = "prometheus"))]
+pub(crate) mod https;
+pub(crate) mod quantity;
+pub mod redact;
+#[cfg(any(feature = "kube", feature = "prometheus"))]
+pub(crate) mod retry;
+pub(crate) mod stored;
+pub(crate) mod text;
+pub(crate) mod time;
+pub(crate) mod yaml;

@@ -1,0 +1,351 @@
+//! Runs the rules, and answers the queries that they stop for.
+
+use std::time::SystemTime;
+
+use foldhash::HashSet;
+use rayon::prelude::*;
+use tracing::Instrument;
+
+use super::Catalog;
+use crate::engine::query::{Facts, Reader};
+use crate::engine::report::{Builder, Failure, ObjectReport, Report};
+use crate::engine::rule::{FirstSeen, Rule, Subject};
+use crate::engine::scope::{Dependencies, Surroundings};
+use crate::language::object::Object;
+
+/// The most times that a pass stops to answer queries, which bounds how long a chain of them is.
+pub(super) const MAX_ROUNDS: usize = 32;
+
+pub(super) const TOO_MANY_ROUNDS: &str = "the rules chain more than 32 queries";
+pub(super) const TOO_FEW_FIELDS: &str =
+    "the object was built for a catalog that reads fewer fields";
+
+/// Fewer objects than this are not worth handing to other threads.
+const PARALLEL_OBJECTS: usize = 256;
+
+/// What all the evaluations of one pass share.
+#[derive(Clone, Copy)]
+pub(crate) struct Pass<'p> {
+    pub(crate) now: SystemTime,
+    /// A watcher's memory. With it, the trails also have their topics.
+    pub(crate) first_seen: Option<FirstSeen<'p>>,
+}
+
+impl Pass<'_> {
+    pub(crate) fn at(now: SystemTime) -> Self {
+        Self {
+            now,
+            first_seen: None,
+        }
+    }
+
+    fn surroundings(self, facts: Option<&Facts>) -> Surroundings<'_> {
+        match self.first_seen {
+            Some(_) => Surroundings::new(facts, self.now).recording_topics(),
+            None => Surroundings::new(facts, self.now),
+        }
+    }
+}
+
+/// What the rules say of one object, and what they looked at.
+#[derive(Debug, Default)]
+pub(crate) struct Examined {
+    pub(crate) results: ObjectReport,
+    pub(crate) dependencies: Dependencies,
+    silent: Silent,
+}
+
+/// An evaluation of the object at some position, which may have stopped for queries.
+type Attempt<'o> = (usize, &'o Object, Box<Examined>);
+
+/// Which of an object's first 64 rules had nothing to say and needed nothing. More answers cannot
+/// change that, so they are not run again.
+#[derive(Clone, Copy, Debug, Default)]
+struct Silent(u64);
+
+impl Silent {
+    fn insert(&mut self, rule: usize) {
+        self.0 |= Self::bit(rule);
+    }
+
+    fn contains(self, rule: usize) -> bool {
+        self.0 & Self::bit(rule) != 0
+    }
+
+    fn bit(rule: usize) -> u64 {
+        if rule < 64 { 1 << rule } else { 0 }
+    }
+}
+
+impl Catalog {
+    /// Runs the rules on one object, with no I/O. Those that need a query are listed as skipped.
+    ///
+    /// ```
+    /// # use celpack::config::Config;
+    /// let catalog = Config::builtin().load_blocking()?;
+    /// let pod = catalog.projection().object_from_slice(br#"{
+    ///     "apiVersion": "v1", "kind": "Pod", "metadata": {"name": "web-1"},
+    ///     "status": {"phase": "Failed", "reason": "Evicted"}
+    /// }"#)?;
+    /// let report = catalog.detect(&pod, std::time::SystemTime::now());
+    /// assert_eq!(report.findings()[0].reason(), "Evicted");
+    /// # Ok::<(), celpack::Error>(())
+    /// ```
+    pub fn detect(&self, object: &Object, now: SystemTime) -> Report {
+        let mut report = self.report();
+        report.count(1);
+        let pass = Pass::at(now);
+        let examined = self.evaluate(object, pass.surroundings(None), pass, Silent::default());
+        report.add(examined.results);
+        report.finish()
+    }
+
+    /// Runs all rules on `objects`, with their diagnoses and plans. `reader` answers the queries,
+    /// each one once.
+    ///
+    /// Between reads this computes without yielding, on the current rayon pool where there are
+    /// many objects.
+    ///
+    /// ```
+    /// # use celpack::{config::Config, query::Snapshot};
+    /// # #[tokio::main(flavor = "current_thread")]
+    /// # async fn main() -> Result<(), celpack::Error> {
+    /// let catalog = Config::builtin().load().await?;
+    /// let service = catalog.projection().object_from_slice(br#"{
+    ///     "apiVersion": "v1", "kind": "Service", "metadata": {"name": "web", "namespace": "shop",
+    ///     "creationTimestamp": "2026-01-01T00:00:00Z"}, "spec": {"selector": {"app": "web"}}
+    /// }"#)?;
+    ///
+    /// // A cluster with nothing else in it.
+    /// let cluster = Snapshot::default().complete();
+    /// let report = catalog.examine(&[service], &cluster, std::time::SystemTime::now()).await;
+    /// assert_eq!(report.findings()[0].diagnoses()[0].cause(), "NoMatchingPods");
+    /// # Ok(())
+    /// # }
+    /// ```
+    pub async fn examine(
+        &self,
+        objects: &[Object],
+        reader: &impl Reader,
+        now: SystemTime,
+    ) -> Report {
+        let mut report = self.report();
+        report.count(objects.len());
+        let examined = self
+            .evaluate_until_answered(objects, &mut Facts::default(), reader, Pass::at(now))
+            .await;
+        examined
+            .into_iter()
+            .for_each(|(_, examined)| report.add(examined.results));
+        report.finish()
+    }
+
+    /// An empty report that already names the diagnoses which cannot run.
+    pub(crate) fn report(&self) -> Builder {
+        let mut report = Builder::default();
+        self.linked
+            .unlinked
+            .iter()
+            .for_each(|skipped| report.skip(skipped.clone()));
+        report
+    }
+
+    /// Evaluates each object until it needs nothing more, adding to `facts` what `reader` answers.
+    ///
+    /// Gives the positions of the objects that there is anything to say of, in order.
+    pub(crate) async fn evaluate_until_answered(
+        &self,
+        objects: &[Object],
+        facts: &mut Facts,
+        reader: &impl Reader,
+        pass: Pass<'_>,
+    ) -> Vec<(usize, Examined)> {
+        let span = tracing::debug_span!("examine", objects = objects.len());
+        let fresh = |(position, object)| (position, object, Silent::default());
+        let objects: Vec<_> = objects.iter().enumerate().map(fresh).collect();
+        let attempts = span.in_scope(|| self.round(&objects, facts, pass));
+        self.answer_and_reevaluate(attempts, facts, reader, pass)
+            .instrument(span)
+            .await
+    }
+
+    /// The rest of [`evaluate_until_answered`](Self::evaluate_until_answered), given the first [attempt](Self::attempt) at each object.
+    pub(crate) async fn answer_and_reevaluate(
+        &self,
+        mut attempts: Vec<Attempt<'_>>,
+        facts: &mut Facts,
+        reader: &impl Reader,
+        pass: Pass<'_>,
+    ) -> Vec<(usize, Examined)> {
+        let mut settled = Vec::with_capacity(attempts.len());
+        for round in 1..=MAX_ROUNDS {
+            let (mut needs, mut waiting) = (HashSet::default(), Vec::new());
+            for (position, object, examined) in std::mem::take(&mut attempts) {
+                if examined.dependencies.needs.is_empty() {
+                    settled.push((position, *examined));
+                } else {
+                    waiting.push((position, object, examined.silent));
+                    needs.extend(examined.dependencies.needs);
+                }
+            }
+            if waiting.is_empty() {
+                break;
+            }
+            let projection = &self.linked.reads.of_answers;
+            let needs = needs.into_iter().collect();
+            facts.fetch(needs, reader, projection, pass.now).await;
+            if round < MAX_ROUNDS {
+                attempts = self.round(&waiting, facts, pass);
+            } else {
+                let last = |(position, object, _)| (position, self.conclude(object, facts, pass));
+                settled.extend(waiting.into_iter().map(last));
+            }
+        }
+        settled.sort_by_cached_key(|(position, _)| *position);
+        settled
+    }
+
+    fn round<'o>(
+        &self,
+        objects: &[(usize, &'o Object, Silent)],
+        facts: &Facts,
+        pass: Pass<'_>,
+    ) -> Vec<Attempt<'o>> {
+        let attempt = |&(position, object, silent): &(usize, &'o Object, Silent)| {
+            let examined = self.attempt_again(object, facts, pass, silent)?;
+            Some((position, object, examined))
+        };
+        if objects.len() < PARALLEL_OBJECTS || rayon::current_num_threads() == 1 {
+            objects.iter().filter_map(attempt).collect()
+        } else {
+            objects.par_iter().filter_map(attempt).collect()
+        }
+    }
+
+    /// Runs the rules once, and gives `None` if there is nothing to say or to wait for. If the
+    /// trail has needs, there is no outcome.
+    pub(crate) fn attempt(
+        &self,
+        object: &Object,
+        facts: &Facts,
+        pass: Pass<'_>,
+    ) -> Option<Box<Examined>> {
+        self.attempt_again(object, facts, pass, Silent::default())
+    }
+
+    fn attempt_again(
+        &self,
+        object: &Object,
+        facts: &Facts,
+        pass: Pass<'_>,
+        silent: Silent,
+    ) -> Option<Box<Examined>> {
+        let surroundings = pass.surroundings(Some(facts)).until_answered();
+        let mut examined = self.evaluate(object, surroundings, pass, silent);
+        let Dependencies {
+            needs,
+            topics,
+            timed,
+        } = &examined.dependencies;
+        let is_watched = pass.first_seen.is_some() && (*timed || !topics.is_empty());
+        if !needs.is_empty() {
+            examined.results = ObjectReport::default();
+        } else if examined.results.is_empty() && !is_watched {
+            return None;
+        }
+        Some(Box::new(examined))
+    }
+
+    /// Runs the rules for the last time, whatever they still need.
+    fn conclude(&self, object: &Object, facts: &Facts, pass: Pass<'_>) -> Examined {
+        let mut examined = self.evaluate(
+            object,
+            pass.surroundings(Some(facts)),
+            pass,
+            Silent::default(),
+        );
+        if !examined.dependencies.needs.is_empty() {
+            let errors = &mut examined.results.errors;
+            errors.push(failure(object, TOO_MANY_ROUNDS));
+        }
+        examined
+    }
+
+    /// Runs the rules that are not `silent`. If the trail has needs, the outcome is incomplete.
+    fn evaluate(
+        &self,
+        object: &Object,
+        surroundings: Surroundings<'_>,
+        pass: Pass<'_>,
+        mut silent: Silent,
+    ) -> Examined {
+        let mut results = ObjectReport::default();
+        let (api_version, kind) = (object.api_version(), object.kind());
+        let mut rules = self.rules_for(api_version, kind).enumerate().peekable();
+        if rules.peek().is_none() || self.is_excluded(object) {
+            return Examined::default();
+        }
+        if !self.projection().admits(object) {
+            results.errors.push(failure(object, TOO_FEW_FIELDS));
+            return Examined {
+                results,
+                ..Examined::default()
+            };
+        }
+
+        let subject = Subject {
+            object,
+            is_secret: kind == "Secret" && object.group().is_empty(),
+            surroundings: &surroundings,
+            first_seen: pass.first_seen,
+            controllers: &self.linked.reads.controllers,
+        };
+        let mut run = |(index, rule): (usize, &Rule), results: &mut ObjectReport| {
+            let size = |results: &ObjectReport| results.len() + surroundings.needs();
+            if !silent.contains(index) {
+                let before = size(results);
+                rule.run(subject, results);
+                // A watcher must also learn what the silent rules looked at.
+                if size(results) == before && pass.first_seen.is_none() {
+                    silent.insert(index);
+                }
+            }
+        };
+        let is_fallback = |(_, rule): &(usize, &Rule)| rule.detection.fallback;
+        for rule in rules.clone().filter(|it| !is_fallback(it)) {
+            run(rule, &mut results);
+        }
+        // A fallback yields to any other finding, that of an earlier fallback too.
+        for fallback in rules.filter(is_fallback) {
+            if results.findings.is_empty() {
+                run(fallback, &mut results);
+            }
+        }
+        if let Some(id) = &self.explained {
+            let rules = self.rules_for(api_version, kind);
+            results.explanations = rules
+                .flat_map(|rule| rule.explain(id, subject, &results.findings))
+                .collect();
+        }
+        Examined {
+            results,
+            dependencies: surroundings.finish(),
+            silent,
+        }
+    }
+
+    fn is_excluded(&self, object: &Object) -> bool {
+        let excluded = self.excluded_namespaces();
+        !excluded.is_empty()
+            && object
+                .namespace()
+                .is_some_and(|name| excluded.contains(name))
+    }
+}
+
+fn failure(object: &Object, why: &str) -> Failure {
+    Failure {
+        object: Some(object.into()),
+        ..Failure::new(why.to_owned())
+    }
+}

@@ -1,0 +1,85 @@
+//! A scan keeps less than `examine` is given, and must say the same.
+
+use std::path::Path;
+
+use super::*;
+use crate::runtime::scan::{Input, Scan};
+use crate::supply::source::Builtins;
+
+fn scan(catalog: &Catalog, objects: &[Value]) -> Report {
+    let lines: Vec<_> = objects.iter().map(Value::to_string).collect();
+    let inputs = vec![Input::bytes("objects", lines.join("\n"))];
+    let scan = Scan::new(catalog, now()).complete();
+    scan.run(inputs, &()).now_or_never().unwrap().unwrap()
+}
+
+#[test]
+fn a_scan_agrees_with_examine_on_every_built_in_fixture() {
+    let packs = Builtins::standard();
+    let catalog = link(packs.names().map(|name| {
+        let verified = Verified::dangerously_unsigned(packs.files(name).unwrap())?;
+        Pack::compile(&verified, &PackOptions::unrestricted())
+    }));
+    let mut findings = 0;
+    for name in packs.names() {
+        let pack = Path::new(env!("CARGO_MANIFEST_DIR"))
+            .join("packs")
+            .join(name);
+        let objects = Input::path(pack.join("fixtures")).values().unwrap();
+        let report = scan(&catalog, &objects);
+        findings += report.findings().len();
+        assert_eq!(
+            to_json(&report),
+            to_json(&examine(&catalog, &objects)),
+            "{name}"
+        );
+    }
+    assert!(findings > 0);
+}
+
+#[test]
+fn a_scan_keeps_for_queries_only_what_they_read() {
+    let catalog = catalog(
+        &(query("pods", "list: {apiVersion: v1, kind: Pod}")
+            + &detection("own", "Pod", "when: has(object.own)")
+            + &detection(
+                "asks",
+                "Service",
+                "with: {pods: pods}\nwhen: has(pods[0].asked)",
+            )),
+    );
+    let objects = [
+        object("Pod", "a/pod", json!({"own": 1, "asked": 2})),
+        object("Service", "a/service", json!({})),
+    ];
+    assert_eq!(
+        found(&scan(&catalog, &objects)),
+        ["p/own pod", "p/asks service"]
+    );
+
+    let objects = project(&catalog, &objects);
+    let kept = catalog.as_answer(&objects[0]).unwrap();
+    assert_eq!(kept.to_json()["asked"], 2);
+    assert_eq!(kept.to_json().get("own"), None);
+    assert!(!catalog.projection().admits(&kept));
+    assert!(catalog.as_answer(&objects[1]).is_none());
+}
+
+#[test]
+fn every_rule_is_heard_when_one_of_many_waits() {
+    let rule = |number| match number % 35 {
+        0 => detection(&format!("r{number}"), "Pod", "when: 'true'"),
+        1 => detection(
+            &format!("r{number}"),
+            "Pod",
+            "with: {pods: pods}\nwhen: pods.size() > 0",
+        ),
+        _ => detection(&format!("r{number}"), "Pod", "when: 'false'"),
+    };
+    let rules: String = (0..72).map(rule).collect();
+    let catalog = catalog(&(query("pods", "list: {apiVersion: v1, kind: Pod}") + &rules));
+    assert_eq!(
+        found(&scan(&catalog, &[object("Pod", "a/pod", json!({}))])),
+        [0, 1, 35, 36, 70, 71].map(|number| format!("p/r{number} pod"))
+    );
+}

@@ -1,0 +1,190 @@
+//! One thing that is wrong, and why.
+
+use std::sync::Arc;
+use std::time::SystemTime;
+
+use schemars::JsonSchema;
+use serde::Serialize;
+use serde_json::Value;
+
+use super::{ObjectRef, Severity};
+use crate::base::time::Moment;
+use crate::engine::action::{Plan, Refusal};
+
+pub(crate) type Evidence = serde_json::Map<String, Value>;
+
+/// A detection that holds for one object, or for one item of it.
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Finding {
+    /// The same for as long as the rule, the object and the key are.
+    pub(crate) id: String,
+    pub(crate) rule: String,
+    pub(crate) reason: Arc<str>,
+    pub(crate) severity: Severity,
+    pub(crate) summary: Arc<str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) advice: Option<Arc<str>>,
+    pub(crate) object: ObjectRef,
+    /// The object's controller, or that one's own where it is known.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) owner: Option<ObjectRef>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) key: Option<String>,
+    pub(crate) evidence: Evidence,
+    pub(crate) pack_digest: Arc<str>,
+    pub(crate) diagnoses: Vec<Diagnosis>,
+    /// For a pending finding, when its `for` runs out.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) due_at: Option<Moment>,
+}
+
+impl Finding {
+    /// Stays the same across passes, restarts and reloads, while the rule, object and key do.
+    pub fn id(&self) -> &str {
+        &self.id
+    }
+
+    /// The detection, as `pack/name`.
+    pub fn rule(&self) -> &str {
+        &self.rule
+    }
+
+    /// One CamelCase word, fit for an Event's `reason`.
+    pub fn reason(&self) -> &str {
+        &self.reason
+    }
+
+    /// How much it matters.
+    pub fn severity(&self) -> Severity {
+        self.severity
+    }
+
+    /// The pack's fixed text.
+    pub fn summary(&self) -> &str {
+        &self.summary
+    }
+
+    /// What the pack advises, whatever the cause.
+    pub fn advice(&self) -> Option<&str> {
+        self.advice.as_deref()
+    }
+
+    /// The object that the rule looked at.
+    pub fn object(&self) -> &ObjectRef {
+        &self.object
+    }
+
+    /// The object's controller. For a Pod, it is the Deployment or CronJob where that is known.
+    pub fn owner(&self) -> Option<&ObjectRef> {
+        self.owner.as_ref()
+    }
+
+    /// Which item, for a rule with `forEach`.
+    pub fn key(&self) -> Option<&str> {
+        self.key.as_deref()
+    }
+
+    /// The values that the rule gives as evidence, by name.
+    pub fn evidence(&self) -> impl Iterator<Item = (&str, &Value)> {
+        entries(&self.evidence)
+    }
+
+    /// The content digest of the rule's pack.
+    pub fn pack_digest(&self) -> &str {
+        &self.pack_digest
+    }
+
+    /// The causes that hold. A pending finding has none.
+    pub fn diagnoses(&self) -> &[Diagnosis] {
+        &self.diagnoses
+    }
+
+    /// For a pending finding, when its `for` runs out.
+    pub fn due_at(&self) -> Option<SystemTime> {
+        self.due_at.map(|moment| moment.0)
+    }
+
+    /// What is to blame: the first culprit, else the owner, else the object.
+    pub(super) fn subject(&self) -> &ObjectRef {
+        let culprit = self.diagnoses.iter().find_map(Diagnosis::culprit);
+        culprit.or(self.owner()).unwrap_or(&self.object)
+    }
+}
+
+/// A cause of a [`Finding`].
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
+pub struct Diagnosis {
+    pub(crate) rule: String,
+    pub(crate) cause: Arc<str>,
+    pub(crate) summary: Arc<str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) advice: Option<Arc<str>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) culprit: Option<ObjectRef>,
+    pub(crate) evidence: Evidence,
+    #[serde(flatten)]
+    pub(crate) proposal: Option<Proposal>,
+    /// What was proposed, even if it was then refused, for a pack's tests to compare.
+    #[serde(skip)]
+    pub(crate) params: Option<Value>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub(crate) enum Proposal {
+    Plan(Box<Plan>),
+    Refused(Refusal),
+}
+
+impl Diagnosis {
+    /// The diagnosis, as `pack/name`.
+    pub fn rule(&self) -> &str {
+        &self.rule
+    }
+
+    /// One CamelCase word.
+    pub fn cause(&self) -> &str {
+        &self.cause
+    }
+
+    /// The pack's fixed text.
+    pub fn summary(&self) -> &str {
+        &self.summary
+    }
+
+    /// What the pack advises a person to do.
+    pub fn advice(&self) -> Option<&str> {
+        self.advice.as_deref()
+    }
+
+    /// The object to blame.
+    pub fn culprit(&self) -> Option<&ObjectRef> {
+        self.culprit.as_ref()
+    }
+
+    /// The values that the rule gives as evidence, by name.
+    pub fn evidence(&self) -> impl Iterator<Item = (&str, &Value)> {
+        entries(&self.evidence)
+    }
+
+    /// The bounded change that would remove the cause.
+    pub fn plan(&self) -> Option<&Plan> {
+        match &self.proposal {
+            Some(Proposal::Plan(plan)) => Some(plan),
+            _ => None,
+        }
+    }
+
+    /// Why the plan that the rule proposes was withheld.
+    pub fn refused(&self) -> Option<&Refusal> {
+        match &self.proposal {
+            Some(Proposal::Refused(refusal)) => Some(refusal),
+            _ => None,
+        }
+    }
+}
+
+fn entries(evidence: &Evidence) -> impl Iterator<Item = (&str, &Value)> {
+    evidence.iter().map(|(name, value)| (name.as_str(), value))
+}

@@ -1,0 +1,108 @@
+//! What a pass over some objects found, and what it could not see.
+//!
+//! Every type here serialises to the JSON that `celpack scan -o json` prints. All text that came
+//! from a cluster has been redacted and cut to size.
+
+mod builder;
+pub(crate) mod explanation;
+mod finding;
+mod gap;
+mod problem;
+
+use std::time::SystemTime;
+
+use schemars::JsonSchema;
+use serde::Serialize;
+
+pub(crate) use builder::{Builder, ObjectReport};
+pub(crate) use explanation::{Explanation, RuleResult};
+pub use finding::{Diagnosis, Finding};
+pub(crate) use finding::{Evidence, Proposal};
+pub use gap::{Failure, Inactive, Skipped};
+pub use problem::Problem;
+
+use crate::base::time::Moment;
+use crate::engine::action::Plan;
+pub use crate::engine::query::ObjectRef;
+pub use crate::supply::pack::detection::Severity;
+
+/// The result of one pass. The same input at the same time gives the same report.
+#[derive(Clone, Debug, Default, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Report {
+    /// How many objects were read.
+    objects: usize,
+    /// Worst first.
+    findings: Vec<Finding>,
+    /// Findings whose `for` has not run out.
+    pending: Vec<Finding>,
+    /// Rules whose source of data is missing.
+    skipped: Vec<Skipped>,
+    /// What could not be read or evaluated.
+    errors: Vec<Failure>,
+    /// Packs whose `requires` the cluster does not serve.
+    inactive: Vec<Inactive>,
+    /// The findings, grouped by what is to blame.
+    problems: Vec<Problem>,
+    /// When the first pending finding falls due.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    look_again_at: Option<Moment>,
+    /// With `--explain`, how the rule came out on each object.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[schemars(default)]
+    explanations: Vec<Explanation>,
+}
+
+impl Report {
+    /// How many objects were read.
+    pub fn objects(&self) -> usize {
+        self.objects
+    }
+
+    /// What is wrong, worst first.
+    pub fn findings(&self) -> &[Finding] {
+        &self.findings
+    }
+
+    /// What is wrong, but has not been for as long as its rule's `for`.
+    pub fn pending(&self) -> &[Finding] {
+        &self.pending
+    }
+
+    /// Rules that did not run, because a source of data is missing.
+    pub fn skipped(&self) -> &[Skipped] {
+        &self.skipped
+    }
+
+    /// What could not be read or evaluated. With any of these, no finding does not mean healthy.
+    pub fn errors(&self) -> &[Failure] {
+        &self.errors
+    }
+
+    /// Packs that did not run, because the cluster does not serve what they require.
+    pub fn inactive(&self) -> &[Inactive] {
+        &self.inactive
+    }
+
+    /// The findings, grouped by culprit or else by owner, worst first.
+    pub fn problems(&self) -> &[Problem] {
+        &self.problems
+    }
+
+    /// How a rule came out on each object, from a catalog that is
+    /// [`explaining`](crate::engine::catalog::Catalog::explaining) it.
+    pub(crate) fn explanations(&self) -> &[Explanation] {
+        &self.explanations
+    }
+
+    /// The proposed plans, one for each target and field.
+    pub fn plans(&self) -> impl Iterator<Item = &Plan> {
+        let diagnoses = self.findings.iter().flat_map(Finding::diagnoses);
+        diagnoses.filter_map(Diagnosis::plan)
+    }
+
+    /// When the first pending finding falls due.
+    pub fn look_again_at(&self) -> Option<SystemTime> {
+        self.look_again_at.map(|moment| moment.0)
+    }
+}

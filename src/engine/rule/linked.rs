@@ -1,0 +1,175 @@
+//! A detection and its diagnoses, as one catalog links them, run on one object.
+
+use std::sync::Arc;
+
+use super::meters::Meters;
+use super::{Cause, Detection, Recorder, Subject};
+use crate::base::time::Moment;
+use crate::engine::query::{ObjectRef, top_controller};
+use crate::engine::report::{Finding, ObjectReport};
+use crate::engine::scope::{Frame, Permissions, Stop};
+use crate::language::cel::Arena;
+use crate::language::schema::split;
+use crate::supply::files::Digest;
+
+/// The most findings that one rule gives for one object.
+const MAX_FINDINGS: usize = 1000;
+
+/// What it costs to word and redact the failure of one item.
+const FAILURE_COST: u64 = 200;
+
+#[derive(Debug)]
+pub(crate) struct Rule {
+    pub(crate) detection: Arc<Detection>,
+    pub(crate) permissions: Arc<Permissions>,
+    pub(crate) causes: Vec<Cause>,
+    pack_digest: Arc<str>,
+    meters: Meters,
+}
+
+/// A finding, and the position of its item.
+pub(super) type Hit = (usize, Finding);
+
+impl Rule {
+    pub(crate) fn new(
+        detection: Arc<Detection>,
+        pack_digest: Digest,
+        permissions: Arc<Permissions>,
+    ) -> Self {
+        let meters = Meters::new(&detection.id);
+        Self {
+            detection,
+            permissions,
+            causes: Vec::new(),
+            pack_digest: pack_digest.to_string().into(),
+            meters,
+        }
+    }
+
+    /// The ids of the detection and of its diagnoses.
+    pub(crate) fn ids(&self) -> impl Iterator<Item = &str> {
+        let causes = self.causes.iter().map(|cause| cause.diagnosis.id.as_str());
+        [self.detection.id.as_str()].into_iter().chain(causes)
+    }
+
+    /// Adds the rule's findings on the subject to `said`, and what kept it from any.
+    #[inline]
+    pub(crate) fn run(&self, subject: Subject<'_>, results: &mut ObjectReport) {
+        let mut hits = self.detect(subject, results);
+        if !hits.is_empty() {
+            super::cause::diagnose(self, subject, &mut hits, results);
+            results
+                .findings
+                .extend(hits.into_iter().map(|(_, finding)| finding));
+        }
+    }
+
+    #[inline]
+    pub(super) fn detect(&self, subject: Subject<'_>, results: &mut ObjectReport) -> Vec<Hit> {
+        let detection = &*self.detection;
+        let arena = Arena::default();
+        let frame = subject.frame(&arena, &detection.scope, &self.permissions);
+        let mut recorder =
+            subject.recorder(&detection.id, &self.permissions, &self.meters, results);
+
+        let mut hits = Vec::new();
+        let mut run = || {
+            subject.permit(&self.permissions)?;
+            let items = detection.items(&frame)?;
+            for index in 0..items.len() {
+                items.select(index, &frame);
+                let found = frame.test(&detection.when).and_then(|holds| {
+                    holds
+                        .then(|| self.finding(subject, &frame, index, &hits, &mut recorder))
+                        .transpose()
+                });
+                match found {
+                    Ok(found) => hits.extend(found.map(|finding| (index, finding))),
+                    Err(stop @ Stop::Exhausted(_)) => return Err(stop),
+                    Err(stop @ (Stop::Waiting | Stop::Skipped(_))) => recorder.stopped(&stop),
+                    // One bad item does not hide the others.
+                    Err(stop) => {
+                        recorder.stopped(&stop);
+                        frame.at(&detection.when, frame.cx.charge(FAILURE_COST))?;
+                    }
+                }
+            }
+            Ok(())
+        };
+        if let Err(stop) = run() {
+            recorder.stopped(&stop);
+        }
+        self.meters.evaluated(frame.cx.cost_used());
+        hits
+    }
+
+    #[cold]
+    fn finding<'a>(
+        &'a self,
+        subject: Subject<'_>,
+        frame: &Frame<'a>,
+        index: usize,
+        earlier: &[Hit],
+        recorder: &mut Recorder<'_>,
+    ) -> Result<Finding, Stop> {
+        if earlier.len() == MAX_FINDINGS {
+            let why = format!("a rule gives at most {MAX_FINDINGS} findings for one object");
+            return Err(Stop::Exhausted(why));
+        }
+        let detection = &*self.detection;
+        let object = ObjectRef::from(subject.object);
+        let key = detection.key(frame, index)?;
+        let repeat = earlier
+            .iter()
+            .filter(|(_, finding)| finding.key == key)
+            .count();
+        let owner = top_controller(subject.surroundings, subject.object, subject.controllers);
+        let id = if subject.surroundings.is_moot() && subject.first_seen.is_none() {
+            String::new()
+        } else {
+            identify(&detection.id, &object, key.as_deref(), repeat)
+        };
+
+        let now = Moment(subject.surroundings.now());
+        let due_at = detection.hold_for.map(|duration| {
+            let first_seen = || subject.first_seen?(&id).map(Moment);
+            Ok(detection
+                .since(frame)?
+                .or_else(first_seen)
+                .unwrap_or(now)
+                .after(duration))
+        });
+        Ok(Finding {
+            due_at: due_at.transpose()?.filter(|due_at| *due_at > now),
+            id,
+            rule: detection.id.clone(),
+            reason: detection.wording.word.clone(),
+            severity: detection.severity,
+            summary: detection.wording.summary.clone(),
+            advice: detection.wording.advice.clone(),
+            owner,
+            object,
+            key,
+            evidence: detection.evidence.gather(frame, recorder),
+            pack_digest: self.pack_digest.clone(),
+            diagnoses: Vec::new(),
+        })
+    }
+}
+
+/// A finding's id. Watchers store it, so the recipe must not change.
+fn identify(rule: &str, object: &ObjectRef, key: Option<&str>, repeat: usize) -> String {
+    let group = split(object.api_version()).0;
+    let place = (
+        group,
+        object.kind(),
+        object.namespace(),
+        object.name(),
+        object.uid(),
+    );
+    // Strings and numbers always serialise.
+    let recipe = serde_json::to_vec(&(rule, place, key, repeat)).unwrap_or_default();
+    let mut id = Digest::of(recipe).hex();
+    id.truncate(32);
+    id
+}

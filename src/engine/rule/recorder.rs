@@ -1,0 +1,64 @@
+//! Notes why a rule gave no result. This is the exit at which its messages are redacted.
+
+use super::meters::Meters;
+use crate::engine::report::{Failure, ObjectReport, Skipped};
+use crate::engine::scope::{Permissions, Stop};
+use crate::language::object::Object;
+
+pub(crate) const MAX_MESSAGE_BYTES: usize = 1024;
+
+/// The most errors that are reported for one object, which may have many items that all fail.
+const MAX_ERRORS: usize = 64;
+
+/// Where one rule's gaps on one object go.
+pub(crate) struct Recorder<'r> {
+    pub(super) rule: &'r str,
+    pub(super) object: &'r Object,
+    pub(super) permissions: &'r Permissions,
+    pub(super) meters: &'r Meters,
+    pub(super) results: &'r mut ObjectReport,
+}
+
+impl Recorder<'_> {
+    /// Records why the rule could not be evaluated.
+    pub(super) fn stopped(&mut self, stop: &Stop) {
+        let message = || {
+            self.permissions
+                .redactor
+                .redact_within(&stop.to_string(), MAX_MESSAGE_BYTES)
+        };
+        match stop {
+            Stop::Waiting => {}
+            Stop::Skipped(_) if self.results.skipped.iter().any(|it| it.rule == self.rule) => {}
+            Stop::Skipped(_) => self.results.skipped.push(Skipped {
+                rule: self.rule.to_owned(),
+                why: message(),
+            }),
+            Stop::Blind(_) | Stop::Fault(_) | Stop::Exhausted(_) => {
+                let failure = Failure {
+                    rule: Some(self.rule.to_owned()),
+                    object: Some(self.object.into()),
+                    of_source: matches!(stop, Stop::Blind(_)),
+                    ..Failure::new(message())
+                };
+                self.meters.errors.increment(1);
+                tracing::debug!(rule = self.rule, %failure, "a rule failed");
+                let errors = &mut self.results.errors;
+                let of_this_rule = errors.iter().filter(|it| it.rule == failure.rule).count();
+                if of_this_rule < MAX_ERRORS && !errors.contains(&failure) {
+                    errors.push(failure);
+                }
+            }
+        }
+    }
+
+    /// Unwraps a part that a result can do without. A missing source loses it silently.
+    pub(super) fn optional<T>(&mut self, part: Result<Option<T>, Stop>) -> Option<T> {
+        part.unwrap_or_else(|stop| {
+            if !matches!(stop, Stop::Skipped(_)) {
+                self.stopped(&stop);
+            }
+            None
+        })
+    }
+}

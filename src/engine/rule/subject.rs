@@ -1,0 +1,69 @@
+//! One object, and what surrounds its evaluation.
+
+use std::time::SystemTime;
+
+use super::Recorder;
+use super::meters::Meters;
+use crate::engine::query::Resource;
+use crate::engine::report::ObjectReport;
+use crate::engine::scope::{Access, Frame, Permissions, Scope, Stop, Surroundings};
+use crate::language::cel::Arena;
+use crate::language::object::Object;
+
+/// When a watcher first saw the finding with this id.
+pub(crate) type FirstSeen<'m> = &'m (dyn Fn(&str) -> Option<SystemTime> + Sync);
+
+#[derive(Clone, Copy)]
+pub(crate) struct Subject<'s> {
+    pub(crate) object: &'s Object,
+    pub(crate) is_secret: bool,
+    pub(crate) surroundings: &'s Surroundings<'s>,
+    pub(crate) first_seen: Option<FirstSeen<'s>>,
+    /// Kinds of controller that the catalog lists anyway, and so can name the owner of.
+    pub(crate) controllers: &'s [Resource],
+}
+
+impl<'s> Subject<'s> {
+    #[inline]
+    pub(super) fn frame(
+        self,
+        arena: &'s Arena,
+        scope: &'s Scope,
+        permissions: &'s Permissions,
+    ) -> Frame<'s> {
+        Frame::new(
+            arena,
+            scope,
+            self.surroundings,
+            permissions,
+            self.object.into(),
+        )
+    }
+
+    #[inline]
+    pub(super) fn recorder(
+        self,
+        rule: &'s str,
+        permissions: &'s Permissions,
+        meters: &'s Meters,
+        results: &'s mut ObjectReport,
+    ) -> Recorder<'s> {
+        Recorder {
+            rule,
+            object: self.object,
+            permissions,
+            meters,
+            results,
+        }
+    }
+
+    /// Whether a pack with this clearance may look at the object at all.
+    #[inline]
+    pub(super) fn permit(self, permissions: &Permissions) -> Result<(), Stop> {
+        if self.is_secret {
+            permissions.require(Access::SecretMetadata)
+        } else {
+            Ok(())
+        }
+    }
+}

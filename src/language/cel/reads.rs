@@ -1,0 +1,334 @@
+//! Works out which fields of which objects some expressions can read.
+//!
+//! Each value is described by where it may have come from. Reaching a place keeps its surface: its
+//! type and, of a scalar, its content. Whatever could look deeper keeps all that lies under it.
+
+use std::collections::BTreeSet;
+
+use super::ast::{Ast, Comprehension, Expr, Kind, Literal, LoopForm, Name, Operator};
+use super::function::{Reading, Style};
+use super::library;
+use crate::language::object::{Fields, Step};
+
+/// Past these, the analysis keeps a value whole instead of following it.
+const MAX_SOURCES: usize = 64;
+const MAX_STEPS: usize = 24;
+
+/// Where a value may have come from. The default is "from no object". An optional has the origin
+/// of what it holds.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Origin(BTreeSet<Source>);
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+struct Source {
+    root: usize,
+    path: Vec<Step>,
+    /// How many lists or maps an expression has put around it.
+    wrappers: usize,
+}
+
+impl Origin {
+    /// A whole object. The caller numbers the objects, from 0.
+    pub(crate) fn root(root: usize) -> Self {
+        Self(BTreeSet::from([Source {
+            root,
+            path: Vec::new(),
+            wrappers: 0,
+        }]))
+    }
+
+    /// A list of such values, or a map with them as its values.
+    #[must_use]
+    pub(crate) fn in_list(self) -> Self {
+        let wrap = |source: Source| Source {
+            wrappers: source.wrappers + 1,
+            ..source
+        };
+        Self(self.0.into_iter().map(wrap).collect())
+    }
+}
+
+/// The fields read so far from each root.
+#[derive(Debug, Default)]
+pub(crate) struct Reads(Vec<Fields>);
+
+impl Reads {
+    /// Notes what `ast` reads, and gives the origin of its result. Of that result only the surface
+    /// is kept, unless it is [consumed](Self::consume).
+    pub(crate) fn follow(&mut self, ast: &Ast, variable: &dyn Fn(&str) -> Origin) -> Origin {
+        let mut walk = Walk {
+            reads: self,
+            variable,
+            locals: Vec::new(),
+        };
+        walk.origin(&ast.root)
+    }
+
+    /// Keeps all of a value.
+    pub(crate) fn consume(&mut self, origin: &Origin) {
+        origin
+            .0
+            .iter()
+            .for_each(|source| self.keep(source, Fields::all()));
+    }
+
+    /// Keeps all of a value that names an object, unless it is one: those keep their identity.
+    pub(crate) fn identify(&mut self, origin: &Origin) {
+        let is_part = |source: &&Source| source.wrappers > 0 || !source.path.is_empty();
+        for source in origin.0.iter().filter(is_part) {
+            self.keep(source, Fields::all());
+        }
+    }
+
+    /// Any element of a list, or any value of a map.
+    pub(crate) fn element(&mut self, origin: &Origin) -> Origin {
+        self.step(origin, &Step::Each)
+    }
+
+    fn field(&mut self, origin: &Origin, name: &str) -> Origin {
+        self.step(origin, &Step::Field(name.to_owned()))
+    }
+
+    pub(crate) fn fields(&self, root: usize) -> Fields {
+        self.0.get(root).cloned().unwrap_or_default()
+    }
+
+    /// A value that is one of several.
+    pub(crate) fn either(&mut self, origins: impl IntoIterator<Item = Origin>) -> Origin {
+        let any = Origin(origins.into_iter().flat_map(|origin| origin.0).collect());
+        if any.0.len() <= MAX_SOURCES {
+            return any;
+        }
+        self.consume(&any);
+        Origin::default()
+    }
+
+    fn step(&mut self, origin: &Origin, step: &Step) -> Origin {
+        let mut reached = Origin::default();
+        for mut source in origin.0.iter().cloned() {
+            if source.wrappers > 0 {
+                source.wrappers -= 1;
+            } else if source.path.len() < MAX_STEPS {
+                source.path.push(step.clone());
+                self.keep(&source, Fields::default());
+            } else {
+                self.keep(&source, Fields::all());
+                continue;
+            }
+            reached.0.insert(source);
+        }
+        reached
+    }
+
+    fn along(&mut self, origin: &Origin, dotted: &str) -> Origin {
+        let steps = dotted.split('.').filter(|name| !name.is_empty());
+        steps.fold(origin.clone(), |origin, name| match name {
+            "*" => self.element(&origin),
+            _ => self.field(&origin, name),
+        })
+    }
+
+    fn keep(&mut self, source: &Source, leaf: Fields) {
+        if self.0.len() <= source.root {
+            self.0.resize_with(source.root + 1, Fields::default);
+        }
+        if let Some(fields) = self.0.get_mut(source.root) {
+            fields.merge(&Fields::at(&source.path, leaf));
+        }
+    }
+}
+
+struct Walk<'w> {
+    reads: &'w mut Reads,
+    variable: &'w dyn Fn(&str) -> Origin,
+    locals: Vec<(&'w Name, Origin)>,
+}
+
+impl<'w> Walk<'w> {
+    fn origin(&mut self, expr: &'w Expr) -> Origin {
+        match &expr.kind {
+            Kind::Ident(name) => match self.locals.iter().rfind(|(local, _)| local.text == *name) {
+                Some((_, origin)) => origin.clone(),
+                None => (self.variable)(name.trim_start_matches('.')),
+            },
+            Kind::Select { operand, field, .. } => self.select(operand, &field.text),
+            Kind::Has { operand, field } => {
+                self.select(operand, &field.text);
+                Origin::default()
+            }
+            Kind::Index { operand, index, .. } => self.index(operand, index),
+            Kind::Call {
+                target,
+                function,
+                args,
+            } => self.call(target.as_deref(), function, args),
+            Kind::List(elements) => self.either(elements.iter().map(|it| &it.value)).in_list(),
+            Kind::Map(entries) => {
+                self.either(entries.iter().map(|(key, _)| key));
+                self.either(entries.iter().map(|(_, it)| &it.value))
+                    .in_list()
+            }
+            Kind::Binary {
+                operator,
+                left,
+                right,
+            } => self.binary(*operator, left, right),
+            Kind::Conditional {
+                condition,
+                then,
+                otherwise,
+            } => {
+                self.origin(condition);
+                self.either([&**then, otherwise])
+            }
+            Kind::Comprehension(each) => self.comprehension(each),
+            Kind::Bind {
+                variable,
+                value,
+                body,
+                ..
+            } => {
+                let value = self.origin(value);
+                self.locals.push((variable, value));
+                let body = self.origin(body);
+                self.locals.pop();
+                body
+            }
+            Kind::Literal(_) | Kind::Not(_) | Kind::Negate(_) | Kind::And(_) | Kind::Or(_) => {
+                expr.kind.for_each_child(|child| drop(self.origin(child)));
+                Origin::default()
+            }
+        }
+    }
+
+    fn either(&mut self, exprs: impl IntoIterator<Item = &'w Expr>) -> Origin {
+        let origins = self.origins(exprs);
+        self.reads.either(origins)
+    }
+
+    fn origins(&mut self, exprs: impl IntoIterator<Item = &'w Expr>) -> Vec<Origin> {
+        let mut origins = Vec::new();
+        for expr in exprs {
+            origins.push(self.origin(expr));
+        }
+        origins
+    }
+
+    fn select(&mut self, operand: &'w Expr, name: &str) -> Origin {
+        let operand = self.origin(operand);
+        self.reads.field(&operand, name)
+    }
+
+    fn index(&mut self, operand: &'w Expr, index: &'w Expr) -> Origin {
+        if let Kind::Literal(Literal::String(key)) = &index.kind {
+            return self.select(operand, key);
+        }
+        self.origin(index);
+        let operand = self.origin(operand);
+        self.reads.element(&operand)
+    }
+
+    fn binary(&mut self, operator: Operator, left: &'w Expr, right: &'w Expr) -> Origin {
+        let has_scalar = is_scalar(left) || is_scalar(right);
+        match operator {
+            Operator::In if matches!(left.kind, Kind::Literal(Literal::String(_))) => {
+                self.index(right, left);
+            }
+            Operator::In => {
+                let (wanted, among) = (self.origin(left), self.origin(right));
+                let elements = self.reads.element(&among);
+                if !has_scalar {
+                    self.reads.consume(&wanted);
+                    self.reads.consume(&elements);
+                }
+            }
+            _ => {
+                let operands = self.either([left, right]);
+                match operator {
+                    Operator::Add if !has_scalar => return self.reads.element(&operands).in_list(),
+                    Operator::Equal | Operator::NotEqual if !has_scalar => {
+                        self.reads.consume(&operands)
+                    }
+                    _ => {}
+                }
+            }
+        }
+        Origin::default()
+    }
+
+    fn comprehension(&mut self, each: &'w Comprehension) -> Origin {
+        let range = self.origin(&each.range);
+        // Over a map, a lone variable is a key. To treat it as a value only keeps more.
+        let element = self.reads.element(&range);
+        let outer = self.locals.len();
+        self.locals.push((&each.first, Origin::default()));
+        self.locals
+            .push((each.second.as_ref().unwrap_or(&each.first), element.clone()));
+        self.origins(&each.filter);
+        let body = self.origin(&each.body);
+        self.locals.truncate(outer);
+        match each.form {
+            LoopForm::All | LoopForm::Exists | LoopForm::ExistsOne => Origin::default(),
+            LoopForm::Filter | LoopForm::SortBy => element.in_list(),
+            LoopForm::Map | LoopForm::TransformMap => body.in_list(),
+            LoopForm::TransformMapEntry => self.reads.element(&body).in_list(),
+        }
+    }
+
+    fn call(&mut self, target: Option<&'w Expr>, name: &Name, args: &'w [Expr]) -> Origin {
+        let args = self.origins(target.into_iter().chain(args));
+        let function = library::find(&name.text, Style::of_call(target.is_some()));
+        apply(
+            self.reads,
+            function.map_or(Reading::Whole, |function| function.reads),
+            args,
+        )
+    }
+}
+
+fn apply(reads: &mut Reads, reading: Reading, args: Vec<Origin>) -> Origin {
+    if let (Reading::Paths { needs, returns }, [first, others @ ..]) = (reading, &*args) {
+        others.iter().for_each(|other| reads.consume(other));
+        for path in needs {
+            let needed = reads.along(first, path);
+            reads.consume(&needed);
+        }
+        let returned: Vec<_> = returns
+            .iter()
+            .map(|path| reads.along(first, path))
+            .collect();
+        return reads.either(returned);
+    }
+
+    let any = reads.either(args);
+    match reading {
+        Reading::Whole | Reading::Paths { .. } => reads.consume(&any),
+        Reading::Surface => {}
+        Reading::Size => drop(reads.element(&any)),
+        Reading::Passes => return any,
+        Reading::PassesBySize => {
+            reads.element(&any);
+            return any;
+        }
+        Reading::Element => return reads.element(&any),
+        Reading::Elements => return reads.element(&any).in_list(),
+    }
+    Origin::default()
+}
+
+/// Whether the result, if there is one, is certainly no list or map.
+fn is_scalar(expr: &Expr) -> bool {
+    match &expr.kind {
+        Kind::Binary {
+            operator: Operator::Add,
+            left,
+            right,
+        } => is_scalar(left) || is_scalar(right),
+        Kind::Literal(_)
+        | Kind::Binary { .. }
+        | Kind::Has { .. }
+        | Kind::Not(_)
+        | Kind::Negate(_) => true,
+        _ => false,
+    }
+}

@@ -1,0 +1,260 @@
+use serde_json::{Value, json};
+
+use super::*;
+
+fn keeping(paths: &[&str]) -> Fields {
+    let mut fields = Fields::default();
+    for path in paths {
+        fields.add(&path.split('.').collect::<Vec<_>>());
+    }
+    fields
+}
+
+fn pods(paths: &[&str]) -> Projection {
+    Projection::new([("", "Pod", &keeping(paths))], &Fields::default())
+}
+
+/// A Pod with one more field, `x`.
+fn pod_with(x: &[u8]) -> Vec<u8> {
+    [br#"{"apiVersion":"v1","kind":"Pod","x":"#, x, b"}"].concat()
+}
+
+#[test]
+fn json_is_accepted_and_read_as_serde_json_does_whether_kept_or_skipped() {
+    let sample = r#"{"b": [0, -0, 1.5e+3, -12, 9223372036854775807, true, false, {}, []],
+        "a\u0062": "tab\t \"é\" \ud83d\ude00 and more than eight bytes", "name": {"b": 1, "b": [[2]]}}"#;
+    let noise = b"\"\\{}[],:-+.0189eEudn \n\x00\x1f\x7f\x80\xc3\xff";
+    let mut rng = fastrand::Rng::with_seed(1);
+    let mut accepted = 0;
+    for _ in 0..20_000 {
+        let mut x = sample.as_bytes().to_vec();
+        let at = rng.usize(..x.len() - 2);
+        let replacement = rng.choice(noise).copied().filter(|_| rng.u8(..4) > 0);
+        x.splice(at..at + rng.usize(..3), replacement);
+        let json = pod_with(&x);
+        let shown = String::from_utf8_lossy(&json);
+
+        let expected = serde_json::from_slice::<Value>(&json);
+        let kept = Object::from_slice(&json);
+        let skipped = pods(&[]).object_from_slice(&json);
+        assert_eq!(kept.as_ref().err(), skipped.as_ref().err(), "{shown}");
+        assert_eq!(kept.is_ok(), expected.is_ok(), "{shown}");
+        if let (Ok(kept), Ok(expected)) = (kept, expected) {
+            let (kept, expected) = (
+                kept.to_json(),
+                Object::from_value(&expected).unwrap().to_json(),
+            );
+            assert!(is_close(&kept, &expected), "{shown}\n{kept}\n{expected}");
+            accepted += 1;
+        }
+    }
+    assert!((4000..16_000).contains(&accepted), "{accepted}");
+}
+
+/// serde_json may get the last bits of a double wrong.
+fn is_close(a: &Value, b: &Value) -> bool {
+    match (a, b) {
+        (Value::Number(a), Value::Number(b)) if a.is_f64() && b.is_f64() => {
+            a.as_f64()
+                .unwrap()
+                .to_bits()
+                .abs_diff(b.as_f64().unwrap().to_bits())
+                <= 4
+        }
+        (Value::Array(a), Value::Array(b)) => {
+            a.len() == b.len() && a.iter().zip(b).all(|(a, b)| is_close(a, b))
+        }
+        (Value::Object(a), Value::Object(b)) => {
+            a.keys().eq(b.keys()) && a.values().zip(b.values()).all(|(a, b)| is_close(a, b))
+        }
+        _ => a == b,
+    }
+}
+
+#[test]
+fn an_error_says_why_and_where() {
+    for (json, message) in [
+        (
+            &br#"{"kind":"Pod","x":[1,]}"#[..],
+            "expected a JSON value at byte 21",
+        ),
+        (
+            br#"{"kind":"Pod","x":"a"#,
+            "the JSON ends too soon at byte 20",
+        ),
+        (b"{\"x\":\"a\xff\"}", "invalid UTF-8 at byte 7"),
+        (
+            br#"{"apiVersion":"v1","kind":"Pod"} x"#,
+            "unexpected text after the object at byte 33",
+        ),
+        (
+            br#"{"apiVersion":"v1","kind":7}"#,
+            "the object has no `kind`",
+        ),
+        (
+            br#"{"apiVersion":"","kind":"Pod"}"#,
+            "the object has no `apiVersion`",
+        ),
+        (b"[]", "expected a Kubernetes object, which is a map"),
+    ] {
+        assert_eq!(
+            pods(&[]).object_from_slice(json).unwrap_err().message(),
+            message
+        );
+    }
+}
+
+#[test]
+fn depth_and_size_are_bounded() {
+    let nested = |depth| pod_with(&[b"[".repeat(depth), b"]".repeat(depth)].concat());
+    for projection in [Projection::all(), pods(&[]), pods(&["x.*.y"])] {
+        assert!(projection.object_from_slice(&nested(MAX_DEPTH - 1)).is_ok());
+        for depth in [MAX_DEPTH, 100_000] {
+            let error = projection.object_from_slice(&nested(depth)).unwrap_err();
+            assert!(
+                error
+                    .message()
+                    .starts_with("the object nests more than 127"),
+                "{error}"
+            );
+        }
+    }
+    let deep = (0..MAX_DEPTH).fold(json!(0), |inner, _| json!([inner]));
+    assert!(Object::from_value(&json!({"apiVersion": "v1", "kind": "Pod", "x": deep})).is_err());
+
+    let long = format!("\"{}\"", "a".repeat(MAX_BYTES));
+    let many = format!("[{}0]", "0,".repeat(MAX_VALUES));
+    for x in [long, many] {
+        let error = Object::from_slice(&pod_with(x.as_bytes())).unwrap_err();
+        assert!(
+            error.message().starts_with("the object is larger"),
+            "{error}"
+        );
+    }
+}
+
+#[test]
+fn the_last_kind_decides_what_is_kept_wherever_it_comes() {
+    for json in [
+        r#"{"a":1,"b":2,"kind":"Pod","apiVersion":"v1"}"#,
+        r#"{"apiVersion":"v1","kind":"Node","a":1,"b":2,"kind":"P\u006fd"}"#,
+        r#"{"a":0,"a":1,"c":3,"c":null,"apiVersion":"v1","kind":"Pod"}"#,
+    ] {
+        let object = pods(&["a", "c"])
+            .object_from_slice(json.as_bytes())
+            .unwrap();
+        assert_eq!(
+            object.to_json(),
+            json!({"apiVersion": "v1", "kind": "Pod", "a": 1})
+        );
+    }
+}
+
+#[test]
+fn generic_fields_are_kept_of_custom_resources_only() {
+    let projection = Projection::new([("keda.sh", "Thing", &keeping(&["b"]))], &keeping(&["a"]));
+    for (api_version, kept) in [
+        ("keda.sh/v1", [true, true]),
+        ("gateway.networking.k8s.io/v1", [true, false]),
+        ("networking.k8s.io/v1", [false, false]),
+    ] {
+        let json = json!({"apiVersion": api_version, "kind": "Thing", "a": 1, "b": 2});
+        let object = projection.object_from_serialize(&json).unwrap().to_json();
+        assert_eq!(
+            ["a", "b"].map(|key| object.get(key).is_some()),
+            kept,
+            "{api_version}"
+        );
+    }
+}
+
+#[test]
+fn every_key_of_a_large_map_is_found() {
+    let keys = (0..500).map(|n| format!("{}-{n}", ["a", "o", "z"][n % 3]));
+    let keys: Vec<_> = keys
+        .chain(["name".into(), "kind".into(), String::new()])
+        .collect();
+    let entries: Vec<_> = keys.iter().map(|key| format!("{key:?}:{key:?}")).collect();
+    let object =
+        Object::from_slice(&pod_with(format!("{{{}}}", entries.join(",")).as_bytes())).unwrap();
+    let map = object.root().at(&["x"]).unwrap();
+    for key in &keys {
+        assert_eq!(
+            map.field(&Key::new(key)).and_then(Item::as_str),
+            Some(&**key)
+        );
+    }
+    assert!(map.field(&Key::new("namespace")).is_none());
+    assert!(map.entries().map(|(key, _)| key).is_sorted());
+}
+
+#[test]
+fn secrets_are_masked_under_any_projection_and_leave_no_trace() {
+    let json = r#"{"spec": {"deep": [{"extraEnv": [
+            {"value": "hunter2", "name": "DB_PASSWORD"}, {"name": "MODE", "value": "fast"}]}],
+          "env": {"API_TOKEN": "hunter2", "MODE": "fast"},
+          "manifest": {"data": {"a": "hunter2"}, "stringData": "hunter2", "kind": "Secret"}},
+        "metadata": {"annotations": {
+            "kubectl.kubernetes.io/last-applied-configuration": "hunter2", "a": "fast"}},
+        "data": {"a": "fast"}, "kind": "Pod", "apiVersion": "v1"}"#;
+    let value: Value = serde_json::from_str(json).unwrap();
+    let masked: Value = serde_json::from_str(&json.replace("hunter2", "[REDACTED]")).unwrap();
+    assert_eq!(Object::from_value(&value).unwrap().to_json(), masked);
+
+    for path in [
+        "spec.deep.*.extraEnv.*.value",
+        "spec.deep.*.extraEnv.*.*",
+        "spec.env.API_TOKEN",
+        "spec.manifest.data.a",
+        "spec.manifest.stringData",
+        "metadata.annotations",
+    ] {
+        let projection = pods(&[path]);
+        for object in [
+            projection.object_from_slice(json.as_bytes()),
+            projection.object_from_value(&value),
+        ] {
+            let text = object.unwrap().0.tape.text.clone();
+            assert!(
+                text.contains("[REDACTED]") && !text.contains("hunter2"),
+                "{path}: {text}"
+            );
+        }
+    }
+}
+
+#[test]
+fn merged_fields_cover_their_parts_and_no_more() {
+    let merged = keeping(&["a.b", "c.*.d", "c.e.f", "a.b.g"]);
+    assert_eq!(merged.paths(), ["a.b", "c.*.d", "c.*.f"]);
+    for (path, is_covered) in [
+        ("a.b.x", true),
+        ("c.x.d", true),
+        ("a", false),
+        ("a.*.x", false),
+        ("c.e", false),
+    ] {
+        assert_eq!(merged.covers(&keeping(&[path])), is_covered, "{path}");
+    }
+}
+
+#[test]
+fn a_narrowed_object_is_what_the_narrower_projection_builds() {
+    #[rustfmt::skip]
+    const PATHS: [&str; 10] = [
+        "metadata.labels", "metadata.labels.app", "metadata.annotations.*", "spec.containers.name",
+        "spec.containers.*.env.*.value", "spec.containers.*.name", "spec.*.name", "status.phase",
+        "status.conditions.*.type", "status.containerStatuses.*.state",
+    ];
+    let corpus = include_str!("../../../testdata/bench/objects.jsonl");
+    let mut random = fastrand::Rng::with_seed(1);
+    for json in corpus.lines().map(str::as_bytes) {
+        let paths: Vec<_> = PATHS.into_iter().filter(|_| random.bool()).collect();
+        let [wide, narrow] =
+            [&PATHS[..], &paths].map(|it| pods(it).object_from_slice(json).unwrap());
+        let narrowed = wide.narrowed(narrow.fields());
+        assert_eq!(narrowed.to_json(), narrow.to_json(), "{paths:?}");
+        assert_eq!(narrowed.heap_bytes(), narrow.heap_bytes());
+        assert_eq!(narrowed.name(), narrow.name());
+    }
+}

@@ -1,0 +1,314 @@
+//! The admin's config, and the catalog that it describes: loaded once, or kept up to date.
+
+mod assemble;
+#[cfg(feature = "oci")]
+mod background;
+mod document;
+mod entry;
+mod faults;
+#[cfg(feature = "oci")]
+mod fetch;
+mod loader;
+pub(crate) mod plugins;
+mod prometheus;
+#[cfg(feature = "oci")]
+pub(crate) mod pull;
+mod reload;
+mod secret;
+mod signers;
+mod snapshot;
+mod watch;
+
+use std::borrow::Cow;
+use std::fs::File;
+use std::path::{Path, PathBuf};
+use std::ptr;
+use std::sync::Arc;
+
+use schemars::{JsonSchema, Schema, SchemaGenerator};
+use serde::Serialize;
+use serde_json::Value;
+
+use document::{Document, PackEntry};
+pub use plugins::Phase;
+use plugins::Plugins;
+pub use prometheus::Prometheus;
+pub use reload::{Handle, Reloader};
+pub use snapshot::{PackStatus, Snapshot};
+
+use crate::base::disk;
+use crate::base::{encoding, yaml};
+use crate::engine::action::Execution;
+use crate::engine::catalog::{Catalog, Pack};
+use crate::supply::files::Digest;
+use crate::supply::source::Builtins;
+use crate::{Error, Location};
+
+const MAX_CONFIG_BYTES: u64 = 1 << 20;
+
+/// Which packs to load, whose signatures to trust, and what each pack may do. Cloning is cheap.
+///
+/// Reading one checks only its shape. Keys and packs are read by [`load`](Self::load).
+///
+/// ```
+/// # fn main() -> Result<(), celpack::Error> {
+/// let config = celpack::config::Config::from_yaml(
+///     "{apiVersion: celpack.dev/v1, kind: Config, packs: [builtin: workloads]}",
+/// )?;
+/// let catalog = config.load_blocking()?;
+/// assert_eq!(catalog.packs().len(), 1);
+/// # Ok(()) }
+/// ```
+#[derive(Clone, Debug)]
+pub struct Config {
+    document: Arc<Document>,
+    builtins: Builtins,
+    compiled: Vec<Pack>,
+    origin: Origin,
+    /// The digest of the text, if the config says no more than that did.
+    digest: Option<Digest>,
+    /// Whether the text may hold a credential, so that errors must not quote it.
+    is_sensitive: bool,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+enum Origin {
+    /// A file, which a reload reads again.
+    File(PathBuf),
+    Text,
+    /// Nobody wrote it as text, so a line of it would tell them nothing.
+    Value,
+}
+
+impl Config {
+    /// Reads a config file. Paths in it are relative to its directory.
+    ///
+    /// # Errors
+    ///
+    /// If the file cannot be read, or is not a config.
+    pub fn from_path(path: impl AsRef<Path>) -> Result<Self, Error> {
+        let path = path.as_ref();
+        // Not `disk::read`, since this may well be a pipe.
+        let bytes = File::open(path).and_then(|file| disk::read_at_most(file, MAX_CONFIG_BYTES));
+        Self::from_file(path, &bytes.map_err(disk::failed("read", path))?)
+    }
+
+    /// Reads a config from YAML or JSON. Paths in it are relative to the working directory.
+    ///
+    /// # Errors
+    ///
+    /// If the text is not a config.
+    pub fn from_yaml(text: &str) -> Result<Self, Error> {
+        Self::parse("config", text.as_bytes(), Path::new(""))
+    }
+
+    /// Makes a config from a value of the file's shape, such as part of a custom resource.
+    ///
+    /// `apiVersion` and `kind` may be left out, and a null counts as absent.
+    ///
+    /// # Errors
+    ///
+    /// If the value is not a config.
+    pub fn from_value(value: &impl Serialize) -> Result<Self, Error> {
+        let mut value = serde_json::to_value(value).map_err(|e| Error::invalid(e.to_string()))?;
+        drop_nulls(&mut value);
+        if let Some(map) = value.as_object_mut() {
+            map.entry("apiVersion").or_insert("celpack.dev/v1".into());
+            map.entry("kind").or_insert("Config".into());
+        }
+        Ok(Self {
+            origin: Origin::Value,
+            ..Self::from_yaml(&format!("{value:#}"))?
+        })
+    }
+
+    /// The packs that ship with celpack, with **every grant and action**.
+    pub fn builtin() -> Self {
+        Self::with_every_grant(Builtins::standard().names().map(|name| PackEntry {
+            builtin: Some(name.to_owned()),
+            ..PackEntry::default()
+        }))
+    }
+
+    /// An author's own directories, with **no signature check, and every grant and action**.
+    pub fn dangerously_unsigned(directories: impl IntoIterator<Item = impl Into<PathBuf>>) -> Self {
+        Self::with_every_grant(directories.into_iter().map(|directory| PackEntry {
+            unsigned: Some(directory.into()),
+            ..PackEntry::default()
+        }))
+    }
+
+    /// Lets `builtin:` name the application's own packs too, as [`include_packs!`] gives them.
+    ///
+    /// [`include_packs!`]: crate::include_packs
+    #[must_use]
+    pub fn with_builtins(mut self, builtins: Builtins) -> Self {
+        self.builtins = self.builtins.and(builtins);
+        self
+    }
+
+    /// Adds a ready-made pack, such as one of the application's Rust rules, to every catalog.
+    #[must_use]
+    pub fn with_pack(mut self, pack: Pack) -> Self {
+        self.compiled.push(pack);
+        self
+    }
+
+    /// Fetches, verifies and compiles every pack, pulling images in parallel.
+    ///
+    /// The work is done on another thread and on rayon's global pool, so this needs no particular
+    /// runtime and blocks none.
+    ///
+    /// # Errors
+    ///
+    /// If any key or pack fails: see [`Snapshot::check`].
+    pub async fn load(&self) -> Result<Catalog, Error> {
+        self.load_each().await?.into_complete()
+    }
+
+    /// [`load`](Self::load), blocking the calling thread.
+    ///
+    /// # Errors
+    ///
+    /// If any key or pack fails: see [`Snapshot::check`].
+    pub fn load_blocking(&self) -> Result<Catalog, Error> {
+        loader::load_once(self.clone())?.into_complete()
+    }
+
+    /// Loads the packs that can be loaded, and says of each of the others why not.
+    ///
+    /// # Errors
+    ///
+    /// Only if no catalog at all can be made.
+    pub async fn load_each(&self) -> Result<Snapshot, Error> {
+        let config = self.clone();
+        watch::on_thread(move || loader::load_once(config)).await?
+    }
+
+    /// The server that answers `promql` queries, if there is one.
+    pub fn prometheus(&self) -> Option<&Prometheus> {
+        self.document.prometheus.as_ref()
+    }
+
+    /// The terms for changing a cluster.
+    pub fn execution(&self) -> &Execution {
+        &self.document.execution
+    }
+
+    /// The gRPC plugins to use.
+    pub(crate) fn plugins(&self) -> &Plugins {
+        &self.document.plugins
+    }
+
+    fn from_file(path: &Path, bytes: &[u8]) -> Result<Self, Error> {
+        let base = path.parent().unwrap_or(path);
+        Ok(Self {
+            origin: Origin::File(path.to_owned()),
+            ..Self::parse(&path.display().to_string(), bytes, base)?
+        })
+    }
+
+    /// The config that the file now holds, if it has changed.
+    fn reread(&self) -> Result<Option<Self>, Error> {
+        let Origin::File(path) = &self.origin else {
+            return Ok(None);
+        };
+        let bytes = disk::read(path, MAX_CONFIG_BYTES)?;
+        if Some(Digest::of(&bytes)) == self.digest {
+            return Ok(None);
+        }
+        let config = Self {
+            builtins: self.builtins.clone(),
+            compiled: self.compiled.clone(),
+            ..Self::from_file(path, &bytes)?
+        };
+        config.catalog([]).map(|_| Some(config))
+    }
+
+    /// Whether `other` is known to ask for the same, as an operator's does on most reconciles.
+    fn is_same_as(&self, other: &Self) -> bool {
+        let [ours, theirs] = [self, other].map(|config| {
+            let identities = config
+                .compiled
+                .iter()
+                .map(|pack| ptr::from_ref(pack.verified()));
+            (config.digest, &config.origin, Vec::from_iter(identities))
+        });
+        self.digest.is_some() && ours == theirs && self.builtins.is_same_as(&other.builtins)
+    }
+
+    fn parse(name: &str, bytes: &[u8], base: &Path) -> Result<Self, Error> {
+        if bytes.len() as u64 > MAX_CONFIG_BYTES {
+            return Err(Error::invalid(disk::too_large(MAX_CONFIG_BYTES)).context(name));
+        }
+        let text = encoding::decode(name, bytes)?;
+        let mut config = Self {
+            digest: Some(Digest::of(bytes)),
+            is_sensitive: secret::may_be_in(&text),
+            ..Self::default()
+        };
+        let document = yaml::document(name, bytes).and_then(|node| Document::read(&node));
+        let mut document = document.map_err(|error| config.without_credentials(error))?;
+        document.resolve_paths(base);
+        config.document = Arc::new(document);
+        Ok(config)
+    }
+
+    fn with_every_grant(entries: impl Iterator<Item = PackEntry>) -> Self {
+        let mut config = Self::default();
+        Arc::make_mut(&mut config.document).packs = Vec::from_iter(entries.map(|mut entry| {
+            entry.has_every_grant = true;
+            entry.into()
+        }));
+        config
+    }
+
+    /// Points an error at an entry of the file.
+    fn blame<T>(&self, entry: &yaml::Spanned<T>, error: Error) -> Error {
+        let place = entry.location().filter(|_| self.origin != Origin::Value);
+        self.without_credentials(place.into_iter().fold(error, Error::at))
+    }
+
+    /// Keeps an error's place, but not the text there if that could be a credential.
+    fn without_credentials(&self, error: Error) -> Error {
+        match error.location().filter(|_| self.is_sensitive).cloned() {
+            Some(at) => error.at(Location::unquoted(at.file(), at.line(), at.column())),
+            None => error,
+        }
+    }
+}
+
+/// No packs, and nobody trusted.
+impl Default for Config {
+    fn default() -> Self {
+        Self {
+            document: Arc::default(),
+            builtins: Builtins::standard(),
+            compiled: Vec::new(),
+            origin: Origin::Text,
+            digest: None,
+            is_sensitive: false,
+        }
+    }
+}
+
+impl JsonSchema for Config {
+    fn schema_name() -> Cow<'static, str> {
+        Document::schema_name()
+    }
+
+    fn json_schema(generator: &mut SchemaGenerator) -> Schema {
+        Document::json_schema(generator)
+    }
+}
+
+fn drop_nulls(value: &mut Value) {
+    match value {
+        Value::Object(map) => {
+            map.retain(|_, value| !value.is_null());
+            map.values_mut().for_each(drop_nulls);
+        }
+        Value::Array(items) => items.iter_mut().for_each(drop_nulls),
+        _ => {}
+    }
+}

@@ -1,0 +1,109 @@
+//! What `celpack pull` does: verifies one image, and writes it to a directory.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use super::entry::{Source, Wanted};
+use super::signers::KeyFiles;
+use super::{Config, Origin};
+use crate::Error;
+use crate::supply::source::oci::Image;
+use crate::supply::source::{Delivery, Reference, export};
+use crate::supply::trust::{Pins, Verified};
+
+/// A pack that [`Config::pull`] has verified, with the exact bytes of its image and signatures.
+#[derive(Clone, Debug)]
+pub struct Pulled {
+    pack: Verified,
+    image: Image,
+    verifies_as_files: bool,
+}
+
+impl Pulled {
+    /// The pack, with its digests and signers.
+    pub fn pack(&self) -> &Verified {
+        &self.pack
+    }
+
+    /// Whether its in-band signatures suffice, so that its files alone would load as a `volume`.
+    pub fn verifies_as_files(&self) -> bool {
+        self.verifies_as_files
+    }
+
+    /// Writes the pack's files.
+    ///
+    /// A new directory appears in one step. One that exists, such as a mount point, does not
+    /// verify until it is complete, and an interrupted write can be run again.
+    ///
+    /// # Errors
+    ///
+    /// If the directory cannot be written, or holds a file that is not from an earlier pull.
+    pub fn write_files(&self, directory: impl AsRef<Path>) -> Result<(), Error> {
+        export::files(self.pack.files(), directory.as_ref())
+    }
+
+    /// Writes an OCI layout, which keeps the registry's signatures, or adds the image to one.
+    ///
+    /// # Errors
+    ///
+    /// If the directory cannot be written, or holds something other than a layout.
+    pub fn write_layout(&self, directory: impl AsRef<Path>) -> Result<(), Error> {
+        export::layout(&self.image, self.pack.manifest().name(), directory.as_ref())
+    }
+}
+
+impl Config {
+    /// Adds the signers, packs and registries of `more`, as a command's flags add to its config.
+    #[must_use]
+    pub(crate) fn extended(mut self, more: &Self) -> Self {
+        let (ours, theirs) = (Arc::make_mut(&mut self.document), &more.document);
+        ours.trust.extend_from_slice(&theirs.trust);
+        ours.packs.extend_from_slice(&theirs.packs);
+        ours.registries.extend_from_slice(&theirs.registries);
+        self.is_sensitive |= more.is_sensitive;
+        // A reload from the file would lose the additions.
+        (self.origin, self.digest) = (Origin::Value, None);
+        self
+    }
+
+    /// Fetches and verifies one image without compiling it. It needs a Tokio runtime.
+    ///
+    /// The threshold and pins of each entry of `packs` with the same digest apply.
+    ///
+    /// # Errors
+    ///
+    /// If the image cannot be fetched, is not a pack, or is not trusted.
+    pub(crate) async fn pull(&self, reference: &Reference) -> Result<Pulled, Error> {
+        let source = Source::Image(reference.clone());
+        let digest = reference.pin().map_err(|error| error.context(&source))?;
+        let (trust, errors) = KeyFiles::read(self).trust(self);
+        errors.into_iter().next().map_or(Ok(()), Err)?;
+
+        let mut demands = Vec::new();
+        for entry in &self.document.packs {
+            let image = entry.image.as_ref().and_then(|image| image.parse().ok());
+            if image.and_then(|image: Reference| image.digest) == Some(digest) {
+                demands.push(Wanted::new(entry).map_err(|error| self.blame(entry, error))?);
+            }
+        }
+        let least = Wanted {
+            source,
+            pins: Pins::default(),
+            threshold: 1,
+        };
+        let admit = |delivery: &Delivery| {
+            let pack = least.admit(delivery, &trust)?;
+            demands
+                .iter()
+                .try_fold(pack, |_, wanted| wanted.admit(delivery, &trust))
+        };
+
+        let fetched = self.fetch(reference, &trust, &admit).await;
+        let (image, pack) = fetched.map_err(|error| error.context(&least.source))?;
+        Ok(Pulled {
+            verifies_as_files: admit(&pack.files().clone().into()).is_ok(),
+            pack,
+            image,
+        })
+    }
+}

@@ -1,0 +1,120 @@
+//! Keeps one kind coming: lists it, watches it, and does so again whenever it has to.
+
+use std::time::Duration;
+
+use tokio::sync::mpsc;
+use tokio::time::{Instant, sleep};
+
+use crate::Error;
+use crate::language::object::Projection;
+use crate::runtime::cluster::api::{Change, Cluster, End, Kind, Listing};
+
+const FIRST_PAUSE: Duration = Duration::from_millis(250);
+const LONGEST_PAUSE: Duration = Duration::from_secs(15);
+
+/// A watch that has lasted this long was sound, so the next one need not wait.
+const SOUND: Duration = Duration::from_secs(5);
+
+/// How often a kind that cannot be watched is listed.
+const POLL: Duration = Duration::from_secs(60);
+
+pub(super) enum News {
+    Listed(Listing),
+    Changed(Change),
+    /// The watch is running, after whatever was wrong.
+    Watching,
+    Broken(Error),
+    /// The server says that there is no such kind.
+    Gone,
+}
+
+pub(super) struct Feed {
+    /// Tells its news from that of a feed which it has replaced.
+    pub(super) id: u64,
+    pub(super) cluster: Cluster,
+    pub(super) kind: Kind,
+    pub(super) namespace: Option<String>,
+    pub(super) projection: Projection,
+    pub(super) news: mpsc::Sender<(u64, News)>,
+}
+
+impl Feed {
+    /// Runs until it is aborted.
+    pub(super) async fn run(self) {
+        let mut position = None;
+        let mut pause = FIRST_PAUSE;
+        loop {
+            let begun = Instant::now();
+            match self.follow(&mut position).await {
+                End::Closed => {}
+                End::Expired => position = None,
+                End::Gone => {
+                    position = None;
+                    self.send(News::Gone).await;
+                }
+                End::Failed(error) => self.send(News::Broken(error)).await,
+            }
+            if begun.elapsed() >= SOUND {
+                pause = FIRST_PAUSE;
+            }
+            sleep(pause.mul_f64(0.5 + fastrand::f64() / 2.0)).await;
+            pause = (pause * 2).min(LONGEST_PAUSE);
+        }
+    }
+
+    /// Lists, unless there is a `position` to go on from, and then watches for as long as it can.
+    async fn follow(&self, position: &mut Option<String>) -> End {
+        let (kind, namespace) = (&self.kind, self.namespace.as_deref());
+        let position = match position {
+            Some(position) => position,
+            None => match self.cluster.list(kind, namespace, &self.projection).await {
+                Ok(listing) => {
+                    let position = position.insert(listing.resource_version.clone());
+                    let is_whole = listing.gap.is_none();
+                    self.send(News::Listed(listing)).await;
+                    // A watch would not say when the unreadable item has been mended.
+                    if !kind.is_watchable || !is_whole {
+                        sleep(POLL).await;
+                        return End::Expired;
+                    }
+                    position
+                }
+                Err(error) if kind.is_not_found(&error) => return End::Gone,
+                Err(error) => return End::Failed(error),
+            },
+        };
+
+        let end = match self
+            .cluster
+            .changes(kind, namespace, &self.projection, position)
+            .await
+        {
+            Ok(mut changes) => {
+                self.send(News::Watching).await;
+                loop {
+                    match changes.next().await {
+                        Ok(change) => self.send(News::Changed(change)).await,
+                        Err(end) => break end,
+                    }
+                }
+            }
+            Err(end) => end,
+        };
+        match end {
+            // An outage is one failure, however many kinds it hits.
+            End::Failed(error) if error.kind() == crate::ErrorKind::Retry => {
+                End::Failed(error.context("cannot watch"))
+            }
+            End::Failed(error) => {
+                End::Failed(error.context(format_args!("cannot watch {}", kind.resource)))
+            }
+            end => end,
+        }
+    }
+
+    /// Waits while the engine is busy, which is how a slow consumer slows the reading.
+    async fn send(&self, news: News) {
+        // An engine that has stopped is about to abort this task.
+        let _ = self.news.send((self.id, news)).await;
+    }
+}

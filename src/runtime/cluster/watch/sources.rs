@@ -1,0 +1,339 @@
+//! The kinds that are being watched, and the copy of their objects that rules query.
+
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::sync::Arc;
+
+use tokio::sync::mpsc;
+use tokio::task::JoinSet;
+
+use super::feed::{Feed, News};
+use super::ledger::{Key, Ledger};
+use crate::Error;
+use crate::engine::catalog::Catalog;
+use crate::engine::query::{Answer, Facts, Resource, Table, Topic};
+use crate::language::object::{Object, Projection};
+use crate::runtime::cluster::api::{Change, Cluster, Discovery, Kind, Listing, Subject};
+
+/// How many changes may wait for the engine before the feeds stop reading.
+const QUEUED_CHANGES: usize = 256;
+
+pub(super) struct Sources {
+    cluster: Cluster,
+    pub(super) namespace: Option<String>,
+    pub(super) facts: Facts,
+    sources: BTreeMap<Resource, Source>,
+    started: u64,
+    sender: mpsc::Sender<(u64, News)>,
+    pub(super) news: mpsc::Receiver<(u64, News)>,
+}
+
+struct Source {
+    id: u64,
+    kind: Kind,
+    projection: Projection,
+    /// Set where detections look at it, and not only queries.
+    subject: Option<Subject>,
+    health: Health,
+    /// Aborts the feed when it is dropped.
+    _task: JoinSet<()>,
+}
+
+#[derive(PartialEq)]
+enum Health {
+    Listing,
+    Sound,
+    Broken(Error),
+    Gone,
+}
+
+/// What to watch for one catalog on one cluster.
+#[derive(Debug, Default, PartialEq)]
+pub(super) struct Wanted {
+    kinds: BTreeMap<Resource, (Kind, Option<Subject>)>,
+    /// The served kind behind each that a query names, which may be in any version.
+    queried: BTreeMap<Resource, Answer<Option<Resource>>>,
+}
+
+/// What the engine should do about some news, beyond looking at what has been marked.
+pub(super) enum Alarm {
+    Broken(Option<Subject>, Error),
+    Gone,
+}
+
+impl Wanted {
+    pub(super) fn new(catalog: &Catalog, discovery: &Discovery, subjects: Vec<Subject>) -> Self {
+        let mut wanted = Self::default();
+        for subject in subjects {
+            wanted.kinds.insert(
+                subject.kind.resource.clone(),
+                (subject.kind.clone(), Some(subject)),
+            );
+        }
+        for resource in catalog.queried() {
+            let found = discovery.find(resource);
+            if let Answer::Found(Some(kind)) = found {
+                wanted
+                    .kinds
+                    .entry(kind.resource.clone())
+                    .or_insert((kind.clone(), None));
+            }
+            wanted.queried.insert(
+                resource.clone(),
+                found.map(|kind| kind.map(|it| it.resource.clone())),
+            );
+        }
+        wanted
+    }
+}
+
+impl Sources {
+    pub(super) fn new(cluster: Cluster, namespace: Option<String>) -> Self {
+        let (sender, news) = mpsc::channel(QUEUED_CHANGES);
+        Self {
+            cluster,
+            namespace,
+            facts: Facts::default(),
+            sources: BTreeMap::new(),
+            started: 0,
+            sender,
+            news,
+        }
+    }
+
+    /// Whether `discovery` lacks a kind that the server has not said is gone. A server that is
+    /// starting up leaves out custom resources for a moment.
+    pub(super) fn contradicts(&self, discovery: &Discovery) -> bool {
+        let is_missing = |resource| {
+            matches!(
+                discovery.find(resource),
+                Answer::Found(None) | Answer::Unavailable(_)
+            )
+        };
+        self.sources
+            .iter()
+            .any(|(resource, source)| source.health != Health::Gone && is_missing(resource))
+    }
+
+    /// Starts and stops feeds. A kind is listed again if its objects lack fields that are now read.
+    pub(super) fn want(&mut self, wanted: &Wanted, projection: &Projection, discovery: &Discovery) {
+        // The objects behind a broken aggregated API are hidden, not gone.
+        let is_hidden = |resource| matches!(discovery.find(resource), Answer::Failed(_));
+        let unwanted = self
+            .sources
+            .keys()
+            .filter(|it| !wanted.kinds.contains_key(it) && !is_hidden(it));
+        for resource in unwanted.cloned().collect::<Vec<_>>() {
+            self.sources.remove(&resource);
+        }
+
+        for (resource, (kind, subject)) in &wanted.kinds {
+            let fields = |projection: &Projection| {
+                Arc::clone(projection.fields(resource.group(), resource.kind()))
+            };
+            let fits = |source: &Source| {
+                source.kind == *kind && fields(&source.projection).covers(&fields(projection))
+            };
+            if !self.sources.get(resource).is_some_and(fits) {
+                let source = self.start(kind, projection);
+                self.sources.insert(resource.clone(), source);
+            }
+            self.sources
+                .get_mut(resource)
+                .into_iter()
+                .for_each(|it| it.subject.clone_from(subject));
+        }
+
+        let is_listed = |resource: &Resource| {
+            self.sources
+                .get(resource)
+                .is_some_and(|it| it.health != Health::Listing)
+        };
+        self.facts.watched.retain(is_listed);
+        self.facts.forget_fetched();
+        self.facts.watched.alias(wanted.queried.clone());
+    }
+
+    fn start(&mut self, kind: &Kind, projection: &Projection) -> Source {
+        self.started += 1;
+        let feed = Feed {
+            id: self.started,
+            cluster: self.cluster.clone(),
+            kind: kind.clone(),
+            namespace: self.namespace.clone(),
+            projection: projection.clone(),
+            news: self.sender.clone(),
+        };
+        let mut task = JoinSet::new();
+        task.spawn(feed.run());
+        Source {
+            id: self.started,
+            kind: kind.clone(),
+            projection: projection.clone(),
+            subject: None,
+            health: Health::Listing,
+            _task: task,
+        }
+    }
+
+    /// Whether every kind has been listed, or has failed to be. Until then, rules would take what
+    /// is still on its way for absent.
+    pub(super) fn is_ready(&self) -> bool {
+        self.sources
+            .values()
+            .all(|source| source.health != Health::Listing)
+    }
+
+    /// Why each kind that is not being followed is not.
+    pub(super) fn errors(&self) -> impl Iterator<Item = &Error> {
+        self.sources.values().filter_map(|it| match &it.health {
+            Health::Broken(error) => Some(error),
+            _ => None,
+        })
+    }
+
+    /// Takes in one feed's news, and marks in `ledger` the objects that it bears on.
+    pub(super) fn receive(&mut self, id: u64, news: News, ledger: &mut Ledger) -> Option<Alarm> {
+        let (resource, source) = self
+            .sources
+            .iter_mut()
+            .find(|(_, source)| source.id == id)?;
+        let namespace = self.namespace.clone().filter(|_| source.kind.is_namespaced);
+        let watched = &mut self.facts.watched;
+        let mut store = Store {
+            is_subject: source.subject.is_some(),
+            ledger,
+        };
+
+        let health = match news {
+            News::Changed(change) => {
+                store.apply(watched.table_mut(resource)?, change);
+                return None;
+            }
+            News::Watching => Health::Sound,
+            News::Listed(Listing {
+                objects, gap: None, ..
+            }) => {
+                if watched.table_mut(resource).is_none() {
+                    watched.insert(resource.clone(), namespace, Answer::Found(Table::default()));
+                    store.ledger.mark_kind(resource);
+                }
+                store.replace(watched.table_mut(resource)?, objects);
+                Health::Sound
+            }
+            News::Gone => {
+                if let Some(table) = watched.table_mut(resource) {
+                    store.replace(table, Vec::new());
+                }
+                watched.insert(resource.clone(), namespace, Answer::Found(Table::default()));
+                Health::Gone
+            }
+            News::Listed(Listing {
+                gap: Some(error), ..
+            })
+            | News::Broken(error) => {
+                // What was last seen is a better guess than nothing, and keeps findings steady.
+                if watched.table_mut(resource).is_none() {
+                    watched.insert(resource.clone(), namespace, Answer::Failed(error.clone()));
+                }
+                Health::Broken(error)
+            }
+        };
+        match (
+            std::mem::replace(&mut source.health, health),
+            &source.health,
+        ) {
+            (was, is) if was == *is => None,
+            (_, Health::Broken(error)) => {
+                Some(Alarm::Broken(source.subject.clone(), error.clone()))
+            }
+            (_, Health::Gone) => Some(Alarm::Gone),
+            _ => None,
+        }
+    }
+
+    /// The object under `key`, in each version that detections look at. `None` if its kind could
+    /// not be listed, so that nothing is known of it.
+    pub(super) fn subjects_at(&self, key: &Key) -> Option<Vec<Object>> {
+        let mut found = Vec::new();
+        for resource in self.subjects().filter(|it| it.is(&key.group, &key.kind)) {
+            let object = self
+                .facts
+                .watched
+                .table(resource)?
+                .get(key.namespace.as_deref(), &key.name);
+            found.extend(object.cloned());
+        }
+        Some(found)
+    }
+
+    /// Every object that detections look at.
+    pub(super) fn subject_objects(&self) -> impl Iterator<Item = &Object> {
+        self.subjects()
+            .filter_map(|it| self.facts.watched.table(it))
+            .flat_map(Table::iter)
+    }
+
+    fn subjects(&self) -> impl Iterator<Item = &Resource> {
+        self.sources
+            .iter()
+            .filter(|(_, it)| it.subject.is_some())
+            .map(|(resource, _)| resource)
+    }
+
+    /// Drops the logs, metrics and unwatched lists that rules asked for, and gives the topics of
+    /// those lists.
+    pub(super) fn forget_fetched(&mut self) -> BTreeSet<Topic> {
+        self.facts
+            .forget_fetched()
+            .iter()
+            .map(Topic::of_kind)
+            .collect()
+    }
+}
+
+/// Writes to one kind's table, and marks what each write bears on.
+struct Store<'s> {
+    is_subject: bool,
+    ledger: &'s mut Ledger,
+}
+
+impl Store<'_> {
+    fn apply(&mut self, table: &mut Table, change: Change) {
+        let (object, old) = match change {
+            // Most updates touch only fields that no rule reads.
+            Change::Applied(object)
+                if table.get(object.namespace(), object.name()) == Some(&object) =>
+            {
+                return;
+            }
+            Change::Applied(object) => (object.clone(), table.insert(object)),
+            Change::Deleted(object) => {
+                let old = table.remove(object.namespace(), object.name());
+                (object, old)
+            }
+        };
+        old.iter()
+            .chain([&object])
+            .for_each(|it| self.ledger.mark_topics(Topic::of_object(it)));
+        if self.is_subject {
+            self.ledger.mark(Key::from(&object));
+        }
+    }
+
+    fn replace(&mut self, table: &mut Table, objects: Vec<Object>) {
+        let listed: HashSet<_> = objects
+            .iter()
+            .map(|it| (it.namespace(), it.name()))
+            .collect();
+        let missing = table
+            .iter()
+            .filter(|it| !listed.contains(&(it.namespace(), it.name())));
+        let deleted: Vec<_> = missing.cloned().map(Change::Deleted).collect();
+        for change in deleted
+            .into_iter()
+            .chain(objects.into_iter().map(Change::Applied))
+        {
+            self.apply(table, change);
+        }
+    }
+}

@@ -1,0 +1,126 @@
+//! Scans files of objects into a report, on every core.
+
+mod gathered;
+mod input;
+
+use std::time::SystemTime;
+
+pub use input::Input;
+
+use self::gathered::Gathered;
+use crate::Error;
+use crate::engine::catalog::{Catalog, Pass};
+use crate::engine::query::{Facts, Reader, Snapshot};
+use crate::engine::report::Report;
+
+/// One scan of some files.
+///
+/// Each object is evaluated as it is read, and is kept only if it waits for a query. Of one that a
+/// query could ask for, only the fields that queries read are kept.
+///
+/// ```
+/// use celpack::config::Config;
+/// use celpack::scan::{Input, Scan};
+///
+/// # #[tokio::main(flavor = "current_thread")]
+/// # async fn main() -> Result<(), celpack::Error> {
+/// let catalog = Config::from_path("testdata/demo/celpack.yaml")?.load().await?;
+/// let scan = Scan::new(&catalog, std::time::SystemTime::now());
+/// let report = scan.run(vec![Input::path("testdata/demo/cluster.yaml")], &()).await?;
+/// assert!(report.findings().iter().any(|finding| finding.reason() == "Backlog"));
+/// # Ok(())
+/// # }
+/// ```
+#[derive(Clone, Debug)]
+pub struct Scan<'c> {
+    catalog: &'c Catalog,
+    now: SystemTime,
+    complete: bool,
+    namespace: Option<String>,
+    leaks: bool,
+}
+
+impl<'c> Scan<'c> {
+    /// A scan with this catalog, at the time `now`.
+    pub fn new(catalog: &'c Catalog, now: SystemTime) -> Self {
+        Self {
+            catalog,
+            now,
+            complete: false,
+            namespace: None,
+            leaks: false,
+        }
+    }
+
+    /// Declares that the files hold the whole cluster. Otherwise, a rule that queries a kind of
+    /// which they hold no object is skipped.
+    #[must_use]
+    pub fn complete(self) -> Self {
+        Self {
+            complete: true,
+            ..self
+        }
+    }
+
+    /// Passes over the objects of other namespaces. Queries still see them.
+    #[must_use]
+    pub fn with_namespace(self, name: impl Into<String>) -> Self {
+        let namespace = Some(name.into());
+        Self { namespace, ..self }
+    }
+
+    /// Never frees the objects, for a process that is about to exit.
+    #[must_use]
+    pub(crate) fn leaking(self) -> Self {
+        Self {
+            leaks: true,
+            ..self
+        }
+    }
+
+    /// Reads `inputs` and runs the rules, on the current rayon pool. `reader` answers what the
+    /// files cannot, such as `promql` queries; `&()` answers nothing.
+    ///
+    /// It blocks while it reads and computes. A document that cannot be read is one of the
+    /// report's errors.
+    ///
+    /// # Errors
+    ///
+    /// [`Invalid`](crate::ErrorKind::Invalid) if an input cannot be opened, or holds no objects.
+    pub async fn run(&self, inputs: Vec<Input>, reader: &impl Reader) -> Result<Report, Error> {
+        let catalog = self.catalog;
+        let mut facts = Facts::default();
+        let parts = input::read(inputs, catalog.projection(), || Gathered::new(self, &facts))?;
+
+        let mut report = catalog.report();
+        let mut snapshot = Snapshot::default();
+        let (mut waiting, mut attempts) = (Vec::new(), Vec::new());
+        for part in parts {
+            report.count(part.objects);
+            part.outcomes.into_iter().for_each(|it| report.add(it));
+            for ((api_version, kind), objects) in part.answers {
+                snapshot.list(&api_version, &kind).extend(objects);
+            }
+            waiting.extend(part.waiting);
+            attempts.extend(part.attempts);
+        }
+        if self.complete {
+            snapshot = snapshot.complete();
+        }
+
+        let attempts = (0..).zip(&waiting).zip(attempts);
+        let attempts = attempts.map(|((position, object), examined)| (position, object, examined));
+        let (reader, pass) = ((&snapshot, reader), Pass::at(self.now));
+        let settled = catalog.answer_and_reevaluate(attempts.collect(), &mut facts, &reader, pass);
+        for (_, examined) in settled.await {
+            report.add(examined.results);
+        }
+
+        let objects = (facts, snapshot, waiting);
+        if self.leaks {
+            std::mem::forget(objects);
+            return Ok(report.finish());
+        }
+        Ok(rayon::join(|| report.finish(), move || drop(objects)).0)
+    }
+}
