@@ -13,7 +13,7 @@ pub use crate::engine::catalog::summary::{Read, Summary};
 pub use crate::engine::query::trace::Part;
 pub use crate::engine::report::explanation::{Explanation, RuleResult};
 pub use crate::engine::scope::Access;
-pub use crate::load::config::pull::Pulled;
+pub use crate::load::loader::images::pull::Pulled;
 pub use crate::runtime::cluster::api::progress::Progress;
 pub use crate::runtime::plugin::conformance::{Check, CheckResult, Suite};
 pub use crate::supply::source::reference::Reference;

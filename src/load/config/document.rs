@@ -33,40 +33,40 @@ pub(crate) struct Document {
     _kind: Kind,
     /// The signers that may vouch for packs.
     #[serde(default)]
-    pub(super) trust: Vec<Spanned<SignerEntry>>,
+    pub(crate) trust: Vec<Spanned<SignerEntry>>,
     /// The packs to load.
     #[serde(default)]
-    pub(super) packs: Vec<Spanned<PackEntry>>,
+    pub(crate) packs: Vec<Spanned<PackEntry>>,
     /// Content or manifest digests that are refused, whoever signed them.
     #[serde(default)]
-    pub(super) revoked: Vec<Digest>,
+    pub(crate) revoked: Vec<Digest>,
     /// A directory that keeps pulled packs, so that they load while their registry is down.
-    pub(super) cache: Option<PathBuf>,
+    pub(crate) cache: Option<PathBuf>,
     /// What no rule sees.
     #[serde(default)]
-    pub(super) exclude: Exclude,
+    pub(crate) exclude: Exclude,
     /// How to reach registries.
     #[serde(default)]
-    pub(super) registries: Vec<RegistryEntry>,
+    pub(crate) registries: Vec<RegistryEntry>,
     /// The API groups that rules for any kind may read. The default is every custom group.
     #[serde(default, deserialize_with = "present")]
     #[schemars(with = "Vec<String>")]
-    pub(super) generic_groups: Option<Vec<String>>,
+    pub(crate) generic_groups: Option<Vec<String>>,
     /// Bounds on one evaluation.
     #[serde(default)]
-    pub(super) limits: Limits,
+    pub(crate) limits: Limits,
     /// The server that answers `promql` queries.
-    pub(super) prometheus: Option<Prometheus>,
+    pub(crate) prometheus: Option<Prometheus>,
     /// The terms for changing a cluster.
     #[serde(default)]
-    pub(super) execution: Execution,
+    pub(crate) execution: Execution,
     /// The gRPC plugins to use.
     #[serde(default)]
-    pub(super) plugins: Plugins,
+    pub(crate) plugins: Plugins,
 }
 
 impl Document {
-    pub(super) fn read(node: &Node) -> Result<Self, Error> {
+    pub(crate) fn read(node: &Node) -> Result<Self, Error> {
         ApiVersion::check(node)?;
         for key in ["trust", "packs", "registries"] {
             let entries = node.get(key).and_then(Node::as_list).unwrap_or_default();
@@ -78,7 +78,7 @@ impl Document {
     }
 
     /// Makes every path relative to the file's directory.
-    pub(super) fn resolve_paths(&mut self, base: &Path) {
+    pub(crate) fn resolve_paths(&mut self, base: &Path) {
         let resolve = |path: &mut PathBuf| *path = base.join(&*path);
         self.cache.iter_mut().for_each(resolve);
         for registry in &mut self.registries {
@@ -127,18 +127,18 @@ enum Kind {
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 #[schemars(rename = "Signer")]
-pub(super) struct SignerEntry {
+pub(crate) struct SignerEntry {
     /// What reports call the signer.
-    pub(super) name: String,
+    pub(crate) name: String,
     /// A public key: a path, or PEM text.
     #[schemars(with = "Option<String>")]
-    pub(super) key: Option<Material>,
+    pub(crate) key: Option<Material>,
     /// A Sigstore identity.
-    pub(super) keyless: Option<Keyless>,
+    pub(crate) keyless: Option<Keyless>,
     /// The packs that it may vouch for, where `*` stands for any text. The default is all.
     #[serde(default, deserialize_with = "present")]
     #[schemars(with = "Vec<String>")]
-    pub(super) packs: Option<Vec<String>>,
+    pub(crate) packs: Option<Vec<String>>,
 }
 
 /// Keeps a key with no value, as left by commenting out a list's last item, from meaning "all".
@@ -148,7 +148,7 @@ fn present<'de, D: serde::Deserializer<'de>>(list: D) -> Result<Option<Vec<Strin
 
 #[derive(Clone, Debug, Deserialize)]
 #[serde(from = "String")]
-pub(super) enum Material {
+pub(crate) enum Material {
     Path(PathBuf),
     Text(Secret),
 }
@@ -169,62 +169,62 @@ impl From<String> for Material {
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
 #[cfg_attr(not(feature = "keyless"), expect(dead_code))]
-pub(super) struct Keyless {
+pub(crate) struct Keyless {
     /// The OIDC issuer, such as `https://token.actions.githubusercontent.com`.
-    pub(super) issuer: String,
+    pub(crate) issuer: String,
     /// The certificate's subject: an email address, or a workflow's URL.
-    pub(super) subject: Option<String>,
+    pub(crate) subject: Option<String>,
     /// A regular expression that must match the whole subject.
-    pub(super) subject_pattern: Option<String>,
+    pub(crate) subject_pattern: Option<String>,
     /// A `trusted_root.json`. The default is that of Sigstore's public instance, as compiled in.
-    pub(super) trusted_root: Option<PathBuf>,
+    pub(crate) trusted_root: Option<PathBuf>,
 }
 
 /// A pack, with one of `image`, `volume`, `layout` and `builtin`.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
 #[schemars(rename = "PackSource")]
-pub(super) struct PackEntry {
+pub(crate) struct PackEntry {
     /// An image, pinned by digest.
-    pub(super) image: Option<String>,
+    pub(crate) image: Option<String>,
     /// A directory with an in-band signature. It needs `name` or `contentDigest`.
-    pub(super) volume: Option<PathBuf>,
+    pub(crate) volume: Option<PathBuf>,
     /// An OCI layout. It needs `digest`, or to end in `@` and the digest.
-    pub(super) layout: Option<PathBuf>,
+    pub(crate) layout: Option<PathBuf>,
     /// The digest of the image's manifest within `layout`.
-    pub(super) digest: Option<Digest>,
+    pub(crate) digest: Option<Digest>,
     /// The name of a pack that is compiled in.
-    pub(super) builtin: Option<String>,
+    pub(crate) builtin: Option<String>,
     /// The name that the pack must have.
-    pub(super) name: Option<String>,
+    pub(crate) name: Option<String>,
     /// The oldest version that is admitted.
-    pub(super) min_version: Option<String>,
+    pub(crate) min_version: Option<String>,
     /// The SHA-256 that the pack's `pack.sum` must have.
-    pub(super) content_digest: Option<Digest>,
+    pub(crate) content_digest: Option<Digest>,
     /// How many distinct signers must vouch for the pack. The default is 1.
-    pub(super) threshold: Option<NonZeroUsize>,
+    pub(crate) threshold: Option<NonZeroUsize>,
     /// Values for the pack's settings.
-    pub(super) settings: Ordered<Spanned<serde_json::Value>>,
+    pub(crate) settings: Ordered<Spanned<serde_json::Value>>,
     /// Rules to leave out.
-    pub(super) disable: Vec<Spanned<String>>,
+    pub(crate) disable: Vec<Spanned<String>>,
     /// The actions that may be used. The default is none.
-    pub(super) actions: Vec<Spanned<action::Grant>>,
+    pub(crate) actions: Vec<Spanned<action::Grant>>,
     /// What the pack may read beyond the usual. The default is nothing.
-    pub(super) grants: Vec<Access>,
+    pub(crate) grants: Vec<Access>,
     /// Apply the pack's Redaction documents to the output of every pack.
-    pub(super) redact_all: bool,
+    pub(crate) redact_all: bool,
     /// An author's directory. No file can set this, nor the next.
     #[serde(skip)]
-    pub(super) unsigned: Option<PathBuf>,
+    pub(crate) unsigned: Option<PathBuf>,
     #[serde(skip)]
-    pub(super) has_every_grant: bool,
+    pub(crate) has_every_grant: bool,
 }
 
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
-pub(super) struct Exclude {
+pub(crate) struct Exclude {
     /// Namespaces whose objects are left out.
-    pub(super) namespaces: Vec<Spanned<String>>,
+    pub(crate) namespaces: Vec<Spanned<String>>,
 }
 
 /// How to reach one registry.
@@ -232,30 +232,30 @@ pub(super) struct Exclude {
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
 #[schemars(rename = "Registry")]
 #[cfg_attr(not(feature = "oci"), expect(dead_code))]
-pub(super) struct RegistryEntry {
+pub(crate) struct RegistryEntry {
     /// Its host and port, as an image's reference gives them.
-    pub(super) host: Spanned<String>,
+    pub(crate) host: Spanned<String>,
     /// Speak HTTP without TLS.
     #[serde(default)]
-    pub(super) plain_http: bool,
+    pub(crate) plain_http: bool,
     /// PEM certificates to trust beside the system's.
-    pub(super) ca_file: Option<PathBuf>,
+    pub(crate) ca_file: Option<PathBuf>,
     /// A mounted `kubernetes.io/dockerconfigjson` Secret, or its file. The default is Docker's config.
-    pub(super) pull_secret: Option<PathBuf>,
+    pub(crate) pull_secret: Option<PathBuf>,
     /// A proxy's URL. The default follows `HTTPS_PROXY`, `HTTP_PROXY` and `NO_PROXY`.
-    pub(super) proxy: Option<Secret>,
+    pub(crate) proxy: Option<Secret>,
     /// Other hosts whose token service may be sent the login.
     #[serde(default)]
-    pub(super) token_hosts: Vec<String>,
+    pub(crate) token_hosts: Vec<String>,
     /// Registries to try first, each as `HOST` or `HOST/PREFIX`.
     #[serde(default)]
-    pub(super) mirrors: Vec<Spanned<String>>,
+    pub(crate) mirrors: Vec<Spanned<String>>,
     /// The time for all of one pull. The default is 30s.
-    pub(super) timeout: Option<duration::Duration>,
+    pub(crate) timeout: Option<duration::Duration>,
 }
 
 impl RegistryEntry {
-    pub(super) fn check(&self) -> Result<(), Error> {
+    pub(crate) fn check(&self) -> Result<(), Error> {
         if !is_host(&self.host) {
             return Err(self.host.error("expected a host, with no scheme or path"));
         }
@@ -272,9 +272,9 @@ impl RegistryEntry {
 
 #[derive(Clone, Copy, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
-pub(super) struct Limits {
+pub(crate) struct Limits {
     /// The work that one evaluation may do, in units of about one operator.
-    pub(super) cost: Option<std::num::NonZeroU64>,
+    pub(crate) cost: Option<std::num::NonZeroU64>,
     /// The bytes of strings, lists and maps that one evaluation may build.
-    pub(super) memory: Option<NonZeroUsize>,
+    pub(crate) memory: Option<NonZeroUsize>,
 }

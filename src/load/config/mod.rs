@@ -1,23 +1,9 @@
 //! The admin's config, and the catalog that it describes: loaded once, or kept up to date.
 
-mod assemble;
-#[cfg(feature = "oci")]
-mod background;
-mod document;
-mod entry;
-mod faults;
-#[cfg(feature = "oci")]
-mod fetch;
-mod loader;
+pub(super) mod document;
 pub(crate) mod plugins;
 mod prometheus;
-#[cfg(feature = "oci")]
-pub(crate) mod pull;
-mod reload;
 mod secret;
-mod signers;
-mod snapshot;
-mod watch;
 
 use std::borrow::Cow;
 use std::fs::File;
@@ -33,13 +19,13 @@ use document::{Document, PackEntry};
 pub use plugins::Phase;
 use plugins::Plugins;
 pub use prometheus::Prometheus;
-pub use reload::{Handle, Reloader};
-pub use snapshot::{PackStatus, Snapshot};
 
+pub use super::loader::snapshot::{PackStatus, Snapshot};
+pub use super::reload::{Handle, Reloader};
 use crate::base::disk;
 use crate::base::{encoding, yaml};
 use crate::engine::action::Execution;
-use crate::engine::catalog::{Catalog, Pack};
+use crate::engine::catalog::Pack;
 use crate::supply::files::Digest;
 use crate::supply::source::Builtins;
 use crate::{Error, Location};
@@ -61,9 +47,9 @@ const MAX_CONFIG_BYTES: u64 = 1 << 20;
 /// ```
 #[derive(Clone, Debug)]
 pub struct Config {
-    document: Arc<Document>,
-    builtins: Builtins,
-    compiled: Vec<Pack>,
+    pub(super) document: Arc<Document>,
+    pub(super) builtins: Builtins,
+    pub(super) compiled: Vec<Pack>,
     origin: Origin,
     /// The digest of the text, if the config says no more than that did.
     digest: Option<Digest>,
@@ -154,37 +140,6 @@ impl Config {
         self
     }
 
-    /// Fetches, verifies and compiles every pack, pulling images in parallel.
-    ///
-    /// The work is done on another thread and on rayon's global pool, so this needs no particular
-    /// runtime and blocks none.
-    ///
-    /// # Errors
-    ///
-    /// If any key or pack fails: see [`Snapshot::check`].
-    pub async fn load(&self) -> Result<Catalog, Error> {
-        self.load_each().await?.into_complete()
-    }
-
-    /// [`load`](Self::load), blocking the calling thread.
-    ///
-    /// # Errors
-    ///
-    /// If any key or pack fails: see [`Snapshot::check`].
-    pub fn load_blocking(&self) -> Result<Catalog, Error> {
-        loader::load_once(self.clone())?.into_complete()
-    }
-
-    /// Loads the packs that can be loaded, and says of each of the others why not.
-    ///
-    /// # Errors
-    ///
-    /// Only if no catalog at all can be made.
-    pub async fn load_each(&self) -> Result<Snapshot, Error> {
-        let config = self.clone();
-        watch::on_thread(move || loader::load_once(config)).await?
-    }
-
     /// The server that answers `promql` queries, if there is one.
     pub fn prometheus(&self) -> Option<&Prometheus> {
         self.document.prometheus.as_ref()
@@ -200,6 +155,19 @@ impl Config {
         &self.document.plugins
     }
 
+    /// Adds the signers, packs and registries of `more`, as a command's flags add to its config.
+    #[must_use]
+    pub(crate) fn extended(mut self, more: &Self) -> Self {
+        let (ours, theirs) = (Arc::make_mut(&mut self.document), &more.document);
+        ours.trust.extend_from_slice(&theirs.trust);
+        ours.packs.extend_from_slice(&theirs.packs);
+        ours.registries.extend_from_slice(&theirs.registries);
+        self.is_sensitive |= more.is_sensitive;
+        // A reload from the file would lose the additions.
+        (self.origin, self.digest) = (Origin::Value, None);
+        self
+    }
+
     fn from_file(path: &Path, bytes: &[u8]) -> Result<Self, Error> {
         let base = path.parent().unwrap_or(path);
         Ok(Self {
@@ -209,7 +177,7 @@ impl Config {
     }
 
     /// The config that the file now holds, if it has changed.
-    fn reread(&self) -> Result<Option<Self>, Error> {
+    pub(super) fn reread(&self) -> Result<Option<Self>, Error> {
         let Origin::File(path) = &self.origin else {
             return Ok(None);
         };
@@ -217,16 +185,15 @@ impl Config {
         if Some(Digest::of(&bytes)) == self.digest {
             return Ok(None);
         }
-        let config = Self {
+        Ok(Some(Self {
             builtins: self.builtins.clone(),
             compiled: self.compiled.clone(),
             ..Self::from_file(path, &bytes)?
-        };
-        config.catalog([]).map(|_| Some(config))
+        }))
     }
 
     /// Whether `other` is known to ask for the same, as an operator's does on most reconciles.
-    fn is_same_as(&self, other: &Self) -> bool {
+    pub(super) fn is_same_as(&self, other: &Self) -> bool {
         let [ours, theirs] = [self, other].map(|config| {
             let identities = config
                 .compiled
@@ -264,13 +231,15 @@ impl Config {
     }
 
     /// Points an error at an entry of the file.
-    fn blame<T>(&self, entry: &yaml::Spanned<T>, error: Error) -> Error {
-        let place = entry.location().filter(|_| self.origin != Origin::Value);
-        self.without_credentials(place.into_iter().fold(error, Error::at))
+    pub(super) fn blame<T>(&self, entry: &yaml::Spanned<T>, error: Error) -> Error {
+        self.without_credentials(match entry.location() {
+            Some(place) if self.origin != Origin::Value => error.at(place),
+            _ => error,
+        })
     }
 
     /// Keeps an error's place, but not the text there if that could be a credential.
-    fn without_credentials(&self, error: Error) -> Error {
+    pub(super) fn without_credentials(&self, error: Error) -> Error {
         match error.location().filter(|_| self.is_sensitive).cloned() {
             Some(at) => error.at(Location::unquoted(at.file(), at.line(), at.column())),
             None => error,

@@ -1,7 +1,7 @@
 //! Finds a copy of an image that verifies: in the cache, on a mirror, or at its registry.
 
-use super::Config;
-use super::document::RegistryEntry;
+use crate::load::config::Config;
+use crate::load::config::document::RegistryEntry;
 use crate::supply::source::oci::Image;
 use crate::supply::source::reference::canonical_host;
 use crate::supply::source::registry::{Access, Endpoint, Session};

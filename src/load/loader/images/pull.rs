@@ -1,12 +1,12 @@
 //! What `celpack pull` does: verifies one image, and writes it to a directory.
 
 use std::path::Path;
-use std::sync::Arc;
 
-use super::entry::{Source, Wanted};
-use super::signers::KeyFiles;
-use super::{Config, Origin};
 use crate::Error;
+use crate::load::config::Config;
+use crate::load::loader::admit::Wanted;
+use crate::load::loader::signers::KeyFiles;
+use crate::load::loader::source::Source;
 use crate::supply::source::oci::Image;
 use crate::supply::source::{Delivery, Reference, export};
 use crate::supply::trust::{Pins, Verified};
@@ -53,19 +53,6 @@ impl Pulled {
 }
 
 impl Config {
-    /// Adds the signers, packs and registries of `more`, as a command's flags add to its config.
-    #[must_use]
-    pub(crate) fn extended(mut self, more: &Self) -> Self {
-        let (ours, theirs) = (Arc::make_mut(&mut self.document), &more.document);
-        ours.trust.extend_from_slice(&theirs.trust);
-        ours.packs.extend_from_slice(&theirs.packs);
-        ours.registries.extend_from_slice(&theirs.registries);
-        self.is_sensitive |= more.is_sensitive;
-        // A reload from the file would lose the additions.
-        (self.origin, self.digest) = (Origin::Value, None);
-        self
-    }
-
     /// Fetches and verifies one image without compiling it. It needs a Tokio runtime.
     ///
     /// The threshold and pins of each entry of `packs` with the same digest apply.

@@ -1,19 +1,66 @@
 //! Reads all that a catalog depends on, and makes a new one when any of it has changed.
 
+mod admit;
+mod assemble;
+mod faults;
+#[cfg(feature = "oci")]
+pub(crate) mod images;
+mod signers;
+pub(super) mod snapshot;
+mod source;
+
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::assemble::{self, Serving};
+use admit::Wanted;
+use assemble::Serving;
 #[cfg(feature = "oci")]
-use super::background::Pulls;
-use super::entry::{Source, Wanted};
-use super::signers::KeyFiles;
-use super::{Config, PackStatus, Snapshot};
+use images::background::Pulls;
+use signers::KeyFiles;
+use snapshot::{PackStatus, Snapshot};
+use source::Source;
+
+use super::config::Config;
+use super::watch;
 use crate::Error;
+use crate::engine::catalog::Catalog;
 use crate::supply::source::Delivery;
 use crate::supply::trust::Trust;
 
-pub(super) fn load_once(config: Config) -> Result<Snapshot, Error> {
+impl Config {
+    /// Fetches, verifies and compiles every pack, pulling images in parallel.
+    ///
+    /// The work is done on another thread and on rayon's global pool, so this needs no particular
+    /// runtime and blocks none.
+    ///
+    /// # Errors
+    ///
+    /// If any key or pack fails: see [`Snapshot::check`].
+    pub async fn load(&self) -> Result<Catalog, Error> {
+        self.load_each().await?.into_complete()
+    }
+
+    /// [`load`](Self::load), blocking the calling thread.
+    ///
+    /// # Errors
+    ///
+    /// If any key or pack fails: see [`Snapshot::check`].
+    pub fn load_blocking(&self) -> Result<Catalog, Error> {
+        load_once(self.clone())?.into_complete()
+    }
+
+    /// Loads the packs that can be loaded, and says of each of the others why not.
+    ///
+    /// # Errors
+    ///
+    /// Only if no catalog at all can be made.
+    pub async fn load_each(&self) -> Result<Snapshot, Error> {
+        let config = self.clone();
+        watch::on_thread(move || load_once(config)).await?
+    }
+}
+
+fn load_once(config: Config) -> Result<Snapshot, Error> {
     let mut loader = Loader::new(config)?;
     loader.step(None);
     Ok(loader.snapshot)
@@ -37,11 +84,11 @@ pub(super) struct Loader {
 
 /// What the config and its keys ask for.
 #[derive(Default)]
-pub(super) struct Requirements {
-    pub(super) trust: Arc<Trust>,
+struct Requirements {
+    trust: Arc<Trust>,
     signer_errors: Vec<Error>,
     /// One for each entry of `packs`.
-    pub(super) wanted: Vec<Result<Wanted, Error>>,
+    wanted: Vec<Result<Wanted, Error>>,
 }
 
 impl Loader {
@@ -118,7 +165,10 @@ impl Loader {
         if self.keys.is_some() {
             match self.config.reread() {
                 Ok(None) => self.file_error = None,
-                Ok(config) => self.request(config),
+                Ok(Some(config)) => match config.catalog([]) {
+                    Ok(_) => self.request(Some(config)),
+                    Err(error) => self.file_error = Some(error),
+                },
                 Err(error) => self.file_error = Some(error),
             }
         }

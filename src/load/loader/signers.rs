@@ -2,10 +2,10 @@
 
 use std::path::Path;
 
-use super::Config;
-use super::document::{Keyless, Material, SignerEntry};
 use crate::Error;
 use crate::base::disk;
+use crate::load::config::Config;
+use crate::load::config::document::{Keyless, Material, SignerEntry};
 use crate::supply::trust::{Credential, PublicKey, Scope, Signer, Trust};
 
 /// Bytes in a key or a trusted root.
@@ -96,5 +96,5 @@ fn identity(keyless: &Keyless, root: Option<&str>) -> Result<Credential, Error> 
 
 #[cfg(not(feature = "keyless"))]
 fn identity(_: &Keyless, _: Option<&str>) -> Result<Credential, Error> {
-    Err(super::entry::needs_feature("keyless", "keyless"))
+    Err(super::source::needs_feature("keyless", "keyless"))
 }

@@ -3,14 +3,16 @@
 use rayon::prelude::*;
 use tracing::{Span, dispatcher};
 
-use super::document::PackEntry;
-use super::entry::{Source, Wanted};
-use super::loader::Requirements;
-use super::{Config, PackStatus};
+use super::Requirements;
+use super::admit::Wanted;
+use super::snapshot::PackStatus;
+use super::source::Source;
 use crate::Error;
 use crate::base::yaml::Spanned;
 use crate::engine::catalog::{Catalog, CatalogBuilder, Pack, PackOptions};
 use crate::language::cel;
+use crate::load::config::Config;
+use crate::load::config::document::PackEntry;
 use crate::supply::source::Delivery;
 use crate::supply::trust::Trust;
 
@@ -259,13 +261,18 @@ impl Config {
     }
 
     /// The catalog of `packs`, and of those that the application added ready-made.
-    pub(super) fn catalog(&self, packs: impl IntoIterator<Item = Pack>) -> Result<Catalog, Error> {
+    pub(in crate::load) fn catalog(
+        &self,
+        packs: impl IntoIterator<Item = Pack>,
+    ) -> Result<Catalog, Error> {
         let document = &self.document;
         let packs = self.compiled.iter().cloned().chain(packs);
         let builder = packs.fold(Catalog::builder(), CatalogBuilder::pack);
         let excluded = document.exclude.namespaces.iter();
         let builder = builder.exclude_namespaces(excluded.map(|name| name.as_str()));
-        let groups = document.generic_groups.iter();
-        groups.fold(builder, CatalogBuilder::generic_groups).build()
+        match &document.generic_groups {
+            Some(groups) => builder.generic_groups(groups).build(),
+            None => builder.build(),
+        }
     }
 }

@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use serde::ser::{Serialize, SerializeMap, Serializer};
 
-use super::Config;
 use crate::engine::catalog::Catalog;
+use crate::load::config::Config;
 use crate::supply::trust::Verified;
 use crate::{Error, ErrorKind};
 

@@ -5,9 +5,9 @@ use std::sync::Arc;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::time::Duration;
 
+use super::config::{Config, Snapshot};
 use super::loader::Loader;
 use super::watch::{self, Publisher, Watch};
-use super::{Config, Snapshot};
 use crate::Error;
 use crate::engine::catalog::Catalog;
 
@@ -66,7 +66,7 @@ pub struct Handle {
 impl Handle {
     /// The current catalog. Keep it for the whole of one piece of work.
     pub fn catalog(&self) -> Catalog {
-        self.snapshots.get().1.catalog.clone()
+        self.snapshots.get().1.catalog().clone()
     }
 
     /// The current catalog, with the config that made it and the status of each pack.

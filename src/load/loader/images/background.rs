@@ -6,10 +6,12 @@ use std::time::{Duration, Instant};
 
 use futures_util::{StreamExt, stream};
 
-use super::entry::{Source, Wanted};
-use super::loader::Requirements;
-use super::{Config, watch};
 use crate::Error;
+use crate::load::config::Config;
+use crate::load::loader::Requirements;
+use crate::load::loader::admit::Wanted;
+use crate::load::loader::source::Source;
+use crate::load::watch;
 use crate::supply::source::{Delivery, Reference};
 
 const PARALLEL_PULLS: usize = 32;
@@ -18,7 +20,7 @@ const MAX_BACKOFF: Duration = Duration::from_secs(300);
 
 type FinishedPull = (Reference, Result<Delivery, Error>);
 
-pub(super) struct Pulls {
+pub(crate) struct Pulls {
     ended: HashMap<Reference, Result<Delivery, Error>>,
     running: HashSet<Reference>,
     channel: (Sender<FinishedPull>, Receiver<FinishedPull>),
@@ -43,22 +45,22 @@ impl Default for Pulls {
 }
 
 impl Pulls {
-    pub(super) fn delivery(&self, reference: &Reference) -> Result<Delivery, Error> {
+    pub(crate) fn delivery(&self, reference: &Reference) -> Result<Delivery, Error> {
         let ended = self.ended.get(reference).cloned();
         ended.unwrap_or_else(|| Err(Error::retry("it is still being pulled")))
     }
 
-    pub(super) fn is_busy(&self) -> bool {
+    pub(crate) fn is_busy(&self) -> bool {
         !self.running.is_empty() || self.is_retry_owed
     }
 
-    pub(super) fn retry_now(&mut self) {
+    pub(crate) fn retry_now(&mut self) {
         (self.retry_at, self.backoff) = (None, FIRST_BACKOFF);
         self.is_retry_owed = !self.running.is_empty();
     }
 
     /// Starts the pulls that are due, and waits at most `patience` for all that are running.
-    pub(super) fn advance(
+    pub(in crate::load::loader) fn advance(
         &mut self,
         config: &Config,
         requirements: &Requirements,

@@ -2,12 +2,12 @@
 //!
 //! They do not keep the config from being read, since that would hold back its revocations.
 
-use super::Config;
-use super::document::RegistryEntry;
 use crate::Error;
 use crate::base::text::is_dns_label;
 use crate::engine::catalog::Catalog;
 use crate::engine::policy;
+use crate::load::config::Config;
+use crate::load::config::document::RegistryEntry;
 
 impl Config {
     /// The first mistake under each key but `trust` and `packs`, whose entries are judged one by one.
