@@ -93,7 +93,9 @@ pub(crate) fn remove_temporaries(directory: &Path, age: std::time::Duration) {
 
 /// Names the action and the path in an I/O error.
 pub(crate) fn failed(action: &str, path: &Path) -> impl FnOnce(io::Error) -> Error {
-    move |error| Error::invalid(format!("cannot {action} {}: {error}", path.display()))
+    move |error| {
+        Error::invalid(format!("cannot {action} {}: {error}", path.display())).with_source(error)
+    }
 }
 
 #[cfg(all(test, unix))]

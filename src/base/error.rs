@@ -2,6 +2,8 @@
 
 use std::fmt;
 use std::ops::Range;
+use std::panic::AssertUnwindSafe;
+use std::sync::Arc;
 
 use crate::printable;
 
@@ -9,6 +11,9 @@ use crate::printable;
 ///
 /// `{}` prints one line, for a log. `{:#}` prints several, with the offending text underlined, for
 /// a person. Neither prints a control character that came from a pack or a cluster.
+///
+/// Where the system or a connection failed, [`source`](std::error::Error::source) gives that error,
+/// to downcast. The message already tells of it, and only the message is escaped and redacted.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Error(Box<Inner>);
 
@@ -19,6 +24,27 @@ struct Inner {
     location: Option<Location>,
     notes: Vec<String>,
     hint: Option<String>,
+    http_status: Option<u16>,
+    source: Source,
+}
+
+/// It is only ever read, so a panic cannot leave it broken. It plays no part in equality.
+#[derive(Clone, Default)]
+struct Source(Option<Arc<AssertUnwindSafe<Box<dyn std::error::Error + Send + Sync>>>>);
+
+impl PartialEq for Source {
+    fn eq(&self, _: &Self) -> bool {
+        true
+    }
+}
+
+impl Eq for Source {}
+
+/// Its text is not redacted, so it stays out of a log that prints `{:?}`.
+impl fmt::Debug for Source {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.as_ref().map(|_| ..).fmt(f)
+    }
 }
 
 /// What a caller should do about an [`Error`].
@@ -42,6 +68,8 @@ impl Error {
             location: None,
             notes: Vec::new(),
             hint: None,
+            http_status: None,
+            source: Source::default(),
         }))
     }
 
@@ -71,6 +99,20 @@ impl Error {
         self
     }
 
+    /// Keeps the error that led to this one, for [`source`](std::error::Error::source).
+    #[must_use]
+    pub fn with_source(mut self, source: impl std::error::Error + Send + Sync + 'static) -> Self {
+        self.0.source = Source(Some(Arc::new(AssertUnwindSafe(Box::new(source)))));
+        self
+    }
+
+    /// Records the HTTP status with which a server refused.
+    #[must_use]
+    pub fn with_http_status(mut self, status: u16) -> Self {
+        self.0.http_status = Some(status);
+        self
+    }
+
     /// Puts what was being done in front of the message.
     #[must_use]
     pub fn context(mut self, context: impl fmt::Display) -> Self {
@@ -89,6 +131,7 @@ impl Error {
     #[cfg(feature = "plugins")]
     pub(crate) fn map_text(mut self, rewrite: impl Fn(&str) -> String) -> Self {
         let inner = &mut *self.0;
+        inner.source = Source::default();
         let others = inner.notes.iter_mut().chain(&mut inner.hint);
         for text in others.chain([&mut inner.message]) {
             *text = rewrite(text);
@@ -105,6 +148,11 @@ impl Error {
     /// Whether to retry, to distrust the pack, or to mend the input.
     pub fn kind(&self) -> ErrorKind {
         self.0.kind
+    }
+
+    /// The HTTP status, where a server refused a request.
+    pub fn http_status(&self) -> Option<u16> {
+        self.0.http_status
     }
 
     /// The cause alone, unescaped.
@@ -149,7 +197,12 @@ impl fmt::Display for Error {
     }
 }
 
-impl std::error::Error for Error {}
+impl std::error::Error for Error {
+    fn source(&self) -> Option<&(dyn std::error::Error + 'static)> {
+        let AssertUnwindSafe(source) = self.0.source.0.as_deref()?;
+        Some(&**source)
+    }
+}
 
 /// A place in a file.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -356,6 +409,19 @@ mod tests {
     fn a_redacted_line_is_no_longer_quoted() {
         let error = misspelt().map_text(|text| text.replace("ready", "***"));
         assert_eq!(error.location().unwrap().underlined(), None);
+    }
+
+    #[test]
+    fn a_source_can_be_downcast_and_is_neither_printed_nor_compared() {
+        use std::error::Error as _;
+        use std::io;
+
+        let error = misspelt().with_source(io::Error::new(io::ErrorKind::NotFound, "hunter2"));
+        let error = std::panic::catch_unwind(|| error.clone()).unwrap();
+        let source = error.source().unwrap().downcast_ref::<io::Error>();
+        assert_eq!(source.unwrap().kind(), io::ErrorKind::NotFound);
+        assert!(!format!("{error} {error:#} {error:?}").contains("hunter2"));
+        assert_eq!(error, misspelt());
     }
 
     #[test]

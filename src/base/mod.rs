@@ -10,7 +10,7 @@ pub(crate) mod error;
 pub(crate) mod https;
 pub(crate) mod quantity;
 pub mod redact;
-#[cfg(any(feature = "kube", feature = "prometheus"))]
+#[cfg(any(feature = "kube", feature = "oci", feature = "prometheus"))]
 pub(crate) mod retry;
 pub(crate) mod stored;
 pub(crate) mod text;

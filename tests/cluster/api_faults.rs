@@ -1,7 +1,11 @@
 //! An API server that misbehaves.
 
-use std::time::Instant;
+use std::time::{Instant, SystemTime};
 
+use celpack::ErrorKind;
+use celpack::catalog::Catalog;
+use celpack::cluster::api::Cluster;
+use celpack::cluster::delivery::{Mode, Puller};
 use serde_json::{Value, json};
 
 use crate::harness::{
@@ -10,6 +14,7 @@ use crate::harness::{
 };
 use crate::mock::{Fault, Mock, Reply, Request, TOKEN};
 use crate::support::Run;
+use crate::support::control_plane::client;
 
 fn pod(name: &str, label: &str) -> Value {
     json!({"metadata": {"namespace": "shop", "name": name, "labels": {label: "web"}}})
@@ -214,5 +219,32 @@ fn logs_are_fetched_under_a_budget_and_their_faults_are_named_once() {
         let (report, requests) = scan(3, fault);
         assert_eq!((found(&report).len(), requests), (0, 3));
         assert_one_error(&report, message);
+    }
+}
+
+#[tokio::test]
+async fn a_write_is_sent_once_by_a_client_that_retries() {
+    for status in [429, 503, 504] {
+        let server = Mock::start(move |_| Reply::status(status, "later"));
+        let client = client(&server.kubeconfig()).await;
+        let chosen = Mode::choose(&client, "shop", Puller::new("celpack")).await;
+        assert_eq!(chosen.unwrap_err().kind(), ErrorKind::Retry);
+        let requests = server.requests("/pods");
+        assert_eq!(requests.len(), 1, "{status}");
+        assert!(requests[0].headers.contains_key("content-length"));
+    }
+}
+
+#[tokio::test]
+async fn a_refusal_carries_its_status_and_only_a_passing_one_is_worth_a_retry() {
+    let catalog = Catalog::builder().build().unwrap();
+    let statuses = [400, 401, 403, 405, 422].map(|status| (status, ErrorKind::Invalid));
+    let passing = [404, 409, 503].map(|status| (status, ErrorKind::Retry));
+    for (status, kind) in statuses.into_iter().chain(passing) {
+        let server = Mock::start(move |_| Reply::status(status, "no"));
+        let cluster = Cluster::new(client(&server.kubeconfig()).await);
+        let scan = cluster.scan(&catalog, SystemTime::now());
+        let error = scan.run(&cluster).await.unwrap_err();
+        assert_eq!((error.http_status(), error.kind()), (Some(status), kind));
     }
 }

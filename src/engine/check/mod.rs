@@ -124,7 +124,7 @@ impl Check {
     ) -> Result<State, Stop> {
         let mut state = State::new(self, action, params, before, surroundings.now());
         if self.reads_before {
-            state.before = self.stored(before, permissions)?;
+            state.stored.before = self.stored(before, permissions)?;
         }
         let arena = Arena::default();
         let frame = self.frame(&arena, &state, before, surroundings, permissions)?;
@@ -134,7 +134,7 @@ impl Check {
             captured.insert(name.clone(), frame.at(expr, value)?);
         }
         drop(frame);
-        state.captured = captured;
+        state.stored.captured = captured;
         Ok(state)
     }
 
@@ -159,6 +159,7 @@ impl Check {
     ) -> Result<Sighting, Stop> {
         let undecided = |why: &str| Ok(Sighting::Undecided(why.to_owned()));
         if state
+            .stored
             .uid
             .as_deref()
             .zip(object.uid())
@@ -166,7 +167,8 @@ impl Check {
         {
             return Ok(Sighting::Fails("the target was replaced"));
         }
-        if state.pack_digest != self.pack_digest && (self.reads_before || !self.capture.is_empty())
+        if state.stored.pack_digest != self.pack_digest
+            && (self.reads_before || !self.capture.is_empty())
         {
             return undecided("the pack has changed, and what was captured may not fit it");
         }
@@ -174,6 +176,7 @@ impl Check {
         let arena = Arena::default();
         let frame = self.frame(&arena, state, object, surroundings, permissions)?;
         if state
+            .stored
             .generation
             .zip(object.generation())
             .is_some_and(|(patched, seen)| seen < patched)
@@ -208,11 +211,12 @@ impl Check {
         let frame = Frame::new(arena, &self.scope, surroundings, permissions, object.into());
         let cx = &frame.cx;
         let given = [
-            ("params", cx.borrow_json(&state.params)),
-            ("before", cx.borrow_json(&state.before)),
-            ("appliedAt", Ok(Value::from(state.applied_at.0))),
+            ("params", cx.borrow_json(&state.stored.params)),
+            ("before", cx.borrow_json(&state.stored.before)),
+            ("appliedAt", Ok(Value::from(state.stored.applied_at.0))),
         ];
         let captured = state
+            .stored
             .captured
             .iter()
             .map(|(name, value)| (name.as_str(), value.restore(cx)));

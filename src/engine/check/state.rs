@@ -8,15 +8,29 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
 use super::{Captured, Check, Sighting};
-use crate::base::stored::Version;
+use crate::base::stored::{Version, Versioned};
 use crate::base::time::Moment;
 use crate::language::object::Object;
 
 /// A running or finished check. Store it, and it carries on after a restart.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
+#[serde(from = "Versioned<Stored>")]
 pub struct State {
     version: Version,
+    #[serde(flatten)]
+    pub(super) stored: Stored,
+}
+
+impl From<Versioned<Stored>> for State {
+    fn from(Versioned(stored): Versioned<Stored>) -> Self {
+        let version = Version::V1;
+        Self { version, stored }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct Stored {
     check: String,
     action: String,
     pub(super) pack_digest: String,
@@ -57,8 +71,7 @@ impl State {
         before: &Object,
         now: SystemTime,
     ) -> Self {
-        Self {
-            version: Version::V1,
+        Self::from(Versioned(Stored {
             check: check.id.clone(),
             action: action.to_owned(),
             pack_digest: check.pack_digest.clone(),
@@ -72,52 +85,57 @@ impl State {
             passes_at: None,
             status: Status::Pending,
             detail: "the target has not been looked at".to_owned(),
-        }
+        }))
     }
 
     /// Records the target as the patch left it, so that an older copy cannot pass the check.
     pub fn patched(&mut self, target: &Object) {
-        self.generation = self.generation.max(target.generation());
+        self.stored.generation = self.stored.generation.max(target.generation());
     }
 
     /// The check, as `pack/name`.
     pub fn check(&self) -> &str {
-        &self.check
+        &self.stored.check
     }
 
     /// The action that is being checked, as `pack/name`.
     pub fn action(&self) -> &str {
-        &self.action
+        &self.stored.action
     }
 
     /// Where the check stood when it was last advanced.
     pub fn status(&self) -> Status {
-        self.status
+        self.stored.status
     }
 
     /// Why it stands there, redacted.
     pub fn detail(&self) -> &str {
-        &self.detail
+        &self.stored.detail
     }
 
     /// When time alone could next change the status, unless that is final.
     pub fn look_again_at(&self) -> Option<SystemTime> {
         let next = self
+            .stored
             .passes_at
-            .map_or(self.deadline, |at| at.min(self.deadline));
-        (self.status == Status::Pending).then_some(next.0)
+            .map_or(self.stored.deadline, |at| at.min(self.stored.deadline));
+        (self.stored.status == Status::Pending).then_some(next.0)
     }
 
     pub(crate) fn advance(&mut self, sighting: Sighting, stable_for: Duration, now: SystemTime) {
         let now = Moment(now);
-        let passes_at = self.passes_at.take().unwrap_or(now.after(stable_for));
+        let passes_at = self
+            .stored
+            .passes_at
+            .take()
+            .unwrap_or(now.after(stable_for));
         let (status, detail) = match sighting {
             Sighting::Fails(why) => (Status::Failed, why.to_owned()),
             Sighting::Succeeds if now >= passes_at => {
                 (Status::Passed, "`succeeds` holds".to_owned())
             }
             Sighting::Succeeds => {
-                self.passes_at = Some(passes_at);
+                self.stored.passes_at = Some(passes_at);
                 (
                     Status::Pending,
                     "`succeeds` has not held for long enough".to_owned(),
@@ -125,9 +143,9 @@ impl State {
             }
             Sighting::Undecided(why) => (Status::Pending, why),
         };
-        self.detail = detail;
-        self.status = match status {
-            Status::Pending if now >= self.deadline => Status::TimedOut,
+        self.stored.detail = detail;
+        self.stored.status = match status {
+            Status::Pending if now >= self.stored.deadline => Status::TimedOut,
             status => status,
         };
     }
@@ -154,7 +172,10 @@ mod tests {
             ("scale/grew", Status::Pending)
         );
 
+        assert_eq!(serde_json::to_value(&state).unwrap(), *stored);
+
         stored["version"] = "v2".into();
+        stored["action"] = 7.into();
         let error = State::deserialize(&*stored).unwrap_err().to_string();
         assert!(error.contains(r#"stored as version "v2""#), "{error}");
     }

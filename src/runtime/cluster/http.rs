@@ -3,11 +3,13 @@
 //! kube's own methods read a body of any size and log it if it does not parse, and their errors
 //! quote all that a credential plugin printed.
 
+use std::convert::Infallible;
 use std::fmt::Display;
+use std::future::ready;
 use std::time::Duration;
 
 use http::header::{ACCEPT, CONTENT_TYPE, RETRY_AFTER};
-use http::{Method, Request, StatusCode};
+use http::{Method, Request, Response, StatusCode};
 use http_body_util::BodyExt;
 use kube::Client;
 use kube::client::Body;
@@ -81,19 +83,19 @@ impl<'a> Call<'a> {
         let Ok(request) = request else {
             return Attempt::Settled(Err(Error::invalid("the request's URL is too long")));
         };
-        let (head, body) = match client.send(request).await {
+        let (head, body) = match send(client, request).await {
             Ok(response) => response.into_parts(),
             Err(kube::Error::Auth(_)) => {
                 let error = Error::invalid("cannot get the cluster's credentials");
                 return Attempt::Settled(Err(error.with_hint("`kubectl version` may say why")));
             }
-            Err(error) => return Attempt::broken(SERVER, &error),
+            Err(error) => return Attempt::broken(SERVER, error),
         };
         if head.status.is_success() {
             return match read(body, self.max_bytes).await {
                 Ok(Some(body)) => Attempt::Settled(Ok(Reply::Body(body))),
                 Ok(None) => Attempt::Settled(Ok(Reply::TooLarge(self.max_bytes))),
-                Err(error) => Attempt::broken(SERVER, &error),
+                Err(error) => Attempt::broken(SERVER, error),
             };
         }
 
@@ -108,6 +110,22 @@ impl<'a> Call<'a> {
         let retry_after = retry_after.and_then(|value| value.to_str().ok());
         Attempt::busy(refusal(head.status, &message), retry_after)
     }
+}
+
+/// Sends a request exactly once.
+///
+/// kube's default client repeats a request after a 429, 503 or 504, for minutes, even a write that
+/// may have gone through. It cannot repeat a streamed body, and makes such a body only of an
+/// answer. So ours first passes through a client that echoes it.
+pub(super) async fn send(
+    client: &Client,
+    request: Request<Body>,
+) -> Result<Response<Body>, kube::Error> {
+    let echo = |it: Request<Body>| ready(Ok::<_, Infallible>(Response::new(it.into_body())));
+    let (head, body) = request.into_parts();
+    let echo = Client::new(tower::service_fn(echo), "");
+    let streamed = echo.send(Request::new(body)).await?.into_body();
+    client.send(Request::from_parts(head, streamed)).await
 }
 
 pub(super) enum Reply {
@@ -135,20 +153,20 @@ impl Reply {
 ///
 /// A 403's own message names the namespace or the Pod, and would make one cause look like many.
 pub(super) fn refusal(status: StatusCode, message: &str) -> Error {
-    let answered = format!("{SERVER} answered {status}");
-    let answered = match (status, message) {
-        (StatusCode::FORBIDDEN, _) => return forbidden(),
-        (StatusCode::UNAUTHORIZED, _) => {
-            return Error::invalid(answered).with_hint("the credentials are wrong, or expired");
-        }
-        (_, "") => answered,
-        _ => format!("{answered}: {}", quote(message)),
+    let mut answered = format!("{SERVER} answered {status}");
+    if !message.is_empty() && status != StatusCode::UNAUTHORIZED {
+        answered = format!("{answered}: {}", quote(message));
+    }
+    let error = match status.as_u16() {
+        401 => Error::invalid(answered).with_hint("the credentials are wrong, or expired"),
+        403 => Error::invalid("forbidden")
+            .with_hint("`celpack rbac` prints the roles that the packs need"),
+        // These depend on the moment, and the other 4xx on the request.
+        404 | 408..=410 | 429 => Error::retry(answered),
+        400..500 => Error::invalid(answered),
+        _ => Error::retry(answered),
     };
-    Error::retry(answered)
-}
-
-pub(super) fn forbidden() -> Error {
-    Error::invalid("forbidden").with_hint("`celpack rbac` prints the roles that the packs need")
+    error.with_http_status(status.as_u16())
 }
 
 #[derive(Default, Deserialize)]
@@ -175,9 +193,13 @@ pub(super) fn parse<'b, T: Deserialize<'b>>(body: &'b [u8]) -> Result<T, Error> 
         if error.is_eof() {
             Error::retry("the answer is cut short")
         } else {
-            Error::retry("the answer is not what the Kubernetes API specifies")
+            malformed()
         }
     })
+}
+
+pub(super) fn malformed() -> Error {
+    Error::retry("the answer is not what the Kubernetes API specifies")
 }
 
 /// `text` as one segment of a path, or one value in a query.

@@ -65,16 +65,11 @@ impl OperationRequest {
 #[schemars(!from)]
 pub struct Operation {
     version: Version,
-    key: String,
-    id: String,
-    state: OperationState,
-    done: u64,
-    total: Option<u64>,
-    message: String,
-    outputs: BTreeMap<String, String>,
+    #[serde(flatten)]
+    stored: Stored,
 }
 
-#[derive(Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 struct Stored {
     key: String,
     id: String,
@@ -87,16 +82,8 @@ struct Stored {
 
 impl From<Versioned<Stored>> for Operation {
     fn from(Versioned(stored): Versioned<Stored>) -> Self {
-        Self {
-            version: Version::V1,
-            key: stored.key,
-            id: stored.id,
-            state: stored.state,
-            done: stored.done,
-            total: stored.total,
-            message: stored.message,
-            outputs: stored.outputs,
-        }
+        let version = Version::V1;
+        Self { version, stored }
     }
 }
 
@@ -117,48 +104,50 @@ pub enum OperationState {
 impl Operation {
     /// The idempotency key.
     pub fn key(&self) -> &str {
-        &self.key
+        &self.stored.key
     }
 
     /// The plugin's own name for the work.
     pub fn id(&self) -> &str {
-        &self.id
+        &self.stored.id
     }
 
     /// Whether it has ended, and how.
     pub fn state(&self) -> OperationState {
-        self.state
+        self.stored.state
     }
 
     /// How much is done, in a unit of the plugin's choice.
     pub fn done(&self) -> u64 {
-        self.done
+        self.stored.done
     }
 
     /// How much there is to do in all, once that is known.
     pub fn total(&self) -> Option<u64> {
-        self.total
+        self.stored.total
     }
 
     /// What is happening, or why it failed.
     pub fn message(&self) -> &str {
-        &self.message
+        &self.stored.message
     }
 
     /// Facts to show, such as where a backup lies.
     pub fn outputs(&self) -> &BTreeMap<String, String> {
-        &self.outputs
+        &self.stored.outputs
     }
 
     /// Checks that this can be a later state of `earlier`.
     pub(super) fn follows(&self, earlier: &Self) -> Result<(), Error> {
-        if self.id != earlier.id {
+        if self.stored.id != earlier.stored.id {
             Err(violation(
                 "one key has two ids, so the work was started twice",
             ))
-        } else if earlier.state != OperationState::Running && self.state != earlier.state {
+        } else if earlier.stored.state != OperationState::Running
+            && self.stored.state != earlier.stored.state
+        {
             Err(violation("a finished operation changed its state"))
-        } else if self.done < earlier.done {
+        } else if self.stored.done < earlier.stored.done {
             Err(violation("the progress fell"))
         } else {
             Ok(())
@@ -201,7 +190,7 @@ impl Plugin {
         let mut operation = self.start(request).await?;
         progress(&operation);
         let mut pauses = pauses();
-        while operation.state == OperationState::Running {
+        while operation.state() == OperationState::Running {
             tokio::time::sleep(pauses()).await;
             let refresh = self.with(async |client| client.refresh(&operation).await);
             let later = refresh.await?;
@@ -268,7 +257,7 @@ impl Client {
     }
 
     pub(super) async fn refresh(&self, earlier: &Operation) -> Result<Operation, Error> {
-        let later = self.operation(&earlier.key).await?;
+        let later = self.operation(earlier.key()).await?;
         let later = later.ok_or_else(|| violation("the operation was forgotten"))?;
         later.follows(earlier)?;
         Ok(later)
@@ -311,8 +300,7 @@ impl Client {
         if total.is_some_and(|total| total < found.done) {
             return Err(violation("`done` is above `total`"));
         }
-        Ok(Operation {
-            version: Version::V1,
+        Ok(Operation::from(Versioned(Stored {
             key: found.key,
             id: found.id,
             state,
@@ -320,6 +308,6 @@ impl Client {
             total,
             message: self.scrubber.text(&found.message),
             outputs: self.scrubber.map("outputs", found.outputs)?,
-        })
+        })))
     }
 }

@@ -82,7 +82,7 @@ impl Prometheus {
     }
 
     async fn attempt(&self, request: &MetricsRequest, headers: &HeaderMap) -> Attempt<Vec<Sample>> {
-        let broken = |error: reqwest::Error| Attempt::broken(SERVER, &error.without_url());
+        let broken = |error: reqwest::Error| Attempt::broken(SERVER, error.without_url());
         let mut response = match self.request(request).headers(headers.clone()).send().await {
             Ok(response) => response,
             Err(error) => return broken(error),

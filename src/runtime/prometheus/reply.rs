@@ -12,10 +12,10 @@ use serde::de::IgnoredAny;
 use serde_json::value::RawValue;
 
 use super::SERVER;
-use crate::Error;
 use crate::base::redact::MASK;
 use crate::base::retry::{Attempt, quote};
 use crate::engine::query::Sample;
+use crate::{Error, ErrorKind};
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
@@ -63,13 +63,14 @@ pub(super) fn interpret(
         if !reply.error.is_empty() && !is_about_login {
             message = format!("{message}: {}", quote_without(&reply.error, sent));
         }
+        let error = |kind| Error::new(kind, &message).with_http_status(status.as_u16());
         return match status.as_u16() {
-            408 | 429 | 500.. => Attempt::busy(Error::retry(message), retry_after),
+            408 | 429 | 500.. => Attempt::busy(error(ErrorKind::Retry), retry_after),
             300..400 => {
-                Attempt::Settled(Err(Error::invalid(message)
-                    .with_hint("redirects are not followed: give the final URL")))
+                let hint = "redirects are not followed: give the final URL";
+                Attempt::Settled(Err(error(ErrorKind::Invalid).with_hint(hint)))
             }
-            _ => Attempt::Settled(Err(Error::invalid(message))),
+            _ => Attempt::Settled(Err(error(ErrorKind::Invalid))),
         };
     }
 

@@ -13,9 +13,8 @@ use tokio::time::timeout;
 use super::page::{Items, Position};
 use super::{Cluster, Kind};
 use crate::Error;
-use crate::base::retry::quote;
 use crate::language::object::{MAX_BYTES, Object, Projection};
-use crate::runtime::cluster::http::{SERVER, escape, parse, refusal};
+use crate::runtime::cluster::http::{SERVER, escape, parse, refusal, send};
 
 /// How long the server is asked to keep a watch open, at the least.
 const LIFETIME_SECONDS: u64 = 240;
@@ -92,7 +91,7 @@ impl Cluster {
         let accept = items.accept().replace("MetadataList", "Metadata");
         let request = Request::get(uri).header(ACCEPT, accept).body(Body::empty());
         let request = request.map_err(|_| End::Expired)?;
-        let sent = timeout(MAX_CONNECTING, self.client.send(request)).await;
+        let sent = timeout(MAX_CONNECTING, send(&self.client, request)).await;
         // kube's message may quote all that a credential plugin printed.
         let unreachable = || End::Failed(Error::retry(format!("{SERVER} cannot be reached")));
         let (head, body) = sent
@@ -120,7 +119,7 @@ impl End {
             // The second is a version from before the server's storage was restored.
             StatusCode::GONE | StatusCode::GATEWAY_TIMEOUT => Self::Expired,
             StatusCode::NOT_FOUND => Self::Gone,
-            status => Self::Failed(refusal(status, &quote(message))),
+            status => Self::Failed(refusal(status, message)),
         }
     }
 }

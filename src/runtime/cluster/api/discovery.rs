@@ -4,7 +4,10 @@ use std::collections::BTreeMap;
 
 use futures_util::future::try_join;
 use futures_util::{StreamExt, stream};
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::{APIGroup, APIResource};
+use kube::core::discovery::v2::{APIGroupDiscovery, APIResourceDiscovery};
 use serde::Deserialize;
+use serde_json::Value;
 
 use super::Cluster;
 use crate::Error;
@@ -43,6 +46,22 @@ pub(crate) struct Kind {
 }
 
 impl Kind {
+    /// Nothing for a subresource, or for a resource that cannot be listed.
+    fn listable(
+        resource: Resource,
+        plural: String,
+        is_namespaced: bool,
+        verbs: &[String],
+    ) -> Option<Self> {
+        let allows = |verb| verbs.iter().any(|it| it == verb);
+        (allows("list") && !plural.contains('/')).then(|| Self {
+            resource,
+            plural,
+            is_namespaced,
+            is_watchable: allows("watch"),
+        })
+    }
+
     /// The URL path of its objects. A cluster-scoped kind ignores `namespace`.
     pub(crate) fn path(&self, namespace: Option<&str>) -> String {
         let (root, plural) = (root(&self.resource.api_version()), escape(&self.plural));
@@ -60,7 +79,7 @@ impl Discovery {
                 accept: AGGREGATED,
                 ..Call::get(path)
             };
-            http::parse::<Index>(&cluster.read(call).await?.body()?)
+            Index::parse(&cluster.read(call).await?.body()?)
         };
         let (core, named) = try_join(index("/api"), index("/apis"))
             .await
@@ -68,7 +87,7 @@ impl Discovery {
 
         let listed = core.versions().into_iter().chain(named.versions());
         let versions: Vec<_> = stream::iter(listed)
-            .map(|(api_version, resources)| Version::complete(cluster, api_version, resources))
+            .map(|(api_version, kinds)| Version::complete(cluster, api_version, kinds))
             .buffered(CONCURRENCY)
             .collect()
             .await;
@@ -136,148 +155,120 @@ impl Discovery {
 }
 
 impl Version {
-    /// Asks the API version itself for its resources, where the index did not have them.
-    async fn complete(cluster: &Cluster, api_version: String, known: Option<Vec<Entry>>) -> Self {
-        let entries = match known {
-            Some(entries) => Ok(entries),
-            None => Self::entries(cluster, &api_version).await,
+    /// Asks the API version itself for its kinds, where the index did not have them.
+    async fn complete(cluster: &Cluster, api_version: String, known: Option<Vec<Kind>>) -> Self {
+        let kinds = match known {
+            Some(kinds) => Ok(kinds),
+            None => Self::fetch_kinds(cluster, &api_version).await,
         };
-        let kind = |entry: Entry| entry.into_kind(&api_version);
-        let kinds = entries
-            .map(|entries| entries.into_iter().filter_map(kind).collect())
-            .map_err(|error| error.context(format_args!("cannot discover {api_version}")));
+        let kinds = kinds.map_err(|it| it.context(format_args!("cannot discover {api_version}")));
         Self { api_version, kinds }
     }
 
-    async fn entries(cluster: &Cluster, api_version: &str) -> Result<Vec<Entry>, Error> {
+    async fn fetch_kinds(cluster: &Cluster, api_version: &str) -> Result<Vec<Kind>, Error> {
         let path = root(api_version);
         // An aggregated API may stay broken for weeks, and most scans have no need of it.
         let call = Call {
             is_patient: !is_custom_group(split(api_version).0),
             ..Call::get(&path)
         };
-        let body = cluster.read(call).await?.body()?;
-        let list: EntryList = http::parse(&body)?;
-        Ok(list.resources.unwrap_or_default())
+        let Resources { resources } = http::parse(&cluster.read(call).await?.body()?)?;
+        let kind = |it: APIResource| {
+            let resource = Resource::new(api_version, &it.kind);
+            Kind::listable(resource, it.name, it.namespaced, &it.verbs)
+        };
+        Ok(resources.into_iter().flatten().filter_map(kind).collect())
     }
+}
+
+/// kube's types for this and for an [`Index`] would take any JSON object for an empty list.
+#[derive(Deserialize)]
+struct Resources {
+    #[serde(deserialize_with = "Option::deserialize")]
+    resources: Option<Vec<APIResource>>,
 }
 
 /// `/api` or `/apis`: aggregated, or as servers before 1.30 give them.
 #[derive(Deserialize)]
 #[serde(untagged)]
 enum Index {
-    Aggregated { items: Vec<AggregatedGroup> },
+    Aggregated { items: Vec<APIGroupDiscovery> },
     Core { versions: Vec<String> },
-    Named { groups: Vec<Group> },
+    Named { groups: Vec<APIGroup> },
 }
 
 impl Index {
-    /// Each API version, by preference, with its resources if they are current.
-    fn versions(self) -> Vec<(String, Option<Vec<Entry>>)> {
+    fn parse(body: &[u8]) -> Result<Self, Error> {
+        let mut index = http::parse(body)?;
+        drop_nulls(&mut index);
+        Self::deserialize(index).map_err(|_| http::malformed())
+    }
+
+    /// Each API version, by preference, with its kinds if they are current.
+    fn versions(self) -> Vec<(String, Option<Vec<Kind>>)> {
         let bare = |api_version| (api_version, None);
         match self {
-            Self::Aggregated { items } => items
-                .into_iter()
-                .flat_map(AggregatedGroup::versions)
-                .collect(),
+            Self::Aggregated { items } => items.into_iter().flat_map(aggregated).collect(),
             Self::Core { versions } => versions.into_iter().map(bare).collect(),
-            Self::Named { groups } => (groups.into_iter().flat_map(Group::versions))
+            Self::Named { groups } => groups
+                .into_iter()
+                .flat_map(by_preference)
                 .map(bare)
                 .collect(),
         }
     }
 }
 
-#[derive(Deserialize)]
-struct AggregatedGroup {
-    #[serde(default)]
-    metadata: Name,
-    #[serde(default)]
-    versions: Vec<AggregatedVersion>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Name {
-    name: String,
-}
-
-#[derive(Deserialize)]
-struct AggregatedVersion {
-    version: String,
-    #[serde(default)]
-    resources: Vec<Entry>,
-    freshness: Option<String>,
-}
-
-impl AggregatedGroup {
-    fn versions(self) -> impl Iterator<Item = (String, Option<Vec<Entry>>)> {
-        self.versions.into_iter().map(move |it| {
-            let api_version = match self.metadata.name.as_str() {
-                "" => it.version,
-                group => format!("{group}/{}", it.version),
-            };
-            let is_current = it.freshness.as_deref() != Some("Stale");
-            (api_version, is_current.then_some(it.resources))
-        })
+/// A resource that has only subresources, as KubeVirt's do, comes with `"verbs": null`, and kube's
+/// types refuse that.
+fn drop_nulls(value: &mut Value) {
+    match value {
+        Value::Object(members) => {
+            members.retain(|_, member| !member.is_null());
+            members.values_mut().for_each(drop_nulls);
+        }
+        Value::Array(items) => items.iter_mut().for_each(drop_nulls),
+        _ => {}
     }
 }
 
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct Group {
-    versions: Vec<GroupVersion>,
-    preferred_version: Option<GroupVersion>,
+fn aggregated(group: APIGroupDiscovery) -> impl Iterator<Item = (String, Option<Vec<Kind>>)> {
+    let name = group.metadata.and_then(|it| it.name).unwrap_or_default();
+    group.versions.into_iter().filter_map(move |version| {
+        let api_version = match name.as_str() {
+            "" => version.version?,
+            group => format!("{group}/{}", version.version?),
+        };
+        let kind = |it: APIResourceDiscovery| {
+            let resource = Resource::new(&api_version, &it.response_kind?.kind?);
+            let is_namespaced = it.scope.as_deref() == Some("Namespaced");
+            Kind::listable(resource, it.resource?, is_namespaced, &it.verbs)
+        };
+        let is_current = version.freshness.as_deref() != Some("Stale");
+        let kinds = is_current.then(|| version.resources.into_iter().filter_map(kind).collect());
+        Some((api_version, kinds))
+    })
 }
 
-#[derive(Deserialize, PartialEq)]
-#[serde(rename_all = "camelCase")]
-struct GroupVersion {
-    group_version: String,
+fn by_preference(mut group: APIGroup) -> impl Iterator<Item = String> {
+    let preferred = group.preferred_version.as_ref();
+    group.versions.sort_by_key(|it| Some(it) != preferred);
+    group.versions.into_iter().map(|it| it.group_version)
 }
 
-impl Group {
-    fn versions(mut self) -> impl Iterator<Item = String> {
-        let preferred = self.preferred_version.as_ref();
-        self.versions.sort_by_key(|it| Some(it) != preferred);
-        self.versions.into_iter().map(|it| it.group_version)
-    }
-}
+#[cfg(test)]
+mod tests {
+    use super::*;
 
-#[derive(Deserialize)]
-struct EntryList {
-    #[serde(deserialize_with = "Option::deserialize")]
-    resources: Option<Vec<Entry>>,
-}
-
-/// A resource, in either form of discovery.
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-struct Entry {
-    #[serde(alias = "resource")]
-    name: String,
-    kind: String,
-    response_kind: Option<ResponseKind>,
-    namespaced: bool,
-    scope: String,
-    verbs: Option<Vec<String>>,
-}
-
-#[derive(Deserialize)]
-struct ResponseKind {
-    kind: String,
-}
-
-impl Entry {
-    fn into_kind(self, api_version: &str) -> Option<Kind> {
-        let allows = |verb| self.verbs.iter().flatten().any(|it| it == verb);
-        let kind = self.response_kind.map_or(self.kind, |it| it.kind);
-        let is_subresource = self.name.contains('/');
-        (allows("list") && !is_subresource).then(|| Kind {
-            resource: Resource::new(api_version, &kind),
-            plural: self.name,
-            is_namespaced: self.namespaced || self.scope == "Namespaced",
-            is_watchable: allows("watch"),
-        })
+    #[test]
+    fn a_resource_without_verbs_does_not_hide_its_neighbours() {
+        let index = br#"{"items": [{"metadata": {"name": "a.example"}, "versions": [{
+            "version": "v1", "resources": [
+                {"resource": "consoles", "responseKind": {}, "verbs": null},
+                {"resource": "machines", "responseKind": {"kind": "Machine"}, "verbs": ["list"]}
+            ]}]}]}"#;
+        let (_, kinds) = Index::parse(index).unwrap().versions().remove(0);
+        let paths = Vec::from_iter(kinds.unwrap().iter().map(|kind| kind.path(None)));
+        assert_eq!(paths, ["/apis/a.example/v1/machines"]);
     }
 }

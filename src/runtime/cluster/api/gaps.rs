@@ -66,7 +66,7 @@ impl<'c> Gaps<'c> {
     /// Notes that a subject could not be listed, or not all of it.
     pub(crate) fn fail(&mut self, subject: &Subject, error: &Error) {
         let resource = &subject.kind.resource;
-        if subject.is_optional && subject.kind.is_forbidden(error) {
+        if subject.is_optional && error.http_status() == Some(403) {
             self.forbidden.insert(resource.clone());
             return;
         }

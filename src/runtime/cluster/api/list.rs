@@ -8,7 +8,7 @@ use super::page::{Items, Page};
 use super::{Cluster, Kind};
 use crate::Error;
 use crate::language::object::{Object, Projection};
-use crate::runtime::cluster::http::{Call, Reply, escape, forbidden, parse, refusal};
+use crate::runtime::cluster::http::{Call, Reply, escape, parse};
 
 const MAX_PAGES: usize = 10_000;
 /// The most memory that the objects of one list take.
@@ -36,16 +36,6 @@ impl Listing {
 }
 
 impl Kind {
-    /// Whether `error`, from [`Cluster::list`], says that the account may not list this kind.
-    pub(crate) fn is_forbidden(&self, error: &Error) -> bool {
-        *error == self.cannot_list(forbidden())
-    }
-
-    /// Whether `error`, from [`Cluster::list`], says that the server has no such kind.
-    pub(crate) fn is_not_found(&self, error: &Error) -> bool {
-        *error == self.cannot_list(refusal(StatusCode::NOT_FOUND, ""))
-    }
-
     fn cannot_list(&self, error: Error) -> Error {
         let (plural, resource) = (&self.plural, &self.resource);
         error.context(format_args!("cannot list {plural} ({resource})"))
@@ -116,9 +106,6 @@ impl Cluster {
                     restarts += 1;
                     count(-before);
                     continue;
-                }
-                Reply::Refused(status @ StatusCode::NOT_FOUND, _) => {
-                    return Err(refusal(status, ""));
                 }
                 reply => pages.add(parse(&reply.body()?)?, &mut items)?,
             }

@@ -6,11 +6,11 @@ use tokio::sync::mpsc;
 use tokio::time::{Instant, sleep};
 
 use crate::Error;
+use crate::base::retry::Backoff;
 use crate::language::object::Projection;
 use crate::runtime::cluster::api::{Change, Cluster, End, Kind, Listing};
 
-const FIRST_PAUSE: Duration = Duration::from_millis(250);
-const LONGEST_PAUSE: Duration = Duration::from_secs(15);
+const BACKOFF: Backoff = Backoff::new(Duration::from_millis(200), Duration::from_secs(12));
 
 /// A watch that has lasted this long was sound, so the next one need not wait.
 const SOUND: Duration = Duration::from_secs(5);
@@ -42,7 +42,7 @@ impl Feed {
     /// Runs until it is aborted.
     pub(super) async fn run(self) {
         let mut position = None;
-        let mut pause = FIRST_PAUSE;
+        let mut backoff = BACKOFF;
         loop {
             let begun = Instant::now();
             match self.follow(&mut position).await {
@@ -55,10 +55,9 @@ impl Feed {
                 End::Failed(error) => self.send(News::Broken(error)).await,
             }
             if begun.elapsed() >= SOUND {
-                pause = FIRST_PAUSE;
+                backoff = BACKOFF;
             }
-            sleep(pause.mul_f64(0.5 + fastrand::f64() / 2.0)).await;
-            pause = (pause * 2).min(LONGEST_PAUSE);
+            sleep(backoff.next_wait()).await;
         }
     }
 
@@ -79,7 +78,7 @@ impl Feed {
                     }
                     position
                 }
-                Err(error) if kind.is_not_found(&error) => return End::Gone,
+                Err(error) if error.http_status() == Some(404) => return End::Gone,
                 Err(error) => return End::Failed(error),
             },
         };

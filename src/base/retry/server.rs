@@ -5,18 +5,12 @@ use std::time::Duration;
 
 use tokio::time::{Instant, sleep, timeout, timeout_at};
 
+use super::Attempts;
 use crate::Error;
 use crate::base::error::root_cause;
 use crate::base::redact::Redactor;
 
-/// The time for one request with all its attempts, unless the caller sets another.
-pub(crate) const DEFAULT_TIMEOUT: Duration = Duration::from_secs(30);
 const MAX_TIMEOUT: Duration = Duration::from_hours(24);
-
-const MAX_ATTEMPTS: u32 = 5;
-/// A server that says when to come back is only busy, so it gets more attempts.
-const MAX_INVITED_ATTEMPTS: u32 = 10;
-const FIRST_BACKOFF: Duration = Duration::from_millis(100);
 
 /// After this many requests in a row that nobody answered, those that follow within
 /// [`SILENCE_LIFETIME`] get one short attempt. Otherwise a pass would wait out the timeout of each
@@ -39,9 +33,12 @@ pub(crate) enum Attempt<T> {
 
 impl<T> Attempt<T> {
     /// Classifies a failure of the connection to `server`.
-    pub(crate) fn broken(server: &str, error: &(dyn std::error::Error + 'static)) -> Self {
-        let cause = quote(&root_cause(error).to_string());
-        let error = Error::retry(format!("{server} is unreachable: {cause}"));
+    pub(crate) fn broken(
+        server: &str,
+        error: impl std::error::Error + Send + Sync + 'static,
+    ) -> Self {
+        let cause = quote(&root_cause(&error).to_string());
+        let error = Error::retry(format!("{server} is unreachable: {cause}")).with_source(error);
         // rustls's errors arrive as text, within an I/O error.
         if cause.contains("certificate") {
             Self::Settled(Err(error))
@@ -125,25 +122,18 @@ impl Retry {
         F: Future<Output = Attempt<T>>,
     {
         let deadline = Instant::now() + self.timeout;
-        let (mut attempts, mut outcome) = (0, self.timed_out());
+        let (mut attempts, mut outcome) = (Attempts::until(deadline), self.timed_out());
         // If the deadline cuts a later attempt short, the one before it tells more.
         while let Ok(next) = timeout_at(deadline, attempt()).await {
             outcome = next;
-            let backoff = FIRST_BACKOFF * (1 << attempts.min(MAX_ATTEMPTS - 1));
-            let backoff = backoff.mul_f64(0.75 + fastrand::f64() / 2.0);
-            let (error, wait, most) = match &outcome {
+            let (error, asked) = match &outcome {
                 Attempt::Settled(_) => break,
-                Attempt::Busy(error, Some(asked)) => {
-                    (error, backoff.max(*asked), MAX_INVITED_ATTEMPTS)
-                }
-                Attempt::Busy(error, None) | Attempt::Unanswered(error) => {
-                    (error, backoff, MAX_ATTEMPTS)
-                }
+                Attempt::Busy(error, asked) => (error, *asked),
+                Attempt::Unanswered(error) => (error, None),
             };
-            attempts += 1;
-            if attempts >= most || wait >= deadline.saturating_duration_since(Instant::now()) {
+            let Some(wait) = attempts.wait_after_failure(asked) else {
                 break;
-            }
+            };
             tracing::debug!(%error, ?wait, "trying again");
             sleep(wait).await;
         }
@@ -162,6 +152,7 @@ mod tests {
     use std::future::{pending, ready};
 
     use super::*;
+    use crate::base::retry::DEFAULT_TIMEOUT;
 
     /// The attempts made and the whole seconds taken, with a server that always answers so.
     async fn cost(retry: &Retry, outcome: impl Fn(Error) -> Attempt<()>) -> (u32, u64) {
