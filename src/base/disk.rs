@@ -42,10 +42,8 @@ pub(crate) fn read(path: &Path, limit: u64) -> Result<Vec<u8>, Error> {
 /// Reads a text file of at most `limit` bytes, in any encoding that an editor or a shell saves.
 pub(crate) fn read_text(path: &Path, limit: u64) -> Result<String, Error> {
     let bytes = read(path, limit)?;
-    match encoding::decode("", &bytes) {
-        Ok(text) => Ok(text.into_owned()),
-        Err(error) => Err(failed("read", path)(io::Error::other(error.message()))),
-    }
+    encoding::decode("", &bytes)
+        .map_err(|error| failed("read", path)(io::Error::other(error.message())))
 }
 
 /// Opens a regular file. A pipe put in its place would block for ever, and with it every reload.

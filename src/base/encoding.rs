@@ -1,56 +1,43 @@
 //! From a file's bytes to its text.
 
-use std::borrow::Cow;
+use std::io::{self, Cursor, Read};
+
+use encoding_rs::{UTF_16BE, UTF_16LE};
+use encoding_rs_io::DecodeReaderBytesBuilder;
 
 use crate::base::error::Position;
 use crate::{Error, Location};
 
-/// The text of a UTF-8 or UTF-16 file, without its byte order mark.
-pub(crate) fn decode<'a>(file: &str, bytes: &'a [u8]) -> Result<Cow<'a, str>, Error> {
-    let (encoding, body) = Encoding::detect(bytes);
-    let Encoding::Utf16(unit) = encoding else {
-        return str::from_utf8(body).map(Cow::Borrowed).map_err(|_| {
-            let valid = body.utf8_chunks().next().map_or("", |chunk| chunk.valid());
-            malformed(file, valid, "UTF-8")
-        });
+/// A UTF-8 or UTF-16 stream as UTF-8, without its byte order mark.
+///
+/// UTF-8 passes through unchecked, so that a bad byte costs only the document that holds it.
+pub(crate) fn as_utf8(mut reader: impl Read) -> io::Result<impl Read> {
+    let mut head = Vec::new();
+    reader.by_ref().take(4).read_to_end(&mut head)?;
+    let unmarked = match head[..] {
+        [1..0x80, 0, 1..0x80, 0] => Some(UTF_16LE),
+        [0, 1..0x80, 0, 1..0x80] => Some(UTF_16BE),
+        _ => None,
     };
-
-    let (pairs, odd) = body.as_chunks();
-    let mut text = String::with_capacity(pairs.len());
-    for c in char::decode_utf16(pairs.iter().copied().map(unit)) {
-        text.push(c.map_err(|_| malformed(file, &text, "UTF-16"))?);
-    }
-    match odd {
-        [] => Ok(Cow::Owned(text)),
-        _ => Err(malformed(file, &text, "UTF-16")),
-    }
+    Ok(DecodeReaderBytesBuilder::new()
+        .encoding(unmarked)
+        .utf8_passthru(true)
+        .strip_bom(true)
+        .build(Cursor::new(head).chain(reader)))
 }
 
-fn malformed(file: &str, valid: &str, encoding: &str) -> Error {
-    let Position { line, column, .. } = Position::START.advanced(valid, valid.len());
-    Error::invalid(format!("the text is not valid {encoding}"))
-        .at(Location::unquoted(file, line, column))
-        .with_hint("save the file as UTF-8")
-}
-
-/// How a file spells its characters.
-#[derive(Clone, Copy)]
-pub(crate) enum Encoding {
-    Utf8,
-    /// What Windows PowerShell's `>` writes. The function makes a code unit of two bytes.
-    Utf16(fn([u8; 2]) -> u16),
-}
-
-impl Encoding {
-    /// The encoding that a file's first bytes show, and what follows any byte order mark.
-    pub(crate) fn detect(bytes: &[u8]) -> (Self, &[u8]) {
-        match bytes {
-            [0xef, 0xbb, 0xbf, body @ ..] => (Self::Utf8, body),
-            [0xff, 0xfe, body @ ..] => (Self::Utf16(u16::from_le_bytes), body),
-            [0xfe, 0xff, body @ ..] => (Self::Utf16(u16::from_be_bytes), body),
-            [1..0x80, 0, 1..0x80, 0, ..] => (Self::Utf16(u16::from_le_bytes), bytes),
-            [0, 1..0x80, 0, 1..0x80, ..] => (Self::Utf16(u16::from_be_bytes), bytes),
-            _ => (Self::Utf8, bytes),
-        }
-    }
+/// The text of a UTF-8 or UTF-16 file, without its byte order mark.
+pub(crate) fn decode(file: &str, bytes: &[u8]) -> Result<String, Error> {
+    let mut text = Vec::with_capacity(bytes.len());
+    as_utf8(bytes)
+        .and_then(|mut reader| reader.read_to_end(&mut text))
+        .map_err(|error| Error::invalid(format!("cannot read {file}: {error}")))?;
+    String::from_utf8(text).map_err(|error| {
+        let first = error.as_bytes().utf8_chunks().next();
+        let valid = first.map_or("", |chunk| chunk.valid());
+        let Position { line, column, .. } = Position::START.advanced(valid, valid.len());
+        Error::invalid("the text is not valid UTF-8")
+            .at(Location::unquoted(file, line, column))
+            .with_hint("save the file as UTF-8")
+    })
 }

@@ -11,6 +11,7 @@
 mod files;
 mod helm;
 mod kubectl;
+mod logs;
 mod redaction;
 #[path = "../support/mod.rs"]
 mod support;
@@ -41,6 +42,28 @@ evidence:
   message: object.status.message
 ";
 
+/// Reports each Pod with the last line of its previous log and of its current one.
+const LAST_WORDS: &str = "\
+kind: Query
+name: previous
+logs: {previous: true, tailLines: 1}
+---
+kind: Query
+name: current
+logs: {tailLines: 1}
+---
+kind: Detection
+name: last-words
+resource: {apiVersion: v1, kind: Pod}
+with: {previous: previous, current: current}
+when: size(current) > 0
+severity: warning
+reason: Spoke
+summary: The pod wrote a log.
+evidence:
+  message: previous.join() + '/' + current.join()
+";
+
 /// A pack in a temporary directory.
 struct Probe(TempDir);
 
@@ -59,6 +82,17 @@ impl Probe {
             .arg(self.0.path());
         command
     }
+}
+
+/// A temporary directory with these files.
+fn tree<'p>(files: impl IntoIterator<Item = (&'p str, impl AsRef<[u8]>)>) -> TempDir {
+    let root = TempDir::new().unwrap();
+    for (path, bytes) in files {
+        let path = root.path().join(path);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, bytes).unwrap();
+    }
+    root
 }
 
 fn failed_pod(name: &str, message: &str) -> Value {

@@ -53,7 +53,7 @@ pub(super) fn documents_in(
         let message = format!("the file is larger than {} MiB", MAX_BYTES >> 20);
         return Err(Error::invalid(message).at(Location::unquoted(file, 1, 1)));
     }
-    let source = Arc::new(Source::new(file, decode(file, bytes)?.into_owned()));
+    let source = Arc::new(Source::new(file, decode(file, bytes)?));
     Builder::new(&source, dialect, copies).documents()
 }
 

@@ -1,13 +1,18 @@
 //! Scans files of objects into a report, on every core.
 
+mod answers;
 mod gathered;
 mod input;
+mod logs;
 
+use std::path::PathBuf;
 use std::time::SystemTime;
 
 pub use input::Input;
 
+use self::answers::Answers;
 use self::gathered::Gathered;
+use self::logs::SavedLogs;
 use crate::Error;
 use crate::engine::catalog::{Catalog, Pass};
 use crate::engine::query::{Facts, Reader, Snapshot};
@@ -37,6 +42,7 @@ pub struct Scan<'c> {
     now: SystemTime,
     complete: bool,
     namespace: Option<String>,
+    logs: Option<PathBuf>,
     leaks: bool,
 }
 
@@ -48,6 +54,7 @@ impl<'c> Scan<'c> {
             now,
             complete: false,
             namespace: None,
+            logs: None,
             leaks: false,
         }
     }
@@ -67,6 +74,13 @@ impl<'c> Scan<'c> {
     pub fn with_namespace(self, name: impl Into<String>) -> Self {
         let namespace = Some(name.into());
         Self { namespace, ..self }
+    }
+
+    /// Answers `logs` queries from the files `NAMESPACE/POD/CONTAINER[.previous].log` in `directory`.
+    #[must_use]
+    pub fn with_logs(self, directory: impl Into<PathBuf>) -> Self {
+        let logs = Some(directory.into());
+        Self { logs, ..self }
     }
 
     /// Never frees the objects, for a process that is about to exit.
@@ -89,6 +103,10 @@ impl<'c> Scan<'c> {
     /// [`Invalid`](crate::ErrorKind::Invalid) if an input cannot be opened, or holds no objects.
     pub async fn run(&self, inputs: Vec<Input>, reader: &impl Reader) -> Result<Report, Error> {
         let catalog = self.catalog;
+        let mut logs = SavedLogs::default();
+        if let Some(directory) = &self.logs {
+            logs.add_directory(directory)?;
+        }
         let mut facts = Facts::default();
         let parts = input::read(inputs, catalog.projection(), || Gathered::new(self, &facts))?;
 
@@ -110,13 +128,17 @@ impl<'c> Scan<'c> {
 
         let attempts = (0..).zip(&waiting).zip(attempts);
         let attempts = attempts.map(|((position, object), examined)| (position, object, examined));
-        let (reader, pass) = ((&snapshot, reader), Pass::at(self.now));
+        let answers = Answers {
+            objects: snapshot,
+            logs,
+        };
+        let (reader, pass) = ((&answers, reader), Pass::at(self.now));
         let settled = catalog.answer_and_reevaluate(attempts.collect(), &mut facts, &reader, pass);
         for (_, examined) in settled.await {
             report.add(examined.results);
         }
 
-        let objects = (facts, snapshot, waiting);
+        let objects = (facts, answers, waiting);
         if self.leaks {
             std::mem::forget(objects);
             return Ok(report.finish());

@@ -130,8 +130,7 @@ impl<'a> Signed<'a> {
 /// A signature's file without the byte order mark or the UTF-16 of a PowerShell redirect.
 fn as_ascii(file: &[u8]) -> Cow<'_, [u8]> {
     match encoding::decode("", file) {
-        Ok(Cow::Borrowed(text)) => text.as_bytes().into(),
-        Ok(Cow::Owned(text)) if text.is_ascii() => text.into_bytes().into(),
+        Ok(text) if text.is_ascii() || str::from_utf8(file).is_ok() => text.into_bytes().into(),
         // A raw signature, which may start with any bytes.
         _ => file.into(),
     }

@@ -13,7 +13,6 @@ mod parallel;
 mod split;
 #[cfg(test)]
 mod tests;
-mod utf16;
 mod window;
 mod yaml;
 
@@ -28,6 +27,7 @@ use self::document::{Part, Sink};
 use self::split::Splitter;
 use self::window::Window;
 use crate::Error;
+use crate::base::encoding;
 use crate::language::object::{Object, Projection};
 
 /// A file, directory or stream of Kubernetes objects.
@@ -156,8 +156,8 @@ fn split_stream(
     expect: Expect,
     sink: Sink<'_>,
 ) -> Result<(), Error> {
-    let reader = utf16::as_utf8(reader).map_err(|error| cannot_read(name, &error))?;
-    let mut splitter = Splitter::new(Window::new(name, reader), sink);
+    let reader = encoding::as_utf8(reader).map_err(|error| cannot_read(name, &error))?;
+    let mut splitter = Splitter::new(Window::new(name, Box::new(reader)), sink);
     if expect == Expect::Objects {
         splitter.check_content().map_err(|e| e.context(name))?;
     }

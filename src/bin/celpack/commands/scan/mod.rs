@@ -5,9 +5,7 @@ mod progress;
 mod table;
 mod watch;
 
-use std::io::{self, IsTerminal};
 use std::num::NonZeroU16;
-use std::path::PathBuf;
 use std::time::Duration;
 
 use celpack::catalog::Catalog;
@@ -17,12 +15,13 @@ use celpack::config::Config;
 use celpack::internal::{self, check_namespace_name};
 use celpack::query::Reader;
 use celpack::report::{Report, Severity};
-use celpack::scan::{Input, Scan};
+use celpack::scan::Scan;
 use celpack::{Error, ErrorKind};
 
 use crate::Status;
 use crate::args::catalog::CatalogArgs;
 use crate::args::cluster::ClusterArgs;
+use crate::args::input::InputArgs;
 use crate::args::prometheus::PrometheusArgs;
 use crate::args::time::TimeArgs;
 use crate::output::Format;
@@ -30,9 +29,8 @@ use crate::output::Format;
 #[derive(clap::Args)]
 #[command(mut_args(only_on_a_cluster))]
 pub(crate) struct Args {
-    /// Files or directories of objects, or `-` for standard input
-    #[arg(value_name = "FILE|DIR|-")]
-    inputs: Vec<PathBuf>,
+    #[command(flatten)]
+    files: InputArgs,
 
     #[command(flatten)]
     catalog: CatalogArgs,
@@ -44,10 +42,6 @@ pub(crate) struct Args {
     /// Keep watching the cluster, and print each finding as it opens, changes and resolves
     #[arg(short, long, conflicts_with_all = ["now", "explain", "fail_on"])]
     watch: bool,
-
-    /// The files hold the whole cluster, so what they lack does not exist
-    #[arg(long, conflicts_with = "cluster")]
-    complete: bool,
 
     #[command(flatten)]
     time: TimeArgs,
@@ -81,7 +75,7 @@ fn only_on_a_cluster(flag: clap::Arg) -> clap::Arg {
         "watch" | "kubeconfig" | "context" | "request_timeout" | "all_namespaces"
         | "chunk_size" => flag
             .requires("cluster")
-            .conflicts_with_all(["inputs", "complete"]),
+            .conflicts_with_all(["inputs", "complete", "logs"]),
         _ => flag,
     }
 }
@@ -175,32 +169,11 @@ impl Args {
     }
 
     async fn scan_files(&self, catalog: &Catalog, reader: &impl Reader) -> Result<Report, Error> {
-        let stdin = || Input::reader("standard input", io::stdin());
-        let input = |path: &PathBuf| {
-            if path.as_os_str() == "-" {
-                stdin()
-            } else {
-                Input::path(path)
-            }
-        };
-        let mut inputs: Vec<_> = self.inputs.iter().map(input).collect();
-        if inputs.is_empty() {
-            if io::stdin().is_terminal() {
-                let error = Error::new(ErrorKind::Invalid, "there is nothing to scan");
-                return Err(error.with_hint(
-                    "name a file or a directory, pipe kubectl's output in, or pass --cluster",
-                ));
-            }
-            inputs.push(stdin());
-        }
-        let mut scan = internal::leaking(Scan::new(catalog, self.time.now()));
+        let mut scan = Scan::new(catalog, self.time.now());
         if let Some(name) = &self.connection.namespace {
             scan = scan.with_namespace(name);
         }
-        if self.complete {
-            scan = scan.complete();
-        }
-        scan.run(inputs, reader).await
+        self.files.run(scan, reader).await
     }
 
     fn status(&self, report: &Report) -> Status {

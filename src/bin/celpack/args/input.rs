@@ -1,0 +1,58 @@
+//! How `scan` takes files.
+
+use std::io::{self, IsTerminal};
+use std::path::{Path, PathBuf};
+
+use celpack::query::Reader;
+use celpack::scan::{Input, Scan};
+use celpack::{Error, ErrorKind, Report, internal};
+
+#[derive(clap::Args)]
+pub(crate) struct InputArgs {
+    /// Files or directories of objects, or `-` for standard input
+    #[arg(value_name = "FILE|DIR|-")]
+    inputs: Vec<PathBuf>,
+
+    /// The files hold the whole cluster, so what they lack does not exist
+    #[arg(long, conflicts_with = "cluster")]
+    complete: bool,
+
+    /// Answer `logs` queries from DIR/NAMESPACE/POD/CONTAINER[.previous].log
+    #[arg(long, value_name = "DIR", conflicts_with = "cluster")]
+    logs: Option<PathBuf>,
+}
+
+impl InputArgs {
+    pub(crate) async fn run(&self, scan: Scan<'_>, reader: &impl Reader) -> Result<Report, Error> {
+        let mut scan = internal::leaking(scan);
+        if self.complete {
+            scan = scan.complete();
+        }
+        if let Some(directory) = &self.logs {
+            scan = scan.with_logs(directory);
+        }
+        scan.run(self.inputs()?, reader).await
+    }
+
+    fn inputs(&self) -> Result<Vec<Input>, Error> {
+        if !self.inputs.is_empty() {
+            return Ok(self.inputs.iter().map(|path| input(path)).collect());
+        }
+        if io::stdin().is_terminal() {
+            let error = Error::new(ErrorKind::Invalid, "there is nothing to scan");
+            return Err(error.with_hint(
+                "name a file or a directory, pipe kubectl's output in, or pass --cluster",
+            ));
+        }
+        Ok(vec![input(Path::new("-"))])
+    }
+}
+
+/// What is at `path` or, for `-`, on standard input.
+pub(crate) fn input(path: &Path) -> Input {
+    if path.as_os_str() == "-" {
+        Input::reader("standard input", io::stdin())
+    } else {
+        Input::path(path)
+    }
+}
