@@ -43,6 +43,11 @@ pub fn extended(config: Config, more: &Config) -> Config {
     config.extended(more)
 }
 
+/// `config` with the built-in packs, but for those whose names are `taken`.
+pub fn and_builtins(config: Config, taken: &[&str]) -> Config {
+    config.and_builtins(taken)
+}
+
 /// Fetches and verifies one image without compiling it.
 pub async fn pull(config: &Config, reference: &Reference) -> Result<Pulled, Error> {
     config.pull(reference).await

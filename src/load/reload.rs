@@ -186,6 +186,16 @@ fn log(snapshot: &Snapshot) {
         tracing::warn!(%error, "part of the config is not in force");
     }
     for pack in snapshot.packs() {
+        if let Some(active) = pack.active() {
+            tracing::info!(
+                pack = active.manifest().name(),
+                version = active.manifest().version(),
+                content_digest = %active.content_digest(),
+                manifest_digest = active.manifest_digest().map(tracing::field::display),
+                signers = ?active.signers(),
+                "a pack is active"
+            );
+        }
         if let Some(error) = pack.error() {
             tracing::warn!(%error, active = pack.active().is_some(), "a pack did not load");
         }

@@ -1,11 +1,16 @@
 //! Reading a config, and loading what it names.
 
+use celpack::catalog::{Pack, PackOptions};
 use celpack::config::Config;
+use celpack::files::{Digest, Files};
+use celpack::source::{Builtins, read_directory};
+use celpack::trust::Verified;
 use celpack::{ErrorKind, include_packs};
 use serde_json::json;
 
-use crate::site::{Expect, Site, fixture, sample_digest};
-use crate::support::Run;
+use crate::double::TAG_KEY;
+use crate::site::{Expect, Site, fixture, sample_digest, sample_signer};
+use crate::support::{Outcome, Run};
 
 #[test]
 fn each_mistake_in_an_entry_is_located_and_explained() {
@@ -224,4 +229,102 @@ fn verify_reports_on_every_pack_and_exits_for_the_gravest() {
         json!(states),
         json!([[true, null], [false, "Invalid"], [false, "Untrusted"]])
     );
+}
+
+#[test]
+fn a_star_stands_for_each_builtin_that_no_other_entry_names() {
+    let site = Site::new();
+    let all = Vec::from_iter(Builtins::standard().names());
+    let names = |outcome: Outcome| {
+        let packs = outcome.exits(0).json()["packs"].take();
+        let packs = packs.as_array().unwrap().iter();
+        let mut names = Vec::from_iter(packs.map(|it| it["name"].as_str().unwrap().to_owned()));
+        names.sort();
+        names
+    };
+    let star = json!({"builtin": "*", "grants": ["logs"]});
+    assert_eq!(names(site.verify(json!({"packs": [star]}))), all);
+
+    let key = site.key("a");
+    site.pack("own", all[0], "9.0.0");
+    site.sign("own", &key);
+    let packs = json!([{"volume": "own", "name": all[0]}, star, {"builtin": all[1]}]);
+    let replaced = site.verify(json!({"trust": [key.signer()], "packs": packs}));
+    assert_eq!(names(replaced), all);
+
+    site.verify(json!({"packs": [{"builtin": "*", "actions": ["a"]}]}))
+        .fails(2, &["celpack.yaml:", "takes only `grants`"]);
+    site.verify(json!({"packs": [star, {}]}))
+        .fails(2, &["entry 2 of `packs`"]);
+
+    let flagged = |flags: &str| names(site.celpack(&format!("verify -o json {flags}")).run());
+    site.pack("more", "zz", "1.0.0");
+    assert_eq!(flagged("--pack more"), ["zz"]);
+    assert_eq!(
+        flagged("--pack more --pack own --builtins"),
+        [&all[..], &["zz"]].concat()
+    );
+}
+
+#[test]
+fn signed_files_in_memory_are_verified_under_the_configs_trust() {
+    let site = Site::new();
+    site.copy(&fixture("pack"), "pack");
+    site.copy(&fixture("in-band"), "pack");
+    let files = read_directory(site.path("pack")).unwrap();
+    let config = |signer, revoked: &[Digest]| {
+        Config::from_value(&json!({"trust": [sample_signer(signer)], "revoked": revoked})).unwrap()
+    };
+    let signer = "cosign3-blob-p256";
+    let trusting = config(signer, &[]);
+    let pack = trusting.verify("sample", files.clone()).unwrap();
+    assert_eq!(pack.signers(), [signer]);
+
+    let added = Files::new("memory", files.iter().chain([("more.yaml", &b""[..])])).unwrap();
+    let revoking = config(signer, &[pack.content_digest()]);
+    for (config, name, files, fault) in [
+        (&trusting, "other", &files, "`other` is expected"),
+        (&trusting, "sample", &added, "`more.yaml` was added"),
+        (&revoking, "sample", &files, "is revoked"),
+        (&config(TAG_KEY, &[]), "sample", &files, "not by a trusted"),
+    ] {
+        let error = config.verify(name, files.clone()).unwrap_err();
+        assert_eq!(error.kind(), ErrorKind::Untrusted);
+        assert!(error.message().contains(fault), "{error}");
+    }
+}
+
+#[test]
+fn options_are_granted_one_by_one() {
+    let files = read_directory(crate::support::repo("testdata/demo/acme-queue")).unwrap();
+    let pack = Verified::dangerously_unsigned(files).unwrap();
+    let report = |options: PackOptions| {
+        let pack = Pack::compile(&pack, &options).unwrap();
+        let catalog = celpack::Catalog::builder().pack(pack).build().unwrap();
+        let queue = json!({
+            "apiVersion": "acme.example/v1", "kind": "Queue",
+            "metadata": {"name": "a", "namespace": "shop"},
+            "spec": {"consumers": 4}, "status": {"waiting": 48210, "busy": 4},
+        });
+        let queue = catalog
+            .projection()
+            .object_from_slice(queue.to_string().as_bytes());
+        let report = catalog.detect(&queue.unwrap(), std::time::SystemTime::now());
+        (report.findings().len(), report.plans().count())
+    };
+    let none = PackOptions::default;
+    let within = |namespace| {
+        let terms = json!({"name": "set-consumers", "namespaces": [namespace]});
+        none().with_narrowed_action(&terms).unwrap()
+    };
+    assert_eq!(report(none()), (1, 0));
+    assert_eq!(report(none().with_action("set-consumers")), (1, 1));
+    assert_eq!(report(within("shop")), (1, 1));
+    assert_eq!(report(within("other")), (1, 0));
+    assert_eq!(report(none().without_rule("backlog")), (0, 0));
+    let twice = none()
+        .with_setting("backlog", 1)
+        .with_setting("backlog", 50_000);
+    assert_eq!(report(twice), (0, 0));
+    assert!(none().with_narrowed_action(&json!({"nme": "a"})).is_err());
 }

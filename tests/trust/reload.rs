@@ -400,3 +400,24 @@ async fn no_reader_sees_a_missing_or_mixed_catalog_in_a_thousand_reloads() {
         assert!(versions.is_sorted() && versions.len() > 10, "{versions:?}");
     }
 }
+
+#[tokio::test]
+async fn a_reload_logs_digests_and_signers() {
+    let (site, registry) = (Site::new(), Double::honest());
+    // Global, since the loader has a thread of its own.
+    tracing_subscriber::fmt()
+        .with_env_filter("celpack::load::reload=info")
+        .with_writer(fs::File::create(site.path("log")).unwrap())
+        .init();
+    let (handle, _reloader) = follow(&site, registry.config(TAG_KEY)).await;
+    let content = handle.snapshot().packs()[0]
+        .active()
+        .unwrap()
+        .content_digest();
+    let expected = format!(
+        r#"content_digest={content} manifest_digest={} signers=["{TAG_KEY}"]"#,
+        sample_digest()
+    );
+    let log = fs::read_to_string(site.path("log")).unwrap();
+    assert!(log.contains(&expected), "{log}");
+}

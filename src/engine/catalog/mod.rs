@@ -3,6 +3,7 @@
 mod builder;
 mod compile;
 mod examine;
+mod options;
 mod pack;
 mod reads;
 mod remedies;
@@ -16,7 +17,10 @@ use std::sync::Arc;
 
 pub use builder::CatalogBuilder;
 pub(crate) use examine::{Examined, Pass};
-pub use pack::{Pack, PackOptions};
+pub use options::PackOptions;
+pub use pack::Pack;
+
+pub use crate::engine::scope::Access;
 
 use crate::Error;
 use crate::base::error::did_you_mean;

@@ -3,46 +3,19 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use serde_json::Value;
-
+use super::PackOptions;
 use super::compile::Compilation;
 use crate::Error;
 use crate::base::redact::Pattern;
-use crate::base::yaml::{Ordered, Spanned};
-use crate::engine::action::Grant;
 use crate::engine::rule::{CompiledAction, Detection, Diagnosis, Library, Module};
-use crate::engine::scope::{Access, Compiler, Native, PackContext};
-use crate::language::cel::{Constant, Limits};
+use crate::engine::scope::{Compiler, Native, PackContext};
+use crate::language::cel::Constant;
 use crate::language::schema::Schemas;
 use crate::supply::files::Digest;
+use crate::supply::pack::Manifest;
 use crate::supply::pack::diagnosis::DiagnosisDocument;
 use crate::supply::pack::query::QueryDocument;
-use crate::supply::pack::{Manifest, Name};
 use crate::supply::trust::Verified;
-
-/// What the admin says about one pack. The default grants nothing.
-#[derive(Clone, Debug, Default)]
-pub struct PackOptions {
-    pub(crate) settings: Ordered<Spanned<Value>>,
-    pub(crate) disable: Vec<Name>,
-    pub(crate) grants: Vec<Access>,
-    pub(crate) actions: Vec<Spanned<Grant>>,
-    pub(crate) all_actions: bool,
-    /// Applies the pack's redactions to every pack's output.
-    pub(crate) redact_all: bool,
-    pub(crate) limits: Limits,
-}
-
-impl PackOptions {
-    /// Every grant and every action, as for an author's own pack.
-    pub fn unrestricted() -> Self {
-        Self {
-            grants: Access::ALL.to_vec(),
-            all_actions: true,
-            ..Self::default()
-        }
-    }
-}
 
 /// A compiled pack, ready to join a [`Catalog`](super::Catalog). Cloning is cheap.
 #[derive(Clone, Debug)]

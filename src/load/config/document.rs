@@ -193,7 +193,7 @@ pub(crate) struct PackEntry {
     pub(crate) layout: Option<PathBuf>,
     /// The digest of the image's manifest within `layout`.
     pub(crate) digest: Option<Digest>,
-    /// The name of a pack that is compiled in.
+    /// The name of a pack that is compiled in, or `*` for each that no other entry names.
     pub(crate) builtin: Option<String>,
     /// The name that the pack must have.
     pub(crate) name: Option<String>,
@@ -218,6 +218,20 @@ pub(crate) struct PackEntry {
     pub(crate) unsigned: Option<PathBuf>,
     #[serde(skip)]
     pub(crate) has_every_grant: bool,
+}
+
+impl PackEntry {
+    pub(crate) fn is_every_builtin(&self) -> bool {
+        self.builtin.as_deref() == Some("*")
+    }
+
+    /// Whether the entry says something that can hold for only one pack.
+    pub(crate) fn is_particular(&self) -> bool {
+        self.name.is_some()
+            || self.min_version.is_some()
+            || self.content_digest.is_some()
+            || !(self.settings.is_empty() && self.disable.is_empty() && self.actions.is_empty())
+    }
 }
 
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]

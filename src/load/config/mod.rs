@@ -110,10 +110,7 @@ impl Config {
 
     /// The packs that ship with celpack, with **every grant and action**.
     pub fn builtin() -> Self {
-        Self::with_every_grant(Builtins::standard().names().map(|name| PackEntry {
-            builtin: Some(name.to_owned()),
-            ..PackEntry::default()
-        }))
+        Self::default().and_builtins(&[])
     }
 
     /// An author's own directories, with **no signature check, and every grant and action**.
@@ -166,6 +163,40 @@ impl Config {
         // A reload from the file would lose the additions.
         (self.origin, self.digest) = (Origin::Value, None);
         self
+    }
+
+    /// Adds the built-in packs, with every grant and action, but for those whose names are `taken`.
+    pub(crate) fn and_builtins(self, taken: &[&str]) -> Self {
+        let names = self.builtins.names().filter(|name| !taken.contains(name));
+        let builtins = Self::with_every_grant(names.map(|name| PackEntry {
+            builtin: Some(name.to_owned()),
+            ..PackEntry::default()
+        }));
+        self.extended(&builtins)
+    }
+
+    /// The entries of `packs` and their numbers, with `builtin: '*'` spelt out.
+    pub(super) fn entries(&self) -> Vec<(usize, yaml::Spanned<PackEntry>)> {
+        let written = &self.document.packs;
+        let is_listed = |name: &str| {
+            let mut names = written
+                .iter()
+                .flat_map(|it| [&it.builtin, &it.name])
+                .flatten();
+            names.any(|listed| listed == name)
+        };
+        let mut entries = Vec::new();
+        for (number, entry) in (1..).zip(written) {
+            if !entry.is_every_builtin() || entry.is_particular() {
+                entries.push((number, entry.clone()));
+                continue;
+            }
+            for name in self.builtins.names().filter(|name| !is_listed(name)) {
+                let builtin = Some(name.to_owned());
+                entries.push((number, entry.clone().map(|it| PackEntry { builtin, ..it })));
+            }
+        }
+        entries
     }
 
     fn from_file(path: &Path, bytes: &[u8]) -> Result<Self, Error> {

@@ -1,15 +1,19 @@
 //! Where a pack is verified.
 //!
 //! The compiler takes only a [`Verified`], and the loader gets one only from [`Wanted::admit`]:
-//! for a first load, an update, a cached image and a pack's last good files alike.
+//! for a first load, an update, a cached image and a pack's last good files alike. An application that
+//! fetches files by itself gets one from [`Config::verify`].
 
 use std::num::NonZeroUsize;
 
 use semver::Version;
 
+use super::signers::KeyFiles;
 use super::source::Source;
 use crate::Error;
+use crate::load::config::Config;
 use crate::load::config::document::PackEntry;
+use crate::supply::files::Files;
 use crate::supply::pack::manifest::EXPECTED_VERSION;
 use crate::supply::source::Delivery;
 use crate::supply::trust::{Pins, Signed, Trust, Verified};
@@ -36,6 +40,11 @@ impl Wanted {
             ),
             Source::Volume(_) if !is_pinned && !entry.actions.is_empty() => Some(
                 "a volume's `actions` need its `contentDigest`, or an update could change what they do",
+            ),
+            // One that says no more than it may was replaced by the packs that it stands for.
+            Source::Builtin(_) if entry.is_every_builtin() => Some(
+                "`builtin: '*'` takes only `grants` and `redactAll`; \
+                 to say more of one pack, list it beside this entry",
             ),
             Source::Builtin(_) if entry.threshold.is_some() => {
                 Some("a built-in pack has no signers, so `threshold` does not apply")
@@ -65,5 +74,43 @@ impl Wanted {
         let pack = Verified::dangerously_unsigned(delivery.files.clone())?;
         trust.check_not_revoked(pack.content_digest())?;
         self.pins.check(&pack).map(|()| pack)
+    }
+}
+
+impl Config {
+    /// Verifies files that the application fetched itself, such as a ConfigMap's, as the pack `name`.
+    ///
+    /// They need an in-band signature, and this config's `trust` and `revoked` apply. The name keeps
+    /// another pack by the same signer from taking their place. Any further pin is the caller's to
+    /// check on the result, and so is verifying again when the config changes.
+    ///
+    /// ```
+    /// # use celpack::{Config, Error, catalog::{Pack, PackOptions}, files::Files};
+    /// # use std::collections::BTreeMap;
+    /// fn compile(config: &Config, data: &BTreeMap<String, String>) -> Result<Pack, Error> {
+    ///     let verified = config.verify("acme-db", Files::new("ConfigMap acme-db", data)?)?;
+    ///     Pack::compile(&verified, &PackOptions::default())
+    /// }
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// If a signer cannot be read, or the files are not that pack, signed by one who may vouch for it.
+    pub fn verify(&self, name: &str, files: Files) -> Result<Verified, Error> {
+        let (trust, delivery) = (self.whole_trust()?, Delivery::from(files));
+        let pins = Pins {
+            name: Some(name.to_owned()),
+            ..Pins::default()
+        };
+        Signed::new(&delivery, &trust)?.admit(&pins, 1)
+    }
+
+    /// The config's trust, if every signer can be read.
+    pub(super) fn whole_trust(&self) -> Result<Trust, Error> {
+        let (trust, errors) = KeyFiles::read(self).trust(self);
+        match errors.into_iter().next() {
+            Some(error) => Err(error),
+            None => Ok(trust),
+        }
     }
 }

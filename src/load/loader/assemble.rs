@@ -34,6 +34,7 @@ pub(super) struct Assembly {
 
 /// One entry of `packs`.
 struct Slot<'a> {
+    number: usize,
     entry: &'a Spanned<PackEntry>,
     wanted: Option<&'a Wanted>,
     last_good: Option<&'a Serving>,
@@ -54,9 +55,11 @@ pub(super) fn assemble(
     deliveries: &[Result<Delivery, Error>],
     before: &[Serving],
 ) -> Result<Assembly, Error> {
-    let entries = config.document.packs.iter().zip(&requirements.wanted);
+    let entries = requirements.entries.iter().zip(&requirements.wanted);
     let mut slots = in_parallel(entries.zip(deliveries), |((entry, wanted), delivery)| {
+        let (number, entry) = entry;
         Slot {
+            number: *number,
             entry,
             wanted: wanted.as_ref().ok(),
             last_good: None,
@@ -85,9 +88,8 @@ pub(super) fn assemble(
         }
     }
 
-    let slots = (1..).zip(slots).zip(&chosen);
-    let statuses =
-        slots.map(|((number, slot), version)| slot.status(config, number, version.as_ref()));
+    let slots = slots.into_iter().zip(&chosen);
+    let statuses = slots.map(|(slot, version)| slot.status(config, version.as_ref()));
     Ok(Assembly {
         statuses: statuses.collect(),
         catalog: config.catalog(chosen.iter().flatten().map(|it| it.pack.clone()))?,
@@ -189,10 +191,10 @@ impl Slot<'_> {
         outcome.ok()
     }
 
-    fn status(self, config: &Config, number: usize, chosen: Option<&Version>) -> PackStatus {
+    fn status(self, config: &Config, chosen: Option<&Version>) -> PackStatus {
         let source = match self.wanted {
             Some(wanted) => wanted.source.to_string(),
-            None => format!("entry {number} of `packs`"),
+            None => format!("entry {} of `packs`", self.number),
         };
         let error = self.fresh.err().map(|error| match self.wanted {
             None => config.blame(self.entry, error.context(&source)),

@@ -21,8 +21,10 @@ use snapshot::{PackStatus, Snapshot};
 use source::Source;
 
 use super::config::Config;
+use super::config::document::PackEntry;
 use super::watch;
 use crate::Error;
+use crate::base::yaml::Spanned;
 use crate::engine::catalog::Catalog;
 use crate::supply::source::Delivery;
 use crate::supply::trust::Trust;
@@ -87,7 +89,9 @@ pub(super) struct Loader {
 struct Requirements {
     trust: Arc<Trust>,
     signer_errors: Vec<Error>,
-    /// One for each entry of `packs`.
+    /// The entries of `packs`, with their numbers.
+    entries: Vec<(usize, Spanned<PackEntry>)>,
+    /// One for each of `entries`.
     wanted: Vec<Result<Wanted, Error>>,
 }
 
@@ -180,11 +184,15 @@ impl Loader {
             return false;
         }
         let (trust, signer_errors) = keys.trust(&self.config);
-        let entries = self.config.document.packs.iter();
+        let entries = self.config.entries();
         self.requirements = Requirements {
             trust: Arc::new(trust),
             signer_errors,
-            wanted: entries.map(|entry| Wanted::new(entry)).collect(),
+            wanted: entries
+                .iter()
+                .map(|(_, entry)| Wanted::new(entry))
+                .collect(),
+            entries,
         };
         self.keys = Some(keys);
         true

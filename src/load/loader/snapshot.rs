@@ -41,7 +41,8 @@ impl Snapshot {
         &self.config_errors
     }
 
-    /// One status for each entry of the config's `packs`, in order.
+    /// One status for each entry of the config's `packs`, in order. `builtin: '*'` has one for each
+    /// pack that it stands for.
     pub fn packs(&self) -> &[PackStatus] {
         &self.packs
     }

@@ -1,7 +1,7 @@
 //! A public key, and the schemes that cosign signs with for it.
 
 use sigstore_crypto::{KeyAlgorithm, SigningScheme, VerificationKey, validate_raw_public_key};
-use sigstore_types::{DerPublicKey, SignatureBytes};
+use sigstore_types::SignatureBytes;
 
 use super::pem;
 use crate::Error;
@@ -22,7 +22,7 @@ impl PublicKey {
     pub(crate) fn from_pem(text: &str) -> Result<Self, Error> {
         use SigningScheme as S;
 
-        let der = DerPublicKey::from(pem::public_key(text)?);
+        let der = pem::public_key(text)?;
         let unusable = |error| Error::invalid(format!("the key cannot be used: {error}"));
         let schemes: &[S] = match KeyAlgorithm::from_spki(&der).map_err(unusable)? {
             KeyAlgorithm::EcdsaP256 => &[S::EcdsaP256Sha256],

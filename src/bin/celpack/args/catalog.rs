@@ -1,10 +1,11 @@
-//! `--config` and `--pack`.
+//! `--config`, `--pack` and `--builtins`.
 
 use std::path::PathBuf;
 
 use celpack::Error;
 use celpack::catalog::Catalog;
 use celpack::config::Config;
+use celpack::internal;
 use celpack::source::read_directory;
 use celpack::trust::Verified;
 
@@ -18,6 +19,9 @@ pub(crate) struct CatalogArgs {
     /// Your own pack's directory, unverified and with every grant; repeatable
     #[arg(long = "pack", value_name = "DIR", help_heading = HEADING)]
     packs: Vec<PathBuf>,
+    /// Add the built-in packs to --pack, but for any of the same name
+    #[arg(long, conflicts_with = "config", help_heading = HEADING)]
+    builtins: bool,
 }
 
 impl CatalogArgs {
@@ -25,6 +29,12 @@ impl CatalogArgs {
         match &self.config {
             Some(path) => Config::from_path(path),
             None if self.packs.is_empty() => Ok(Config::builtin()),
+            None if self.builtins => {
+                let own = read_unsigned(&self.packs)?;
+                let taken = Vec::from_iter(own.iter().map(|pack| pack.manifest().name()));
+                let config = Config::dangerously_unsigned(&self.packs);
+                Ok(internal::and_builtins(config, &taken))
+            }
             None => Ok(Config::dangerously_unsigned(&self.packs)),
         }
     }

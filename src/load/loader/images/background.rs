@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 use futures_util::{StreamExt, stream};
 
 use crate::Error;
+use crate::base::retry::Backoff;
 use crate::load::config::Config;
 use crate::load::loader::Requirements;
 use crate::load::loader::admit::Wanted;
@@ -15,8 +16,7 @@ use crate::load::watch;
 use crate::supply::source::{Delivery, Reference};
 
 const PARALLEL_PULLS: usize = 32;
-const FIRST_BACKOFF: Duration = Duration::from_secs(1);
-const MAX_BACKOFF: Duration = Duration::from_secs(300);
+const BACKOFF: Backoff = Backoff::new(Duration::from_secs(1), Duration::from_secs(300));
 
 type FinishedPull = (Reference, Result<Delivery, Error>);
 
@@ -26,7 +26,7 @@ pub(crate) struct Pulls {
     channel: (Sender<FinishedPull>, Receiver<FinishedPull>),
     /// When the failures are next tried. Even a refusal is, since a signature may be added.
     retry_at: Option<Instant>,
-    backoff: Duration,
+    backoff: Backoff,
     /// Whether a retry was asked for after the running pulls began, perhaps under an older config.
     is_retry_owed: bool,
 }
@@ -38,7 +38,7 @@ impl Default for Pulls {
             running: HashSet::new(),
             channel: mpsc::channel(),
             retry_at: None,
-            backoff: FIRST_BACKOFF,
+            backoff: BACKOFF,
             is_retry_owed: false,
         }
     }
@@ -55,7 +55,7 @@ impl Pulls {
     }
 
     pub(crate) fn retry_now(&mut self) {
-        (self.retry_at, self.backoff) = (None, FIRST_BACKOFF);
+        (self.retry_at, self.backoff) = (None, BACKOFF);
         self.is_retry_owed = !self.running.is_empty();
     }
 
@@ -94,9 +94,7 @@ impl Pulls {
         self.start(config, requirements, images);
         self.collect(patience);
         if is_retry_due {
-            self.retry_at =
-                Some(Instant::now() + self.backoff.mul_f64(1.0 + fastrand::f64() / 4.0));
-            self.backoff = (self.backoff * 2).min(MAX_BACKOFF);
+            self.retry_at = Some(Instant::now() + self.backoff.next_wait());
         }
     }
 

@@ -5,7 +5,6 @@ use std::path::Path;
 use crate::Error;
 use crate::load::config::Config;
 use crate::load::loader::admit::Wanted;
-use crate::load::loader::signers::KeyFiles;
 use crate::load::loader::source::Source;
 use crate::supply::source::oci::Image;
 use crate::supply::source::{Delivery, Reference, export};
@@ -63,8 +62,7 @@ impl Config {
     pub(crate) async fn pull(&self, reference: &Reference) -> Result<Pulled, Error> {
         let source = Source::Image(reference.clone());
         let digest = reference.pin().map_err(|error| error.context(&source))?;
-        let (trust, errors) = KeyFiles::read(self).trust(self);
-        errors.into_iter().next().map_or(Ok(()), Err)?;
+        let trust = self.whole_trust()?;
 
         let mut demands = Vec::new();
         for entry in &self.document.packs {

@@ -1,11 +1,9 @@
 //! The `WWW-Authenticate` header.
 
-use std::sync::LazyLock;
-
-use regex::Regex;
+use http_auth::{ChallengeParser, ChallengeRef};
 
 /// How a registry asks for a login.
-#[derive(Debug, PartialEq, Eq)]
+#[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Challenge {
     Basic,
     Bearer {
@@ -15,28 +13,39 @@ pub(super) enum Challenge {
 }
 
 impl Challenge {
-    /// Picks the best of the challenges in a header, or in several joined by commas.
+    /// Picks the best of the challenges in a header. A token is better than a password.
     pub(super) fn parse(header: &str) -> Option<Self> {
-        /// A scheme, or a parameter with a quoted or a bare value.
-        static ITEM: LazyLock<Result<Regex, regex::Error>> = LazyLock::new(|| {
-            Regex::new(r#"([\w-]+)(?:\s*=\s*(?:"((?:[^"\\]|\\.)*)"|([^\s,]*)))?"#)
-        });
-
-        let (mut scheme, mut basic) = (String::new(), None);
-        let (mut realm, mut service) = (None, None);
-        for item in ITEM.as_ref().ok()?.captures_iter(header) {
-            let name = item.get(1)?.as_str().to_ascii_lowercase();
-            let value = item.get(2).or(item.get(3));
-            match (value.map(|value| value.as_str().replace('\\', "")), &*name) {
-                (None, "basic") => (scheme, basic) = (name, Some(Self::Basic)),
-                (None, _) => scheme = name,
-                (value, "realm") if scheme == "bearer" => realm = value,
-                (value, "service") if scheme == "bearer" => service = value,
-                _ => {}
-            }
-        }
-        realm.map(|realm| Self::Bearer { realm, service }).or(basic)
+        let header = quote_bare_urls(header);
+        let challenges = ChallengeParser::new(&header).flatten();
+        challenges.filter_map(|it| Self::known(&it)).max()
     }
+
+    fn known(challenge: &ChallengeRef<'_>) -> Option<Self> {
+        let parameter = |name: &str| {
+            let mut parameters = challenge.params.iter();
+            let (_, value) = parameters.find(|(key, _)| key.eq_ignore_ascii_case(name))?;
+            Some(value.to_unescaped())
+        };
+        match challenge.scheme.to_ascii_lowercase().as_str() {
+            "basic" => Some(Self::Basic),
+            "bearer" => Some(Self::Bearer {
+                realm: parameter("realm")?,
+                service: parameter("service"),
+            }),
+            _ => None,
+        }
+    }
+}
+
+/// RFC 7235 wants quotes around a value with a colon, but we accept one that lacks them.
+fn quote_bare_urls(header: &str) -> String {
+    let items = header.split(',').map(|item| match item.split_once('=') {
+        Some((name, value)) if value.contains(':') && !item.contains('"') => {
+            format!("{name}=\"{}\"", value.trim())
+        }
+        _ => item.to_owned(),
+    });
+    Vec::from_iter(items).join(",")
 }
 
 #[cfg(test)]

@@ -1,11 +1,11 @@
 //! Finds the login for a registry. It is read at each challenge, so a rotated one is picked up.
 
 use std::path::{Path, PathBuf};
-use std::time::Instant;
 use std::{env, thread};
 
 use docker_credential::{CredentialRetrievalError as Fault, DockerCredential};
 use serde_json::{Value, json};
+use tokio::time::Instant;
 
 use crate::Error;
 use crate::base::disk;
@@ -48,7 +48,7 @@ impl Login {
         let ask = move || docker_credential::get_credential_from_reader(config.as_bytes(), &server);
         let spawned = thread::Builder::new().spawn(move || drop(sender.send(ask())));
         spawned.map_err(|error| Error::retry(format!("cannot start a thread: {error}")))?;
-        let Ok(Ok(answer)) = tokio::time::timeout_at(deadline.into(), receiver).await else {
+        let Ok(Ok(answer)) = tokio::time::timeout_at(deadline, receiver).await else {
             return Err(Error::retry("the credential helper timed out"));
         };
 

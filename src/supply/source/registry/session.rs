@@ -112,8 +112,8 @@ impl Session {
 
     async fn log_in(&self, refusal: &Reply) -> Result<Authorization, Error> {
         let headers = refusal.headers.get_all(WWW_AUTHENTICATE).iter();
-        let headers = Vec::from_iter(headers.filter_map(|header| header.to_str().ok()));
-        let Some(challenge) = Challenge::parse(&headers.join(",")) else {
+        let challenges = headers.filter_map(|header| Challenge::parse(header.to_str().ok()?));
+        let Some(challenge) = challenges.max() else {
             let story = "it offers neither a basic nor a bearer login".to_owned();
             return Ok(Authorization {
                 header: None,

@@ -1,23 +1,21 @@
 //! HTTP with a deadline, bounded bodies, retries, and redirects that carry no login.
 
-use std::time::{Duration, Instant, SystemTime};
+use std::time::{Duration, SystemTime};
 
 use reqwest::header::{self, HeaderMap, HeaderValue};
 use reqwest::{Client, ClientBuilder, Method, Proxy, StatusCode, Url};
+use tokio::time::Instant;
 
 use super::Endpoint;
 use crate::Error;
 use crate::base::disk;
 use crate::base::error::root_cause;
 use crate::base::https;
+use crate::base::retry::{Attempts, DEFAULT_TIMEOUT};
 
-/// The time for all of one pull or push, unless the admin sets another.
-const DEFAULT_TIMEOUT: Duration = Duration::from_secs(30);
-const MAX_ATTEMPTS: u32 = 5;
 /// Silence for a third of the timeout is a stall. Giving up at the second leaves time to fetch a
 /// signature from elsewhere in the registry.
 const MAX_STALLS: u32 = 2;
-const FIRST_BACKOFF: Duration = Duration::from_millis(100);
 const MAX_REDIRECTS: usize = 5;
 /// Bytes of an error's body that are read.
 const MAX_ERROR_BYTES: u64 = 16 << 10;
@@ -181,7 +179,7 @@ impl Transport {
         request: &Request<'_>,
         login: Option<&HeaderValue>,
     ) -> Result<Reply, Error> {
-        let (mut attempts, mut stalls) = (0, 0);
+        let (mut attempts, mut stalls) = (Attempts::until(self.deadline), 0);
         loop {
             let (error, asked) = match self.attempt(request, login).await {
                 Ok(reply) => return Ok(reply),
@@ -192,17 +190,15 @@ impl Transport {
                     (error, None)
                 }
             };
-            let backoff = (FIRST_BACKOFF * (1 << attempts)).mul_f64(0.75 + fastrand::f64() / 2.0);
-            let wait = backoff.max(asked.unwrap_or_default());
-            attempts += 1;
-            if attempts == MAX_ATTEMPTS || stalls == MAX_STALLS || wait >= self.remaining() {
+            let wait = attempts.wait_after_failure(asked);
+            let Some(wait) = wait.filter(|_| stalls < MAX_STALLS) else {
                 return Err(match asked {
                     Some(asked) => {
                         error.with_note(format!("it asks us to wait {}s", asked.as_secs()))
                     }
                     None => error,
                 });
-            }
+            };
             tracing::debug!(%error, ?wait, "trying the registry again");
             tokio::time::sleep(wait).await;
         }
