@@ -8,6 +8,7 @@ use crate::supply::pack::action::ActionDocument;
 use crate::supply::pack::check::CheckDocument;
 use crate::supply::pack::detection::DetectionDocument;
 use crate::supply::pack::diagnosis::DiagnosisDocument;
+use crate::supply::pack::function::FunctionDocument;
 use crate::supply::pack::manifest::Manifest;
 use crate::supply::pack::query::QueryDocument;
 use crate::supply::pack::redaction::RedactionDocument;
@@ -73,6 +74,7 @@ enum Document {
     Pack(Box<Manifest>),
     Detection(Box<DetectionDocument>),
     Query(Box<QueryDocument>),
+    Function(Box<FunctionDocument>),
     Diagnosis(Box<DiagnosisDocument>),
     Action(Box<ActionDocument>),
     Check(Box<CheckDocument>),

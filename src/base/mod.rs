@@ -16,3 +16,14 @@ pub(crate) mod stored;
 pub(crate) mod text;
 pub(crate) mod time;
 pub(crate) mod yaml;
+
+/// Makes a property test try the same `cases` inputs on every run.
+#[cfg(test)]
+pub(crate) fn seeded(cases: u32) -> proptest::test_runner::Config {
+    proptest::test_runner::Config {
+        cases,
+        rng_seed: proptest::test_runner::RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..Default::default()
+    }
+}

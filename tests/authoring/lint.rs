@@ -213,6 +213,69 @@ fn a_shared_diagnosis_is_refused_only_if_it_fits_no_detection() {
 }
 
 #[test]
+fn a_function_is_checked_with_the_types_of_its_calls() {
+    let check = |returns: &str, when: &str| {
+        let function = format!("kind: Function\nname: f\nparams: [pod]\nreturns: {returns}");
+        let rule = detection("a", "v1 Pod", &format!("when: {when}"));
+        lint(pack(&[&function, &rule]).path(), &[])
+    };
+    let report = check("pod.spec.?nodName", "f(object).hasValue()");
+    assert_problems(&report, &["did you mean `nodeName`?"], &[]);
+    assert_eq!(report["errors"][0]["line"], 4);
+    assert_problems(
+        &check("pod.spec.containers", "f(object)"),
+        &["must be bool"],
+        &[],
+    );
+
+    // Guards pass into the body, and out of it.
+    let (read, test) = ("pod.spec.nodeName == 'a'", "has(pod.spec.nodeName)");
+    assert_problems(
+        &check(read, "f(object)"),
+        &[],
+        &["`pod.spec.nodeName` may be absent"],
+    );
+    assert_problems(
+        &check(read, "has(object.spec.nodeName) && f(object)"),
+        &[],
+        &[],
+    );
+    assert_problems(
+        &check(test, "f(object) && object.spec.nodeName == 'a'"),
+        &[],
+        &[],
+    );
+
+    assert_problems(
+        &check("pod + (1 + 'a')", "'true'"),
+        &["int and string"],
+        &["nothing calls"],
+    );
+    assert_problems(&check("f(pod)", "f(object)"), &["recursive"], &[]);
+}
+
+#[test]
+fn a_reference_gives_any_of_its_kinds() {
+    let check = |when: &str| {
+        let query = "kind: Query\nname: q\nget:\n  reference: object.spec.scaleTargetRef\n  \
+                     kinds: [{apiVersion: apps/v1, kind: Deployment}, {apiVersion: apps/v1, kind: StatefulSet}]";
+        let rest = format!("with: {{it: q}}\nwhen: {when}");
+        let rule = detection("a", "autoscaling/v2 HorizontalPodAutoscaler", &rest);
+        lint(pack(&[query, &rule]).path(), &[])
+    };
+    assert_problems(
+        &check("it.?spec.?paused.hasValue() || it.?spec.?serviceName.hasValue()"),
+        &[],
+        &[],
+    );
+    assert_problems(
+        &check("it.?spec.?suspend.hasValue()"),
+        &["unknown field `suspend`"],
+        &[],
+    );
+}
+
+#[test]
 fn a_kind_that_looks_misspelt_and_an_unused_query_are_warnings() {
     let rule = |name, kind| detection(name, kind, "when: object.anything");
     let dir = pack(&[

@@ -18,6 +18,8 @@ const CALLS: &str = "
     url('/' + s)  |  isIP(s)  |  isCIDR(s)  |  isSemver(s)  |  isSemver(s, true)  |  format.labelValue().validate(s)
     base64.encode(bytes(s))  |  base64.decode(s)  |  '%x'.format([s])  |  '%s'.format([l])  |  s.format([])
     s.matches('1$')  |  s.find('0*')  |  s.findAll('0')  |  'a'.matches(s.substring(0, s.size() / 10))
+    s.captures('(0)$')  |  s.capturesAll('(0)')  |  s.parseJSON()  |  s.parseTime()  |  cron.next(s + ' * * * *', now)
+    {'tolerations': l}.tolerates({'key': 'k', 'value': 'v'})  |  {}.matchesNodeSelector({'nodeSelectorTerms': l})
     n.sum()  |  n.min()  |  n.isSorted()  |  n.indexOf(-1)  |  n.sort()  |  n.distinct()  |  n.reverse()  |  [n].flatten()
     n.slice(0, n.size())  |  math.least(n)  |  sets.contains(n, n)  |  sets.intersects([], n)  |  lists.range(n.size())
 ";
@@ -77,6 +79,10 @@ fn blow_ups_stop_at_the_default_limits() {
         ("s.findAll('.*[^A-Z]|[A-Z]')", "cost limit"),
         // Its DFA would have 2^1000 states.
         ("s.matches('A[A-Z]{1000}0')", "cost limit"),
+        (
+            "lists.range(1000).all(i, !cron.next('0 0 30 2 *', now).hasValue())",
+            "cost limit",
+        ),
         ("'a'.matches(s)", "too large"),
         (r"'a'.matches('\\pL{1000}')", "too large"),
         (

@@ -14,7 +14,9 @@ mod support;
 
 mod answers;
 mod extras;
+mod helpers;
 mod hostile;
+mod scheduling;
 mod server;
 
 use std::time::SystemTime;

@@ -2,12 +2,13 @@
 # A throwaway control plane on loopback: etcd + kube-apiserver, RBAC on, no nodes.
 #   cluster.sh up DIR [BASEPORT]   uses BASEPORT (apiserver), +1 and +2 (etcd); default 16000
 #   cluster.sh kcm DIR             adds kube-controller-manager
+#   cluster.sh scheduler DIR       adds kube-scheduler
 #   cluster.sh restart DIR         kills the API server and starts it again
 #   cluster.sh down DIR            stops what was started, by pid
 # APISERVER_FLAGS adds flags. Binaries come from PATH.
 # DIR gets admin.kubeconfig, admin.token, ca.crt, server, *.log, *.pid.
 set -euo pipefail
-cmd=${1:?up|kcm|restart|down}; dir=${2:?DIR}
+cmd=${1:?up|kcm|scheduler|restart|down}; dir=${2:?DIR}
 mkdir -p "$dir"; dir=$(cd "$dir" && pwd)
 
 start() { local n=$1; shift; nohup "$@" >"$dir/$n.log" 2>&1 </dev/null & echo $! >"$dir/$n.pid"; }
@@ -22,11 +23,15 @@ stop() {
   rm -f "$dir/$1.pid"
 }
 
-down() { for n in kcm apiserver etcd; do stop $n; done; }
+down() { for n in scheduler kcm apiserver etcd; do stop $n; done; }
 
 kcm() {
   start kcm kube-controller-manager --kubeconfig "$dir/admin.kubeconfig" --secure-port 0 \
     --leader-elect=false --service-account-private-key-file "$dir/sa.key" --root-ca-file "$dir/ca.crt"
+}
+
+scheduler() {
+  start scheduler kube-scheduler --kubeconfig "$dir/admin.kubeconfig" --secure-port 0 --leader-elect=false
 }
 
 apiserver() {
@@ -82,7 +87,8 @@ YAML
 case $cmd in
   up) up "${3:-}" ;;
   kcm) kcm ;;
+  scheduler) scheduler ;;
   restart) stop apiserver; apiserver ;;
   down) down ;;
-  *) echo "usage: $0 up|kcm|restart|down DIR [BASEPORT]" >&2; exit 2 ;;
+  *) echo "usage: $0 up|kcm|scheduler|restart|down DIR [BASEPORT]" >&2; exit 2 ;;
 esac

@@ -33,6 +33,10 @@ impl ControlPlane {
         self.script("kcm").run().exits(0);
     }
 
+    pub(crate) fn start_scheduler(&self) {
+        self.script("scheduler").run().exits(0);
+    }
+
     pub(crate) fn restart_api_server(&self) {
         self.script("restart").run().exits(0);
     }

@@ -11,6 +11,8 @@ use crate::Error;
 use crate::author::Review;
 use crate::base::error::did_you_mean;
 use crate::base::yaml::Ordered;
+use crate::engine::scope::{Compiler, define_functions};
+use crate::language::cel::Limits;
 use crate::language::cel::check::Type;
 use crate::language::schema::{Field, Schema};
 use crate::supply::pack::action::ActionDocument;
@@ -27,7 +29,10 @@ pub(super) fn check(
     review: &mut Review,
 ) {
     let forms = documents.queries.iter();
+    // Compiling has given the errors.
+    let functions = define_functions(&documents.functions, Limits::default(), &mut Vec::new());
     let pack = Pack {
+        compiler: Compiler::new(Limits::default(), functions),
         kinds,
         queries: forms
             .filter_map(|query| Some((query.name.as_str(), query.form().ok()?)))
@@ -43,6 +48,7 @@ pub(super) fn check(
     linter.rules(manifest.map_or("", Manifest::name));
     linter.actions();
     linter.leftovers();
+    linter.uncalled_functions();
     linter.tally.settle(linter.review);
 }
 
@@ -233,6 +239,29 @@ impl<'a> Linter<'a> {
             if is_certain {
                 self.review
                     .warn(check.name.error("no action names this check"));
+            }
+        }
+    }
+
+    /// Checks the functions that no call has given types to.
+    fn uncalled_functions(&mut self) {
+        let functions = self.documents.functions.iter();
+        let defined =
+            functions.filter_map(|it| Some((it, self.pack.compiler.functions.get(&it.name)?)));
+        let uncalled: Vec<_> = defined
+            .filter(|(_, it)| !self.tally.has_counted(&it.text))
+            .collect();
+        let is_certain = self.review.passed();
+        for (document, definition) in uncalled {
+            let mut scope = Scope::new(self.pack, &document.name, Type::Dyn);
+            for param in &document.params {
+                scope.declare(param, Type::Dyn);
+            }
+            scope.evaluate(&definition.text, "`returns`", &Type::Dyn);
+            scope.finish(&mut self.tally, self.review);
+            if is_certain {
+                self.review
+                    .warn(document.name.error("nothing calls this function"));
             }
         }
     }

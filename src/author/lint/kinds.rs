@@ -56,12 +56,7 @@ pub(super) fn names(documents: &Documents) -> impl Iterator<Item = KindName<'_>>
     let queried = documents
         .queries
         .iter()
-        .filter_map(|query| match query.form().ok()? {
-            Form::Get(get) => Some((&get.api_version, &get.kind)),
-            Form::List(list) => Some((&list.api_version, &list.kind)),
-            Form::Owner(owner) => Some((&owner.api_version, &owner.kind)),
-            Form::Events(_) | Form::Logs(_) | Form::Promql(_) => None,
-        });
+        .flat_map(|query| query.form().map(Form::kinds).unwrap_or_default());
     (detected.map(|name| (&name.api_version, &name.kind)))
         .chain(changed.map(|name| (&name.api_version, &name.kind)))
         .chain(queried)

@@ -7,7 +7,7 @@ use super::tally::Tally;
 use crate::Error;
 use crate::author::Review;
 use crate::base::yaml::Ordered;
-use crate::engine::scope::locate;
+use crate::engine::scope::{Compiler, locate};
 use crate::language::cel::ast::{Ast, Kind};
 use crate::language::cel::check::{Checked, Checker, Guards, Type};
 use crate::language::cel::{self, Limits, Program};
@@ -20,6 +20,7 @@ pub(super) struct Pack<'a> {
     pub(super) kinds: &'a Kinds<'a>,
     pub(super) queries: HashMap<&'a str, Form<'a>>,
     pub(super) settings: Type,
+    pub(super) compiler: Compiler,
 }
 
 pub(super) struct Scope<'a> {
@@ -194,12 +195,12 @@ impl<'a> Scope<'a> {
             .filter_map(|(text, what, wanted)| self.input(text, what, &wanted))
             .collect();
 
-        let kinds = self.pack.kinds;
+        let kinds = form.kinds().into_iter();
+        let object = Type::one_of(kinds.map(|kind| self.pack.kinds.type_of(kind)));
         let ty = match form {
-            Form::Get(get) => Type::optional(kinds.type_of((&get.api_version, &get.kind))),
-            Form::Owner(owner) => Type::optional(kinds.type_of((&owner.api_version, &owner.kind))),
+            Form::Get(_) | Form::Referenced(_) | Form::Owner(_) => Type::optional(object),
             Form::List(list) => {
-                let mut element = kinds.type_of((&list.api_version, &list.kind));
+                let mut element = object;
                 self.declare("candidate", element.clone());
                 if let Some(filter) = list.filter.as_ref().and_then(|text| self.check(text)) {
                     self.checker.require("`where`", &filter.ty, &Type::Bool);
@@ -233,10 +234,8 @@ impl<'a> Scope<'a> {
 
     /// `None` for a syntax error.
     fn check(&mut self, text: &'a Cel) -> Option<Checked> {
-        let parsed = cel::parse(text, &Limits::default());
-        let ast = parsed
-            .map_err(|issue| self.refuse(locate(text, issue)))
-            .ok()?;
+        let parsed = self.pack.compiler.parse(text);
+        let ast = parsed.map_err(|error| self.refuse(error)).ok()?;
 
         let mentioned = identifiers(&ast);
         let any = || {
@@ -250,7 +249,13 @@ impl<'a> Scope<'a> {
             self.refuse(locate(text, issue));
         }
         self.texts.push(text);
-        Some(self.checker.check(&ast))
+        let checked = self.checker.check(&ast);
+        let entered = self.checker.take_entered();
+        let bodies = entered
+            .iter()
+            .filter_map(|it| self.pack.compiler.functions.get(&it.name));
+        self.texts.extend(bodies.map(|it| &it.text));
+        Some(checked)
     }
 
     /// The identifiers in the expressions behind a variable.
@@ -285,9 +290,10 @@ fn inputs(form: Form<'_>) -> Vec<(&Cel, &'static str, Type)> {
     let map = || Type::map(Type::Dyn, Type::Dyn);
     let all = match form {
         Form::Get(get) => vec![
-            (Some(&get.name), "`name`", Type::String),
-            (get.namespace.as_ref(), "`namespace`", Type::String),
+            (Some(get.name), "`name`", Type::String),
+            (get.namespace, "`namespace`", Type::String),
         ],
+        Form::Referenced(get) => vec![(Some(get.reference), "`reference`", map())],
         Form::List(list) => vec![
             (list.namespace.as_ref(), "`namespace`", Type::String),
             (list.labels.as_ref(), "`labels`", map()),

@@ -41,6 +41,10 @@ impl<'a> Tally<'a> {
         expression.checks += 1;
     }
 
+    pub(super) fn has_counted(&self, text: &Cel) -> bool {
+        self.0.contains_key(&std::ptr::from_ref(text))
+    }
+
     pub(super) fn object(&mut self, text: &Cel, scope: &str, issue: Issue, gravity: Gravity) {
         let Some(expression) = self.0.get_mut(&std::ptr::from_ref(text)) else {
             return;

@@ -12,7 +12,7 @@ use crate::engine::check::Check;
 use crate::engine::rule::{
     CompiledAction, Detection, Diagnosis, Library, qualify, resolve_settings,
 };
-use crate::engine::scope::{Native, unknown};
+use crate::engine::scope::{Native, define_functions, unknown};
 use crate::language::cel::Constant;
 use crate::language::schema::Schemas;
 use crate::supply::pack::action::ActionDocument;
@@ -94,6 +94,7 @@ impl<'c> Compilation<'c> {
             options: self.options.clone(),
             schemas: Arc::new(self.schemas),
             settings: Arc::new(Constant::from_json(&settings)?),
+            functions: define_functions(&documents.functions, self.options.limits, errors),
             queries: queries
                 .map(|query| (query.name.to_string(), query))
                 .collect(),

@@ -9,7 +9,7 @@ use crate::Error;
 use crate::base::redact::Pattern;
 use crate::engine::rule::{CompiledAction, Detection, Diagnosis, Library, Module};
 use crate::engine::scope::{Compiler, Native, PackContext};
-use crate::language::cel::Constant;
+use crate::language::cel::{Constant, Functions};
 use crate::language::schema::Schemas;
 use crate::supply::files::Digest;
 use crate::supply::pack::Manifest;
@@ -37,6 +37,7 @@ pub(super) struct Parts {
     pub(super) options: PackOptions,
     pub(super) schemas: Arc<Schemas>,
     pub(super) settings: Arc<Constant>,
+    pub(super) functions: Arc<Functions>,
     pub(super) queries: BTreeMap<String, QueryDocument>,
     pub(super) natives: BTreeMap<String, Native>,
     pub(super) remedies: Vec<Arc<CompiledAction>>,
@@ -111,7 +112,7 @@ impl Parts {
         Library {
             pack: self.verified.manifest().name(),
             context: PackContext {
-                compiler: Compiler::new(self.options.limits),
+                compiler: Compiler::new(self.options.limits, Arc::clone(&self.functions)),
                 queries: &self.queries,
                 settings: Arc::clone(&self.settings),
             },

@@ -132,6 +132,12 @@ impl<'s> Survey<'s> {
         Origin::root(self.footprint.kinds.len())
     }
 
+    /// As [`Self::list`], for an object that is of any one of `kinds`.
+    pub(super) fn list_any(&mut self, kinds: &[Resource]) -> Origin {
+        let origins: Vec<_> = kinds.iter().map(|kind| self.list(kind, &[])).collect();
+        self.reads.either(origins)
+    }
+
     /// Notes what the variable in this slot reads.
     pub(crate) fn visit(&mut self, slot: usize) -> Origin {
         self.read.insert(slot);

@@ -10,8 +10,8 @@ use crate::base::redact::is_secret_name;
 use crate::engine::scope::Binding;
 use crate::engine::scope::Extended;
 use crate::engine::scope::{Expr, Frame};
-use crate::language::cel::ast::{self, BindForm, Comprehension, Kind};
-use crate::language::cel::{Evaluation, Halt, Program, Value};
+use crate::language::cel::ast::{self, Ast, BindForm, Comprehension, Kind};
+use crate::language::cel::{Definition, Evaluation, Halt, Program, Value};
 
 /// The most parts in one trace, and the most levels.
 const MAX_PARTS: usize = 200;
@@ -74,7 +74,7 @@ impl<'a> Frame<'a> {
             programs,
             parts: 0,
         }
-        .part(expr, &expr.ast.root, &[], 0)
+        .part(expr.into(), &expr.ast.root, &[], 0)
         .0
     }
 }
@@ -85,7 +85,21 @@ struct Tracer<'f, 'a> {
     parts: usize,
 }
 
-/// A macro's variable.
+/// An expression of the rule, or the body of a function that it calls.
+#[derive(Clone, Copy)]
+struct Source<'a> {
+    ast: &'a Ast,
+    /// The variables of the scope that it reads.
+    slots: &'a [usize],
+}
+
+impl<'a> From<&'a Expr> for Source<'a> {
+    fn from(Expr { ast, slots, .. }: &'a Expr) -> Self {
+        Self { ast, slots }
+    }
+}
+
+/// A macro's variable, or a function's parameter.
 #[derive(Clone, Copy)]
 struct Local<'a> {
     name: &'a str,
@@ -98,7 +112,7 @@ impl<'a> Tracer<'_, 'a> {
     /// a value has lost the key by which redaction would know it.
     fn part(
         &mut self,
-        expr: &'a Expr,
+        expr: Source<'a>,
         node: &'a ast::Expr,
         locals: &[Local<'a>],
         depth: usize,
@@ -113,15 +127,15 @@ impl<'a> Tracer<'_, 'a> {
             self.inner(expr, node, locals, depth + 1)
         };
 
-        let mut words = source.split(|c: char| !c.is_alphanumeric() && !"_-".contains(c));
         let is_tainted = |word| {
             locals
                 .iter()
                 .any(|local| local.is_sensitive && local.name == word)
         };
-        let is_sensitive = is_cut
+        let mut is_sensitive = is_cut
             || inner.iter().any(|(_, is_sensitive)| *is_sensitive)
-            || words.any(|word| is_secret_name(word) || is_tainted(word));
+            || words(source).any(|word| is_secret_name(word) || is_tainted(word));
+        node.for_each_definition(&mut |it| is_sensitive |= words(&it.text).any(is_secret_name));
 
         let (frame, redactor) = (self.frame, &self.frame.permissions.redactor);
         let shown = |value| {
@@ -145,7 +159,7 @@ impl<'a> Tracer<'_, 'a> {
 
     fn inner(
         &mut self,
-        expr: &'a Expr,
+        expr: Source<'a>,
         node: &'a ast::Expr,
         locals: &[Local<'a>],
         depth: usize,
@@ -180,15 +194,21 @@ impl<'a> Tracer<'_, 'a> {
                     bound.map(|bound| bound.map(round).into_iter().collect()),
                 )
             }
+            Kind::Apply { definition, args } => {
+                return self.call(expr, definition, args, locals, depth);
+            }
             Kind::Ident(name) if locals.iter().all(|local| local.name != name) => {
                 let definition = self.definition(expr, name);
                 return Vec::from_iter(
-                    definition.map(|it| self.part(it, &it.ast.root, &[], depth)),
+                    definition.map(|it| self.part(it.into(), &it.ast.root, &[], depth)),
                 );
             }
             kind => {
+                let is_step = matches!(kind, Kind::Select { .. } | Kind::Has { .. });
                 let mut children = Vec::new();
-                kind.for_each_child(|child| children.extend(self.worth_showing(expr, kind, child)));
+                kind.for_each_child(|child| {
+                    children.extend(self.worth_showing(expr, is_step, child))
+                });
                 children.truncate(MAX_PARTS.saturating_sub(self.parts));
                 return children
                     .into_iter()
@@ -211,14 +231,45 @@ impl<'a> Tracer<'_, 'a> {
         parts
     }
 
+    /// The arguments, and then the body, unless an argument has no value to show it with.
+    fn call(
+        &mut self,
+        expr: Source<'a>,
+        definition: &'a Definition,
+        args: &'a [ast::Expr],
+        locals: &[Local<'a>],
+        depth: usize,
+    ) -> Vec<(Part, bool)> {
+        let (mut parts, mut inputs) = (Vec::new(), Vec::new());
+        for (position, (arg, name)) in args.iter().zip(&definition.inputs).enumerate() {
+            let mut is_sensitive = false;
+            if position < definition.arity && self.worth_showing(expr, false, arg).is_some() {
+                let part = self.part(expr, arg, locals, depth);
+                is_sensitive = part.1;
+                parts.push(part);
+            }
+            if let Ok(value) = self.evaluate(expr, arg, locals) {
+                inputs.push(Local {
+                    name,
+                    value,
+                    is_sensitive,
+                });
+            }
+        }
+        if inputs.len() == args.len() {
+            let ast = &definition.body;
+            parts.push(self.part(Source { ast, slots: &[] }, &ast.root, &inputs, depth));
+        }
+        parts
+    }
+
     /// Passes over literals, and over the steps of a path down to what it starts from.
     fn worth_showing(
         &self,
-        expr: &'a Expr,
-        parent: &Kind,
+        expr: Source<'a>,
+        is_step: bool,
         child: &'a ast::Expr,
     ) -> Option<&'a ast::Expr> {
-        let is_step = matches!(parent, Kind::Select { .. } | Kind::Has { .. });
         match &child.kind {
             Kind::Literal(_) => None,
             Kind::List(elements)
@@ -228,7 +279,7 @@ impl<'a> Tracer<'_, 'a> {
             {
                 None
             }
-            Kind::Select { operand, .. } if is_step => self.worth_showing(expr, parent, operand),
+            Kind::Select { operand, .. } if is_step => self.worth_showing(expr, true, operand),
             Kind::Ident(name) if name == "object" => None,
             Kind::Ident(name) if is_step && self.definition(expr, name).is_none() => None,
             _ => Some(child),
@@ -236,7 +287,7 @@ impl<'a> Tracer<'_, 'a> {
     }
 
     /// The `let` that `name` stands for in `expr`.
-    fn definition(&self, expr: &Expr, name: &str) -> Option<&'a Expr> {
+    fn definition(&self, expr: Source<'a>, name: &str) -> Option<&'a Expr> {
         let mut used = expr
             .slots
             .iter()
@@ -247,7 +298,7 @@ impl<'a> Tracer<'_, 'a> {
         }
     }
 
-    fn evaluate(&self, expr: &'a Expr, node: &ast::Expr, locals: &[Local<'a>]) -> Evaluation<'a> {
+    fn evaluate(&self, expr: Source<'a>, node: &ast::Expr, locals: &[Local<'a>]) -> Evaluation<'a> {
         let frame = self.frame;
         let variables = frame.scope.variables.iter().enumerate();
         let used = variables.map(|(slot, it)| {
@@ -259,7 +310,7 @@ impl<'a> Tracer<'_, 'a> {
         });
         let names =
             crate::engine::scope::visible(used.chain(locals.iter().map(|local| local.name)));
-        let program = Program::compile_part(&expr.ast, node, &names).map_err(|_| Halt::Stopped)?;
+        let program = Program::compile_part(expr.ast, node, &names).map_err(|_| Halt::Stopped)?;
 
         let more = &locals.iter().map(|local| local.value).collect::<Vec<_>>();
         let variables = Extended {
@@ -269,6 +320,10 @@ impl<'a> Tracer<'_, 'a> {
         };
         self.programs.keep(program).evaluate(&variables, &frame.cx)
     }
+}
+
+fn words(source: &str) -> impl Iterator<Item = &str> {
+    source.split(|c: char| !c.is_alphanumeric() && !"_-".contains(c))
 }
 
 /// The variables of a loop's first rounds.

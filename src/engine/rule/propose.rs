@@ -38,7 +38,7 @@ impl Propose {
         let name = document.target.as_ref().map_or("object", |name| name);
         let kinds = match name {
             "object" => Some(detection.resources.as_slice()),
-            name => scope.single_object(name).map(std::slice::from_ref),
+            name => scope.single_object(name),
         };
         let (Some(target), Some(kinds)) = (scope.slot(name), kinds) else {
             return Err(blame.error(

@@ -1,11 +1,12 @@
 //! A pack's expression, which remembers where it was written.
 
 use std::cell::Cell;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
+use super::UNIVERSAL;
 use crate::Error;
 use crate::language::cel::ast::Ast;
-use crate::language::cel::{self, Issue, Limits, Program};
+use crate::language::cel::{self, Functions, Issue, Limits, Program};
 use crate::supply::pack::Cel;
 
 /// The most memory that one pack's compiled expressions may take.
@@ -43,21 +44,38 @@ impl Expr {
 #[derive(Debug)]
 pub(crate) struct Compiler {
     limits: Limits,
+    pub(crate) functions: Arc<Functions>,
     /// A query is compiled for each rule that uses it, so a pack's size does not bound this.
     load_bytes: Cell<usize>,
 }
 
 impl Compiler {
-    pub(crate) fn new(limits: Limits) -> Self {
+    pub(crate) fn new(limits: Limits, functions: Arc<Functions>) -> Self {
         Self {
             limits,
+            functions,
             load_bytes: Cell::new(0),
         }
     }
 
     pub(crate) fn parse(&self, text: &Cel) -> Result<Ast, Error> {
         self.charge(text, text.len() * BYTES_PER_SOURCE_BYTE)?;
-        cel::parse(text, &self.limits).map_err(|issue| locate(text, issue))
+        let ast = cel::parse_with(text, &self.limits, &self.functions)
+            .map_err(|issue| locate(text, issue))?;
+        self.charge(
+            text,
+            (ast.expanded_bytes - text.len()) * BYTES_PER_SOURCE_BYTE,
+        )?;
+        Ok(ast)
+    }
+
+    /// Adds a function, which may call those that are there already.
+    pub(super) fn define(&mut self, name: &str, params: &[&str], text: &Cel) -> Result<(), Error> {
+        let body = self.parse(text)?;
+        let program = Arc::make_mut(&mut self.functions)
+            .define(name, params, &UNIVERSAL, text, body)
+            .map_err(|issue| locate(text, issue))?;
+        self.charge(text, program.load_bytes())
     }
 
     pub(in crate::engine) fn compile(&self, text: &Cel, variables: &[&str]) -> Result<Expr, Error> {

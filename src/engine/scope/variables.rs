@@ -7,6 +7,7 @@ use super::{Compiler, Expr, Native};
 use crate::Error;
 use crate::base::error::did_you_mean;
 use crate::base::yaml::Ordered;
+use crate::engine::query::Resource;
 use crate::engine::query::form::Query;
 use crate::language::cel::Constant;
 use crate::supply::pack::query::QueryDocument;
@@ -17,6 +18,9 @@ const MAX_VARIABLES: usize = 64;
 
 /// The name of the object under test in a `where`.
 pub(in crate::engine) const CANDIDATE: &str = "candidate";
+
+/// The variables that every scope has, and that a function may therefore read.
+pub(super) const UNIVERSAL: [&str; 3] = ["object", "now", "settings"];
 
 /// The slot that every scope starts with.
 pub(in crate::engine) const OBJECT: usize = 0;
@@ -254,8 +258,8 @@ impl Scope {
         used.any(|variable| variable.per_item)
     }
 
-    /// The kind of the one object that this variable gives, if it is a `get` or an `owner`.
-    pub(crate) fn single_object(&self, name: &str) -> Option<&crate::engine::query::Resource> {
+    /// The possible kinds of the one object that this variable gives, if it is a `get` or an `owner`.
+    pub(crate) fn single_object(&self, name: &str) -> Option<&[Resource]> {
         match &self.variables.get(self.slot(name)?)?.binding {
             Binding::Query(query) => query.single_object(),
             _ => None,

@@ -3,11 +3,15 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use super::Definition;
+
 /// A parsed expression. Its depth is bounded, so it is safe to walk by recursion.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Ast {
     pub(crate) source: Arc<str>,
     pub(crate) root: Expr,
+    /// The bytes of the source, and of a body for each call of a [`Definition`].
+    pub(crate) expanded_bytes: usize,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -46,6 +50,11 @@ pub(crate) enum Kind {
     Call {
         target: Option<Box<Expr>>,
         function: Name,
+        args: Vec<Expr>,
+    },
+    /// A call of a function that is written in CEL, with an argument for each of its inputs.
+    Apply {
+        definition: Arc<Definition>,
         args: Vec<Expr>,
     },
     List(Vec<Element>),
@@ -158,11 +167,25 @@ impl Expr {
     pub(super) fn new(kind: Kind, span: Range<usize>) -> Self {
         let mut below = 0;
         kind.for_each_child(|child| below = below.max(child.height));
+        // An argument is evaluated where the body reads it, which may be at its deepest.
+        if let Kind::Apply { definition, .. } = &kind {
+            below += definition.body.root.height + 1;
+        }
         Self {
             kind,
             span,
             height: below + 1,
         }
+    }
+
+    /// Visits the definition of each function that is called, also by way of another.
+    pub(crate) fn for_each_definition(&self, visit: &mut dyn FnMut(&Definition)) {
+        if let Kind::Apply { definition, .. } = &self.kind {
+            visit(definition);
+            definition.body.root.for_each_definition(visit);
+        }
+        self.kind
+            .for_each_child(|child| child.for_each_definition(visit));
     }
 
     /// `a.b.c` as text, if this is nothing but an identifier and plain selections.
@@ -202,6 +225,7 @@ impl Kind {
             Self::Call { target, args, .. } => {
                 target.as_deref().into_iter().chain(args).for_each(visit);
             }
+            Self::Apply { args, .. } => args.iter().for_each(visit),
             Self::List(elements) => elements.iter().for_each(|element| visit(&element.value)),
             Self::Map(entries) => entries
                 .iter()

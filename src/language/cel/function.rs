@@ -103,6 +103,8 @@ pub(crate) enum Reading {
         needs: &'static [&'static str],
         returns: &'static [&'static str],
     },
+    /// For each argument, the paths that it reads whole. It returns no part of any.
+    Needs(&'static [&'static [&'static str]]),
 }
 
 impl Function {

@@ -6,7 +6,7 @@
 use std::fmt;
 use std::ops::Range;
 
-use super::{Context, Issue, Value};
+use super::{Context, Definition, Issue, Value};
 use crate::Error;
 use crate::base::redact::Redactor;
 
@@ -35,6 +35,8 @@ pub(crate) struct Fault<'a> {
     cause: Cause<'a>,
     /// The whole expression, and the part of it that failed.
     place: Option<(&'a str, Span)>,
+    /// The function whose body that expression is.
+    function: Option<&'a Definition>,
 }
 
 #[derive(Clone, Copy)]
@@ -97,16 +99,33 @@ impl<'a> Context<'a> {
 
     #[cold]
     pub(super) fn fault(&self, cause: Cause<'a>) -> Halt<'a> {
-        self.raise(Fault { cause, place: None })
+        self.raise(Fault {
+            cause,
+            place: None,
+            function: None,
+        })
     }
 
     /// Says where an error arose, unless that is known.
     #[cold]
     pub(super) fn place(&self, halt: Halt<'a>, source: &'a str, span: Span) -> Halt<'a> {
         match halt {
-            Halt::Error(&Fault { cause, place: None }) => self.raise(Fault {
-                cause,
+            Halt::Error(fault @ Fault { place: None, .. }) => self.raise(Fault {
                 place: Some((source, span)),
+                ..*fault
+            }),
+            _ => halt,
+        }
+    }
+
+    /// Adds `function` to an error that arose in its body, and not in one of its arguments.
+    #[cold]
+    pub(super) fn name_function(&self, halt: Halt<'a>, function: &'a Definition) -> Halt<'a> {
+        let is_inside = |(source, _): (&str, Span)| std::ptr::eq(source, &*function.body.source);
+        match halt {
+            Halt::Error(fault) if fault.place.is_some_and(is_inside) => self.raise(Fault {
+                function: Some(function),
+                ..*fault
             }),
             _ => halt,
         }
@@ -157,6 +176,7 @@ impl Halt<'_> {
             Self::Error(&Fault {
                 cause,
                 place: Some((source, span)),
+                ..
             }) => {
                 let hint = matches!(cause, Cause::NoSuchKey(_))
                     .then(|| "for a field that may be absent, use `has(a.b)` or `a.?b`".to_owned());
@@ -169,23 +189,33 @@ impl Halt<'_> {
 }
 
 /// One line: the cause, and the part of the expression that failed if that is short.
-impl fmt::Display for Halt<'_> {
+impl fmt::Display for Fault<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         const QUOTED_BYTES: usize = 120;
 
+        self.cause.fmt(f)?;
+        if let Some((source, span)) = self.place
+            && let Some(text) = source.get(span.start..span.end)
+            && text.len() <= QUOTED_BYTES
+            && !text.contains('\n')
+        {
+            write!(f, ", in `{text}`")?;
+        }
+        if let Some(function) = self.function {
+            write!(f, ", within {function}")?;
+        }
+        Ok(())
+    }
+}
+
+impl fmt::Display for Halt<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
             Self::Exhausted(Budget::Cost) => "the evaluation is over its cost limit",
             Self::Exhausted(Budget::Memory) => "the evaluation is over its memory limit",
             Self::Exhausted(Budget::Depth) => "the evaluation nests too deeply",
             Self::Stopped => "the evaluation was stopped",
-            Self::Error(Fault { cause, place }) => {
-                let text = place.and_then(|(source, span)| source.get(span.start..span.end));
-                return match text.filter(|text| text.len() <= QUOTED_BYTES && !text.contains('\n'))
-                {
-                    Some(text) => write!(f, "{cause}, in `{text}`"),
-                    None => cause.fmt(f),
-                };
-            }
+            Self::Error(fault) => return fault.fmt(f),
         })
     }
 }

@@ -41,7 +41,7 @@ impl Program {
 
     /// Compiles one subexpression of `ast`. The variables of macros around it must be declared.
     pub(crate) fn compile_part(ast: &Ast, part: &Expr, variables: &[&str]) -> Result<Self, Issue> {
-        let compiled = compile::compile(&ast.source, part, variables)?;
+        let compiled = compile::compile(ast, part, variables)?;
         Ok(Self {
             source: Arc::clone(&ast.source),
             root: compiled.root,

@@ -7,7 +7,7 @@ use std::collections::BTreeSet;
 
 use super::ast::{Ast, Comprehension, Expr, Kind, Literal, LoopForm, Name, Operator};
 use super::function::{Reading, Style};
-use super::library;
+use super::{Definition, library};
 use crate::language::object::{Fields, Step};
 
 /// Past these, the analysis keeps a value whole instead of following it.
@@ -128,6 +128,13 @@ impl Reads {
         })
     }
 
+    fn consume_along(&mut self, origin: &Origin, paths: &[&str]) {
+        for path in paths {
+            let needed = self.along(origin, path);
+            self.consume(&needed);
+        }
+    }
+
     fn keep(&mut self, source: &Source, leaf: Fields) {
         if self.0.len() <= source.root {
             self.0.resize_with(source.root + 1, Fields::default);
@@ -141,13 +148,13 @@ impl Reads {
 struct Walk<'w> {
     reads: &'w mut Reads,
     variable: &'w dyn Fn(&str) -> Origin,
-    locals: Vec<(&'w Name, Origin)>,
+    locals: Vec<(&'w str, Origin)>,
 }
 
 impl<'w> Walk<'w> {
     fn origin(&mut self, expr: &'w Expr) -> Origin {
         match &expr.kind {
-            Kind::Ident(name) => match self.locals.iter().rfind(|(local, _)| local.text == *name) {
+            Kind::Ident(name) => match self.locals.iter().rfind(|(local, _)| local == name) {
                 Some((_, origin)) => origin.clone(),
                 None => (self.variable)(name.trim_start_matches('.')),
             },
@@ -162,6 +169,7 @@ impl<'w> Walk<'w> {
                 function,
                 args,
             } => self.call(target.as_deref(), function, args),
+            Kind::Apply { definition, args } => self.enter(definition, args),
             Kind::List(elements) => self.either(elements.iter().map(|it| &it.value)).in_list(),
             Kind::Map(entries) => {
                 self.either(entries.iter().map(|(key, _)| key));
@@ -189,7 +197,7 @@ impl<'w> Walk<'w> {
                 ..
             } => {
                 let value = self.origin(value);
-                self.locals.push((variable, value));
+                self.locals.push((&variable.text, value));
                 let body = self.origin(body);
                 self.locals.pop();
                 body
@@ -261,9 +269,11 @@ impl<'w> Walk<'w> {
         // Over a map, a lone variable is a key. To treat it as a value only keeps more.
         let element = self.reads.element(&range);
         let outer = self.locals.len();
-        self.locals.push((&each.first, Origin::default()));
-        self.locals
-            .push((each.second.as_ref().unwrap_or(&each.first), element.clone()));
+        self.locals.push((&each.first.text, Origin::default()));
+        self.locals.push((
+            &each.second.as_ref().unwrap_or(&each.first).text,
+            element.clone(),
+        ));
         self.origins(&each.filter);
         let body = self.origin(&each.body);
         self.locals.truncate(outer);
@@ -273,6 +283,15 @@ impl<'w> Walk<'w> {
             LoopForm::Map | LoopForm::TransformMap => body.in_list(),
             LoopForm::TransformMapEntry => self.reads.element(&body).in_list(),
         }
+    }
+
+    fn enter(&mut self, definition: &'w Definition, args: &'w [Expr]) -> Origin {
+        let inputs = definition.inputs.iter().map(String::as_str);
+        let inputs = inputs.zip(self.origins(args)).collect();
+        let callers = std::mem::replace(&mut self.locals, inputs);
+        let body = self.origin(&definition.body.root);
+        self.locals = callers;
+        body
     }
 
     fn call(&mut self, target: Option<&'w Expr>, name: &Name, args: &'w [Expr]) -> Origin {
@@ -289,10 +308,7 @@ impl<'w> Walk<'w> {
 fn apply(reads: &mut Reads, reading: Reading, args: Vec<Origin>) -> Origin {
     if let (Reading::Paths { needs, returns }, [first, others @ ..]) = (reading, &*args) {
         others.iter().for_each(|other| reads.consume(other));
-        for path in needs {
-            let needed = reads.along(first, path);
-            reads.consume(&needed);
-        }
+        reads.consume_along(first, needs);
         let returned: Vec<_> = returns
             .iter()
             .map(|path| reads.along(first, path))
@@ -300,9 +316,16 @@ fn apply(reads: &mut Reads, reading: Reading, args: Vec<Origin>) -> Origin {
         return reads.either(returned);
     }
 
+    if let Reading::Needs(needs) = reading {
+        for (arg, paths) in args.iter().zip(needs) {
+            reads.consume_along(arg, paths);
+        }
+        return Origin::default();
+    }
+
     let any = reads.either(args);
     match reading {
-        Reading::Whole | Reading::Paths { .. } => reads.consume(&any),
+        Reading::Whole | Reading::Paths { .. } | Reading::Needs(_) => reads.consume(&any),
         Reading::Surface => {}
         Reading::Size => drop(reads.element(&any)),
         Reading::Passes => return any,

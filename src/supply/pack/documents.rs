@@ -7,6 +7,7 @@ use super::action::ActionDocument;
 use super::check::CheckDocument;
 use super::detection::DetectionDocument;
 use super::diagnosis::DiagnosisDocument;
+use super::function::FunctionDocument;
 use super::query::QueryDocument;
 use super::redaction::RedactionDocument;
 use super::test::TestDocument;
@@ -22,9 +23,10 @@ const MAX_DOCUMENTS: usize = 20_000;
 /// The most bytes in a document's name.
 const MAX_NAME: usize = 63;
 
-const KINDS: [&str; 7] = [
+const KINDS: [&str; 8] = [
     "Detection",
     "Query",
+    "Function",
     "Diagnosis",
     "Action",
     "Check",
@@ -37,6 +39,7 @@ const KINDS: [&str; 7] = [
 pub(crate) struct Documents {
     pub(crate) detections: Vec<DetectionDocument>,
     pub(crate) queries: Vec<QueryDocument>,
+    pub(crate) functions: Vec<FunctionDocument>,
     pub(crate) diagnoses: Vec<DiagnosisDocument>,
     pub(crate) actions: Vec<ActionDocument>,
     pub(crate) checks: Vec<CheckDocument>,
@@ -77,6 +80,7 @@ impl Documents {
         match kind.as_str().unwrap_or_default() {
             "Detection" => self.detections.push(node.deserialize()?),
             "Query" => self.queries.push(node.deserialize()?),
+            "Function" => self.functions.push(node.deserialize()?),
             "Diagnosis" => self.diagnoses.push(node.deserialize()?),
             "Action" => self.actions.push(node.deserialize()?),
             "Check" => self.checks.push(node.deserialize()?),
@@ -98,9 +102,10 @@ impl Documents {
         let detections = self.detections.iter().map(|d| &d.name);
         let diagnoses = self.diagnoses.iter().map(|d| &d.name);
         // Reports and `disable` name detections and diagnoses alike, so those two share names.
-        let groups: [(&str, Vec<&Name>); 6] = [
+        let groups: [(&str, Vec<&Name>); 7] = [
             ("rule", detections.chain(diagnoses).collect()),
             ("query", self.queries.iter().map(|d| &d.name).collect()),
+            ("function", self.functions.iter().map(|d| &d.name).collect()),
             ("action", self.actions.iter().map(|d| &d.name).collect()),
             ("check", self.checks.iter().map(|d| &d.name).collect()),
             (

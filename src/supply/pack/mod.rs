@@ -5,6 +5,7 @@ pub(crate) mod check;
 pub(crate) mod detection;
 pub(crate) mod diagnosis;
 mod documents;
+pub(crate) mod function;
 pub(crate) mod manifest;
 pub(crate) mod query;
 pub(crate) mod redaction;

@@ -28,7 +28,8 @@ pub(crate) struct QueryDocument {
 /// What a query asks.
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Form<'a> {
-    Get(&'a Get),
+    Get(Named<'a>),
+    Referenced(Referenced<'a>),
     List(&'a List),
     Owner(&'a Owner),
     Events(&'a Events),
@@ -37,10 +38,26 @@ pub(crate) enum Form<'a> {
 }
 
 impl<'a> Form<'a> {
+    /// The API version and the kind of each sort of object that it may give.
+    pub(crate) fn kinds(self) -> Vec<(&'a Spanned<String>, &'a Spanned<String>)> {
+        match self {
+            Self::Get(get) => vec![(get.api_version, get.kind)],
+            Self::Referenced(get) => get
+                .kinds
+                .iter()
+                .map(|it| (&it.api_version, &it.kind))
+                .collect(),
+            Self::List(list) => vec![(&list.api_version, &list.kind)],
+            Self::Owner(owner) => vec![(&owner.api_version, &owner.kind)],
+            Self::Events(_) | Self::Logs(_) | Self::Promql(_) => Vec::new(),
+        }
+    }
+
     pub(crate) fn expressions(self) -> Vec<&'a Cel> {
         let given = |texts: &[&'a Option<Cel>]| texts.iter().copied().flatten().collect();
         match self {
-            Self::Get(get) => get.namespace.iter().chain([&get.name]).collect(),
+            Self::Get(get) => get.namespace.into_iter().chain([get.name]).collect(),
+            Self::Referenced(get) => vec![get.reference],
             Self::List(it) => given(&[
                 &it.namespace,
                 &it.labels,
@@ -62,8 +79,9 @@ impl<'a> Form<'a> {
 
 impl QueryDocument {
     pub(crate) fn form(&self) -> Result<Form<'_>, Error> {
+        let get = self.get.as_ref().map(|get| get.form(&self.name));
         let forms = [
-            self.get.as_ref().map(Form::Get),
+            get.transpose()?,
             self.list.as_ref().map(Form::List),
             self.owner.as_ref().map(Form::Owner),
             self.events.as_ref().map(Form::Events),
@@ -81,16 +99,67 @@ impl QueryDocument {
     }
 }
 
-/// Gives an optional object.
+/// Gives an optional object: by `apiVersion`, `kind` and `name`, or by `reference` and `kinds`.
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
-pub(crate) struct Get {
-    pub(crate) api_version: Spanned<String>,
-    pub(crate) kind: Spanned<String>,
+#[schemars(extend("oneOf" = [
+    {"required": ["apiVersion", "kind", "name"]},
+    {"required": ["reference", "kinds"]},
+]))]
+struct Get {
+    api_version: Option<Spanned<String>>,
+    kind: Option<Spanned<String>>,
     /// CEL for the name. An empty optional gives no object.
-    pub(crate) name: Cel,
+    name: Option<Cel>,
     /// CEL for the namespace. The default is the object's.
-    pub(crate) namespace: Option<Cel>,
+    namespace: Option<Cel>,
+    /// CEL for a map with a `name` and a `kind`, such as a `scaleTargetRef`.
+    reference: Option<Cel>,
+    /// The kinds that the reference may name. Any other skips the rule.
+    kinds: Option<Vec<ResourceName>>,
+}
+
+/// A `get` by name.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Named<'a> {
+    pub(crate) api_version: &'a Spanned<String>,
+    pub(crate) kind: &'a Spanned<String>,
+    pub(crate) name: &'a Cel,
+    pub(crate) namespace: Option<&'a Cel>,
+}
+
+/// A `get` by a reference.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Referenced<'a> {
+    pub(crate) reference: &'a Cel,
+    pub(crate) kinds: &'a [ResourceName],
+}
+
+impl Get {
+    fn form(&self, query: &Name) -> Result<Form<'_>, Error> {
+        let by_name = (
+            &self.api_version,
+            &self.kind,
+            &self.name,
+            self.namespace.as_ref(),
+        );
+        match (by_name, &self.reference, &self.kinds) {
+            ((Some(api_version), Some(kind), Some(name), namespace), None, None) => {
+                Ok(Form::Get(Named {
+                    api_version,
+                    kind,
+                    name,
+                    namespace,
+                }))
+            }
+            ((None, None, None, None), Some(reference), Some(kinds)) => {
+                Ok(Form::Referenced(Referenced { reference, kinds }))
+            }
+            _ => Err(query.error(
+                "a `get` needs `apiVersion`, `kind` and `name`, or else `reference` and `kinds`",
+            )),
+        }
+    }
 }
 
 /// Gives a list of objects, ordered by namespace and name.

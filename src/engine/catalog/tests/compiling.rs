@@ -2,7 +2,7 @@ use super::*;
 
 /// The message, the underlined text and the hint of the error that `rules` get.
 #[track_caller]
-fn refusal(rules: &str) -> (String, String, String) {
+pub(super) fn refusal(rules: &str) -> (String, String, String) {
     let error = compile("p", rules, &PackOptions::default()).unwrap_err();
     let underlined = error
         .location()

@@ -3,9 +3,11 @@
 mod compiling;
 mod detecting;
 mod diagnosing;
+mod functions;
 mod planning;
 mod querying;
 mod redacting;
+mod referring;
 mod scanning;
 
 use std::sync::Mutex;

@@ -15,11 +15,11 @@ pub(in crate::engine) struct Get {
 }
 
 impl Get {
-    pub(super) fn compile(form: &query::Get, args: &Arguments<'_>) -> Result<Self, Error> {
+    pub(super) fn compile(form: query::Named<'_>, args: &Arguments<'_>) -> Result<Self, Error> {
         Ok(Self {
-            resource: Resource::named(&form.api_version, &form.kind)?,
-            name: args.required(&form.name)?,
-            namespace: args.optional(form.namespace.as_ref())?,
+            resource: Resource::named(form.api_version, form.kind)?,
+            name: args.required(form.name)?,
+            namespace: args.optional(form.namespace)?,
         })
     }
 

@@ -37,9 +37,13 @@ impl Join {
         };
         let join = |theirs: &ast::Expr, ours: &ast::Expr, membership| {
             let text = filter.source.get(theirs.span.clone())?;
+            let mut name = format!("{membership} {text:?}");
+            // Another pack's function of the same name may mean something else.
+            theirs.for_each_definition(&mut |it| {
+                name += &format!(" {:?}", (&it.inputs, &it.body.source));
+            });
             let ours = Program::compile_part(filter, ours, names).ok()?;
             let theirs = Program::compile_part(filter, theirs, &[CANDIDATE]).ok()?;
-            let name = format!("{membership} {text}");
             theirs.uses(0).then_some(Self {
                 theirs,
                 ours,

@@ -2,7 +2,6 @@
 
 use super::Arguments;
 use super::join::Join;
-use super::selector::Selector;
 use super::target::{self, CANDIDATE_COST, Target};
 use crate::Error;
 use crate::engine::query::metadata::{references, text};
@@ -12,6 +11,7 @@ use crate::engine::query::{Resource, Survey};
 use crate::engine::scope::CANDIDATE;
 use crate::engine::scope::Extended;
 use crate::engine::scope::{Access, Expr, Frame};
+use crate::language::cel::library::Selector;
 use crate::language::cel::{Evaluation, Halt, ListBuilder, Origin, Value};
 use crate::language::object::Object;
 use crate::supply::pack::query;
@@ -195,7 +195,11 @@ impl<'a> Criteria<'a> {
         let owner = self
             .owner
             .map(|owner| vec![Key::Owner(owner.kind, owner.name)]);
-        owner.into_iter().chain(self.selector.keys()).collect()
+        let labels = self
+            .selector
+            .required()
+            .map(|(key, values)| values.iter().map(|value| Key::Label(key, value)).collect());
+        owner.into_iter().chain(labels).collect()
     }
 
     fn admit(&self, object: &'a Object) -> bool {
@@ -207,6 +211,6 @@ impl<'a> Criteria<'a> {
             };
             references(object.into()).any(is_owner)
         };
-        self.selector.matches(object) && self.owner.is_none_or(is_owned_by)
+        self.selector.matches(object.into()) && self.owner.is_none_or(is_owned_by)
     }
 }

@@ -7,8 +7,10 @@ mod list;
 mod logs;
 mod metrics;
 mod owner;
-mod selector;
+mod referenced;
 mod target;
+
+use std::slice;
 
 pub(crate) use owner::top_controller;
 
@@ -22,6 +24,7 @@ use crate::supply::pack::query::{Form, QueryDocument};
 #[derive(Debug)]
 pub(in crate::engine) enum Query {
     Get(Box<get::Get>),
+    Referenced(Box<referenced::Referenced>),
     List(Box<list::List>),
     Owner(Box<owner::Owner>),
     Events(Box<events::Events>),
@@ -54,6 +57,9 @@ impl Query {
         let (name, args) = (&document.name, &Arguments { names, compiler });
         Ok(match document.form()? {
             Form::Get(form) => Self::Get(get::Get::compile(form, args)?.into()),
+            Form::Referenced(form) => {
+                Self::Referenced(referenced::Referenced::compile(form, args)?.into())
+            }
             Form::List(form) => Self::List(list::List::compile(form, args)?.into()),
             Form::Owner(form) => Self::Owner(owner::Owner::compile(form, args)?.into()),
             Form::Events(form) => Self::Events(events::Events::compile(form, args)?.into()),
@@ -67,6 +73,7 @@ impl Query {
     pub(in crate::engine) fn answer<'a>(&'a self, frame: &Frame<'a>) -> Evaluation<'a> {
         match self {
             Self::Get(query) => query.answer(frame),
+            Self::Referenced(query) => query.answer(frame),
             Self::List(query) => query.answer(frame),
             Self::Owner(query) => query.answer(frame),
             Self::Events(query) => query.answer(frame),
@@ -79,6 +86,7 @@ impl Query {
     pub(in crate::engine) fn survey(&self, survey: &mut Survey<'_>) -> Origin {
         match self {
             Self::Get(query) => query.survey(survey),
+            Self::Referenced(query) => query.survey(survey),
             Self::List(query) => query.survey(survey),
             Self::Owner(query) => query.survey(survey),
             Self::Events(query) => query.survey(survey),
@@ -91,6 +99,7 @@ impl Query {
     pub(in crate::engine) fn slots(&self) -> Vec<usize> {
         match self {
             Self::Get(query) => slots(query.namespace.iter().chain([&query.name])),
+            Self::Referenced(query) => slots([&query.reference]),
             Self::List(query) => query.slots(),
             Self::Owner(query) => slots(&query.of),
             Self::Events(query) => slots(&query.of),
@@ -99,10 +108,11 @@ impl Query {
         }
     }
 
-    pub(in crate::engine) fn single_object(&self) -> Option<&Resource> {
+    pub(in crate::engine) fn single_object(&self) -> Option<&[Resource]> {
         match self {
-            Self::Get(query) => Some(&query.resource),
-            Self::Owner(query) => Some(&query.resource),
+            Self::Get(query) => Some(slice::from_ref(&query.resource)),
+            Self::Referenced(query) => Some(&query.kinds),
+            Self::Owner(query) => Some(slice::from_ref(&query.resource)),
             _ => None,
         }
     }

@@ -146,7 +146,7 @@ impl Checker {
             let form = format!("{}{}", self.text(&operand.span), step.optional_form);
             checked.reads.push(Read {
                 place: checked.place,
-                source: self.source(),
+                source: self.source,
                 span: expr.span.clone(),
                 text: self.text(&expr.span).into(),
                 guard: step.guard.into(),
@@ -167,7 +167,7 @@ impl Checker {
         ending: &'static str,
     ) {
         for read in &mut checked.reads {
-            if (read.source, read.chain_end) == (self.source(), operand.span.end)
+            if (read.source, read.chain_end) == (self.source, operand.span.end)
                 && let Some(safe_form) = &mut read.safe_form
             {
                 *safe_form = (format!("{}{step}", safe_form.0).into(), ending);

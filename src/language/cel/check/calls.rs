@@ -1,12 +1,16 @@
 //! Calls of named functions, against the signatures in the library's table.
 
+use std::sync::Arc;
+
 use super::presence::{Constant, Read};
 use super::types::Type;
 use super::{Checked, Checker, unwrap_hint};
 use crate::language::cel::ast::{Expr, Name};
 use crate::language::cel::function::{Body, Function, Signature, Style, Type as Pattern};
-use crate::language::cel::{Issue, library};
+use crate::language::cel::{Definition, Issue, library};
 use crate::language::schema::{Schema, builtin};
+
+const SELECT_OPTIONALLY: &str = "select with `.?` to get an optional, as in `object.?status`";
 
 impl Checker {
     pub(super) fn call(
@@ -32,6 +36,20 @@ impl Checker {
             .iter()
             .filter_map(|each| apply(function, each, &values));
         let results: Vec<_> = fitting.collect();
+        if let (true, Body::Or | Body::OrValue, [operand, _]) =
+            (results.is_empty(), function.body, values.as_slice())
+            && !operand.ty.is_optional()
+        {
+            // As on the API server, such an operand is its own result.
+            let message = format!(
+                "`{}` has no effect on {}, which is not an optional",
+                name.text, operand.ty
+            );
+            self.warn(
+                Issue::new(name.span.clone(), message).with_hint(SELECT_OPTIONALLY.to_owned()),
+            );
+            return operand.clone();
+        }
         if results.is_empty() {
             self.error(no_overload(function, name, &values));
             return checked;
@@ -54,13 +72,32 @@ impl Checker {
         checked
     }
 
+    /// Checks a function's body with the types of this call's arguments.
+    pub(super) fn enter(
+        &mut self,
+        expr: &Expr,
+        definition: &Arc<Definition>,
+        args: &[Expr],
+    ) -> Checked {
+        let values: Vec<_> = args.iter().map(|arg| self.expr(arg)).collect();
+        let caller = (self.source, self.call, self.locals.len());
+        self.call = Some(self.place_of(expr));
+        self.locals
+            .extend(definition.inputs.iter().cloned().zip(values));
+        self.entered.push(Arc::clone(definition));
+        let body = self.check(&definition.body);
+        self.locals.truncate(caller.2);
+        (self.source, self.call, _) = caller;
+        body
+    }
+
     fn value(&self, checked: &mut Checked, expr: &Expr, target: &Expr, optional: &Checked) {
         (checked.place, checked.schema) = (optional.place, optional.schema.clone());
         let text = self.text(&target.span);
         for place in optional.guards(&Constant::None).0 {
             checked.reads.push(Read {
                 place,
-                source: self.source(),
+                source: self.source,
                 span: expr.span.clone(),
                 text: text.into(),
                 guard: format!("{text}.hasValue()").into(),
@@ -225,7 +262,7 @@ fn no_overload(function: &Function, name: &Name, values: &[Checked]) -> Issue {
     let wants_optional = !matches!(function.body, Body::Run(_));
     let hint = match values.first() {
         Some(first) if wants_optional && !first.ty.is_optional() => {
-            Some("select with `.?` to get an optional, as in `object.?status`".to_owned())
+            Some(SELECT_OPTIONALLY.to_owned())
         }
         Some(first) if first.schema == Some(Schema::Time) && first.ty == Type::String => {
             Some("times in objects are strings: use `timestamp(...)`".to_owned())

@@ -17,8 +17,8 @@ use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::Issue;
 use super::ast::{Ast, Element, Expr, Kind, Literal};
+use super::{Definition, Issue};
 use crate::language::schema::Schema;
 pub(crate) use presence::Guards;
 use presence::{Constant, Place, Places, Read};
@@ -33,15 +33,21 @@ pub(crate) struct Checker {
     locals: Vec<(String, Checked)>,
     places: Places,
     warned: HashSet<Place>,
-    /// The text of each expression so far. The last is being checked.
+    /// The text of each expression so far, and of a body for each call of a [`Definition`].
     sources: Vec<Arc<str>>,
+    /// Which of them is being checked.
+    source: usize,
+    /// Within a function's body, the place of its call.
+    call: Option<Place>,
+    /// The definitions that were entered since [`Self::take_entered`], in the order of `sources`.
+    entered: Vec<Arc<Definition>>,
     problems: Vec<Problem>,
 }
 
 /// What the checker has against an expression.
 #[derive(Clone, Debug)]
 pub(crate) struct Problem {
-    /// Which expression, counting the calls of [`Checker::check`] from 0.
+    /// Which expression, counting from 0 each that was checked and each body that it entered.
     pub(crate) source: usize,
     pub(crate) issue: Issue,
     pub(crate) gravity: Gravity,
@@ -95,8 +101,14 @@ impl Checker {
 
     /// Checks types. Reads of absent fields wait for [`Self::evaluate`].
     pub(crate) fn check(&mut self, ast: &Ast) -> Checked {
+        self.source = self.sources.len();
         self.sources.push(Arc::clone(&ast.source));
         self.expr(&ast.root)
+    }
+
+    /// The function of each body that the last check entered, in order.
+    pub(crate) fn take_entered(&mut self) -> Vec<Arc<Definition>> {
+        std::mem::take(&mut self.entered)
     }
 
     /// Warns of each read in `checked` that could fail although `guards` hold.
@@ -124,7 +136,10 @@ impl Checker {
 
     /// Refuses the expression that was checked last, unless it may give `wanted`.
     pub(crate) fn require(&mut self, what: &str, found: &Type, wanted: &Type) {
-        let length = self.sources.last().map_or(0, |text| text.trim_end().len());
+        let length = self
+            .sources
+            .get(self.source)
+            .map_or(0, |text| text.trim_end().len());
         self.require_at(0..length, what, found, wanted);
     }
 
@@ -152,6 +167,7 @@ impl Checker {
                 function,
                 args,
             } => self.call(expr, target.as_deref(), function, args),
+            Kind::Apply { definition, args } => self.enter(expr, definition, args),
             Kind::List(elements) => self.list(expr, elements),
             Kind::Map(entries) => self.map(expr, entries),
             Kind::Not(operand) => self.not(expr, operand),
@@ -280,18 +296,14 @@ impl Checker {
     fn place_of(&mut self, expr: &Expr) -> Place {
         let text = self.text(&expr.span).replace('"', "'");
         self.places
-            .intern(None, text.replace(char::is_whitespace, ""))
+            .intern(self.call, text.replace(char::is_whitespace, ""))
     }
 
     fn text(&self, span: &Range<usize>) -> &str {
-        let source = self.sources.last();
+        let source = self.sources.get(self.source);
         source
             .and_then(|text| text.get(span.clone()))
             .unwrap_or_default()
-    }
-
-    fn source(&self) -> usize {
-        self.sources.len().saturating_sub(1)
     }
 
     fn error(&mut self, issue: Issue) {
@@ -304,7 +316,7 @@ impl Checker {
 
     fn report(&mut self, issue: Issue, gravity: Gravity) {
         self.problems.push(Problem {
-            source: self.source(),
+            source: self.source,
             issue,
             gravity,
         });

@@ -68,7 +68,7 @@ fn mistakes_are_errors() {
         ("object.spec.containers.filter(c, c.name)", "c.name", "must be bool, not string"),
         ("object.spec.containers['a']", "'a'", "has no field `a`"),
         ("object.spec.containers.size() * 1.5", "object.spec.containers.size() * 1.5", "double(...)"),
-        ("object.metadata.name.orValue('')", "orValue", "select with `.?`"),
+        ("object.metadata.name.hasValue()", "hasValue", "select with `.?`"),
         ("object.spec.containers.startsWith('a')", "startsWith", "there is `string.startsWith(string)`"),
         ("1 in object.spec.containers", "1 in object.spec.containers", "int and list(object)"),
         ("[?1]", "1", "must be optional"),

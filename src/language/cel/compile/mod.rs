@@ -1,11 +1,14 @@
 //! From a syntax tree to operations: resolves names, fuses paths and folds constants.
 
 mod calls;
+mod defined;
 mod names;
 
 use std::mem;
 
-use super::ast::{BindForm, Comprehension, Element, Expr, Kind, Literal, LoopForm, Name, Operator};
+use super::ast::{
+    Ast, BindForm, Comprehension, Element, Expr, Kind, Literal, LoopForm, Name, Operator,
+};
 use super::context::BYTES_PER_COST;
 use super::ops::{self, Eval, Frame, Node, Op, Path, Root, Selector, Test};
 use super::{Arena, Constant, Context, Halt, Issue, Limits, Value};
@@ -25,16 +28,17 @@ pub(super) struct Compiled {
     pub(super) load_bytes: usize,
 }
 
-pub(super) fn compile(source: &str, expr: &Expr, variables: &[&str]) -> Result<Compiled, Issue> {
+pub(super) fn compile(ast: &Ast, expr: &Expr, variables: &[&str]) -> Result<Compiled, Issue> {
     let mut compiler = Compiler {
-        source,
+        source: &ast.source,
         variables,
+        arguments: &[],
         locals: Vec::new(),
         used_slots: Vec::new(),
         cost: 0,
         folding: Limits::default()
-            .with_cost(FOLDING_COST_PER_BYTE * source.len() as u64)
-            .with_memory(FOLDING_MEMORY_PER_BYTE * source.len()),
+            .with_cost(FOLDING_COST_PER_BYTE * ast.expanded_bytes as u64)
+            .with_memory(FOLDING_MEMORY_PER_BYTE * ast.expanded_bytes),
         preparing: Limits::default(),
     };
     Ok(Compiled {
@@ -50,6 +54,8 @@ type Emitted<T = Op> = Result<T, Issue>;
 struct Compiler<'e> {
     source: &'e str,
     variables: &'e [&'e str],
+    /// In the body of a function, what its call passes for each variable.
+    arguments: &'e [Node],
     /// The variables of each enclosing macro, the innermost last.
     locals: Vec<(&'e Name, Option<&'e Name>)>,
     used_slots: Vec<usize>,
@@ -96,6 +102,7 @@ impl<'e> Compiler<'e> {
                 function,
                 args,
             } => self.call(target.as_deref(), function, args, expr),
+            Kind::Apply { definition, args } => self.apply(definition, args, expr),
             Kind::List(elements) => self.list(elements, expr),
             Kind::Map(entries) => self.map(entries, expr),
             Kind::Not(operand) => self.node(operand).map(|operand| test(ops::Not(operand))),

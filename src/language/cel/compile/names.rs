@@ -67,6 +67,9 @@ impl Compiler<'_> {
                 name,
             )?))));
         };
+        if let Some(constant) = self.constant_argument(slot) {
+            return Some(Op::Constant(constant));
+        }
         if !self.used_slots.contains(&slot) {
             self.used_slots.push(slot);
         }

@@ -1,4 +1,4 @@
-//! The named functions: CEL's own, those of Kubernetes and cel-go, and three for objects.
+//! The named functions: CEL's own, those of Kubernetes and cel-go, and celpack's helpers.
 //!
 //! Each module is a table of functions, followed by their code. Where the specification and the
 //! API server disagree, the server wins.
@@ -6,10 +6,12 @@
 #[cfg(test)]
 mod conformance;
 mod conversions;
+mod cron;
 mod encoding;
 mod extension;
 mod formats;
 mod go;
+mod lenient;
 mod lists;
 mod math;
 mod net;
@@ -19,6 +21,8 @@ mod patterns;
 mod printf;
 mod quantities;
 mod re2;
+mod scheduling;
+mod selectors;
 mod strings;
 mod time;
 mod urls;
@@ -30,14 +34,17 @@ use foldhash::HashMap;
 
 pub(crate) use self::conversions::to_text;
 pub(crate) use self::extension::Extension;
+pub(crate) use self::selectors::Selector;
 use super::function::{Function, Style};
 use super::{Context, Evaluation, Halt, Value};
 
 static TABLES: &[&[Function]] = &[
     conversions::FUNCTIONS,
+    cron::FUNCTIONS,
     encoding::FUNCTIONS,
     extension::FUNCTIONS,
     formats::FUNCTIONS,
+    lenient::FUNCTIONS,
     lists::FUNCTIONS,
     math::FUNCTIONS,
     net::FUNCTIONS,
@@ -46,6 +53,7 @@ static TABLES: &[&[Function]] = &[
     patterns::FUNCTIONS,
     printf::FUNCTIONS,
     quantities::FUNCTIONS,
+    scheduling::FUNCTIONS,
     strings::FUNCTIONS,
     time::FUNCTIONS,
     urls::FUNCTIONS,

@@ -1,9 +1,11 @@
-//! `matches`, `find` and `findAll`.
+//! `matches`, `find`, `findAll`, `captures` and `capturesAll`.
+
+use std::ops::Range;
 
 use super::limit;
-use super::re2::{Invalid, Regex};
+use super::re2::{Groups, Invalid, Regex};
 use super::strings::{SPLITS, TESTS};
-use crate::language::cel::function::Type::String;
+use crate::language::cel::function::Type::{Int, List, String};
 use crate::language::cel::function::{Function, Prepared, signature};
 use crate::language::cel::{Context, Evaluation, Halt, ListBuilder, Value};
 
@@ -13,6 +15,11 @@ pub(super) const FUNCTIONS: &[Function] = &[
     Function::receiver("matches", TESTS, run::<Matches>).prepared_by(prepare::<Matches>),
     Function::receiver("find", &[signature(&[String, String], String)], run::<Find>).prepared_by(prepare::<Find>),
     Function::receiver("findAll", SPLITS, run::<FindAll>).prepared_by(prepare::<FindAll>),
+    Function::receiver("captures", &[signature(&[String, String], List(&String))], run::<Captures>).prepared_by(prepare::<Captures>),
+    Function::receiver("capturesAll", &[
+        signature(&[String, String], List(&List(&String))),
+        signature(&[String, String, Int], List(&List(&String))),
+    ], run::<CapturesAll>).prepared_by(prepare::<CapturesAll>),
 ];
 
 /// What a literal pattern pays at load for the DFA that its first search builds.
@@ -21,6 +28,8 @@ const DFA_COST: u64 = 200_000;
 const DFA_RESERVE: u64 = 5_000_000;
 
 trait Search {
+    const GROUPS: Groups = Groups::Ignored;
+
     /// `rest` is the arguments after the pattern.
     fn search<'a>(
         cx: &Context<'a>,
@@ -56,9 +65,7 @@ impl Search for Find {
         _: &[Value<'a>],
     ) -> Evaluation<'a> {
         let found = regex.find(text, 0, |cost| cx.charge(cost as u64))?;
-        Ok(Value::String(
-            found.and_then(|found| text.get(found)).unwrap_or_default(),
-        ))
+        Ok(part(text, found))
     }
 }
 
@@ -71,27 +78,90 @@ impl Search for FindAll {
         text: &'a str,
         rest: &[Value<'a>],
     ) -> Evaluation<'a> {
-        let mut wanted = limit(cx, rest)?;
-        let mut matches = ListBuilder::new(cx);
-        let (mut from, mut last_end) = (0, None);
-        while wanted > 0
-            && from <= text.len()
-            && let Some(found) = regex.find(text, from, |cost| cx.charge(cost as u64))?
-        {
-            // An empty match that touches the one before it does not count.
-            if last_end != Some(found.end) {
-                matches.push(Value::String(text.get(found.clone()).unwrap_or_default()))?;
-                wanted -= 1;
-            }
-            last_end = Some(found.end);
-            from = if found.is_empty() {
-                text.ceil_char_boundary(found.end + 1).max(found.end + 1)
-            } else {
-                found.end
-            };
-        }
-        matches.finish()
+        all_matches(cx, text, limit(cx, rest)?, |from| {
+            let found = regex.find(text, from, |cost| cx.charge(cost as u64))?;
+            Ok(found.map(|found| (found.clone(), part(text, Some(found)))))
+        })
     }
+}
+
+struct Captures;
+
+impl Search for Captures {
+    const GROUPS: Groups = Groups::Captured;
+
+    fn search<'a>(
+        cx: &Context<'a>,
+        regex: &Regex,
+        text: &'a str,
+        _: &[Value<'a>],
+    ) -> Evaluation<'a> {
+        match captures(cx, regex, text, 0)? {
+            Some((_, groups)) => Ok(groups),
+            None => cx.list([]),
+        }
+    }
+}
+
+struct CapturesAll;
+
+impl Search for CapturesAll {
+    const GROUPS: Groups = Groups::Captured;
+
+    fn search<'a>(
+        cx: &Context<'a>,
+        regex: &Regex,
+        text: &'a str,
+        rest: &[Value<'a>],
+    ) -> Evaluation<'a> {
+        all_matches(cx, text, limit(cx, rest)?, |from| {
+            captures(cx, regex, text, from)
+        })
+    }
+}
+
+/// Where the next match is, and the value that stands for it.
+type Found<'a> = Result<Option<(Range<usize>, Value<'a>)>, Halt<'a>>;
+
+fn captures<'a>(cx: &Context<'a>, regex: &Regex, text: &'a str, from: usize) -> Found<'a> {
+    let groups = regex.captures(text, from, |cost| cx.charge(cost as u64))?;
+    let Some(found) = groups.first().cloned().flatten() else {
+        return Ok(None);
+    };
+    let groups = cx.list(groups.into_iter().map(|group| part(text, group)))?;
+    Ok(Some((found, groups)))
+}
+
+fn all_matches<'a>(
+    cx: &Context<'a>,
+    text: &str,
+    mut wanted: usize,
+    next: impl Fn(usize) -> Found<'a>,
+) -> Evaluation<'a> {
+    let mut matches = ListBuilder::new(cx);
+    let (mut from, mut last_end) = (0, None);
+    while wanted > 0
+        && from <= text.len()
+        && let Some((found, value)) = next(from)?
+    {
+        // An empty match that touches the one before it does not count.
+        if last_end != Some(found.end) {
+            matches.push(value)?;
+            wanted -= 1;
+        }
+        last_end = Some(found.end);
+        from = if found.is_empty() {
+            text.ceil_char_boundary(found.end + 1).max(found.end + 1)
+        } else {
+            found.end
+        };
+    }
+    matches.finish()
+}
+
+/// What matched, or `''`.
+fn part(text: &str, found: Option<Range<usize>>) -> Value<'_> {
+    Value::String(found.and_then(|found| text.get(found)).unwrap_or_default())
 }
 
 /// Searches with a pattern that was not known at load.
@@ -99,7 +169,12 @@ fn run<'a, S: Search>(cx: &Context<'a>, args: &[Value<'a>]) -> Evaluation<'a> {
     let [Value::String(text), Value::String(pattern), rest @ ..] = args else {
         return Err(cx.no_overload());
     };
-    S::search(cx, &compile(cx, pattern)?.without_dfa(), text, rest)
+    S::search(
+        cx,
+        &compile(cx, pattern, S::GROUPS)?.without_dfa(),
+        text,
+        rest,
+    )
 }
 
 fn prepare<'a, S: Search>(
@@ -109,7 +184,7 @@ fn prepare<'a, S: Search>(
     let [_, Some(Value::String(pattern)), ..] = *args else {
         return Ok(None);
     };
-    let mut regex = compile(cx, pattern)?;
+    let mut regex = compile(cx, pattern, S::GROUPS)?;
     if cx.remaining().cost > DFA_RESERVE {
         cx.charge(DFA_COST)?
     } else {
@@ -122,10 +197,10 @@ fn prepare<'a, S: Search>(
     })))
 }
 
-fn compile<'a>(cx: &Context<'a>, pattern: &str) -> Result<Regex, Halt<'a>> {
+fn compile<'a>(cx: &Context<'a>, pattern: &str, groups: Groups) -> Result<Regex, Halt<'a>> {
     // The work is known only afterwards, but the limits on a pattern keep it to milliseconds.
     let mut cost = 0;
-    let regex = Regex::new(pattern, &mut cost);
+    let regex = Regex::new(pattern, groups, &mut cost);
     cx.charge(cost as u64)?;
     regex.map_err(|why: Invalid| cx.fail(format_args!("invalid regex: {why}")))
 }

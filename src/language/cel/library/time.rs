@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 
 use jiff::civil::DateTime;
-use jiff::tz::TimeZoneDatabase;
+use jiff::tz::{TimeZone, TimeZoneDatabase};
 
 use super::from;
 use super::go::duration::{self, SECOND};
@@ -113,10 +113,15 @@ fn offset(zone: &str, seconds: i64) -> Option<i64> {
         let number = |text: &str| text.parse::<i32>().ok().map(i64::from);
         return Some(number(hours)? * 3600 + sign * number(minutes)? * 60);
     }
-    let rules = ZONES.get(zone).ok();
-    // jiff ignores case, and stops a day short of the last timestamp.
-    let rules = rules.filter(|rules| rules.iana_name() == Some(zone))?;
+    let rules = named_zone(zone)?;
+    // jiff stops a day short of the last timestamp.
     let moment = |seconds| jiff::Timestamp::from_second(seconds).ok();
     let moment = moment(seconds).or_else(|| moment(seconds - rfc3339::ERA))?;
     Some(rules.to_offset(moment).seconds().into())
+}
+
+/// Go heeds the case of a zone's name, and jiff does not.
+pub(super) fn named_zone(name: &str) -> Option<TimeZone> {
+    let zone = ZONES.get(name).ok()?;
+    (zone.iana_name() == Some(name)).then_some(zone)
 }

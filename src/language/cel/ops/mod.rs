@@ -6,6 +6,7 @@
 mod access;
 mod arithmetic;
 mod calls;
+mod defined;
 mod logic;
 mod loops;
 mod optionals;
@@ -14,6 +15,7 @@ mod relations;
 pub(crate) use self::access::{Has, Index, Path, Root, Selector};
 pub(crate) use self::arithmetic::{Arithmetic, Negate};
 pub(crate) use self::calls::{Call, Callee, ListLiteral, MapLiteral};
+pub(crate) use self::defined::Apply;
 pub(crate) use self::logic::{Conditional, Junction, Not};
 pub(crate) use self::loops::{Bind, Collect, ExistsOne, Loop, Quantifier};
 pub(crate) use self::optionals::{Defaulted, HasValue, OptionalMap, Or, Unwrap};

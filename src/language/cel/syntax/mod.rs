@@ -9,10 +9,19 @@ mod tests;
 
 pub(super) use self::macros::macro_names;
 use super::ast::Ast;
-use super::{Issue, Limits};
+use super::{Functions, Issue, Limits};
 
 /// Parses one expression, and stops at its first mistake.
 pub(crate) fn parse(source: &str, limits: &Limits) -> Result<Ast, Issue> {
+    parse_with(source, limits, &Functions::default())
+}
+
+/// Parses an expression that may call `functions`.
+pub(crate) fn parse_with(
+    source: &str,
+    limits: &Limits,
+    functions: &Functions,
+) -> Result<Ast, Issue> {
     if source.len() > limits.source_bytes {
         let message = format!(
             "the expression has {} bytes, and the limit is {}",
@@ -21,8 +30,5 @@ pub(crate) fn parse(source: &str, limits: &Limits) -> Result<Ast, Issue> {
         );
         return Err(Issue::new(0..source.len(), message));
     }
-    Ok(Ast {
-        root: parser::parse(source, limits.depth)?,
-        source: source.into(),
-    })
+    parser::parse(source, limits, functions)
 }

@@ -5,8 +5,8 @@ use std::ops::Range;
 
 use super::lexer::{Lexer, Token, out_of_range};
 use super::macros;
-use crate::language::cel::Issue;
-use crate::language::cel::ast::{Element, Expr, Kind, Literal, Name, Operator};
+use crate::language::cel::ast::{Ast, Element, Expr, Kind, Literal, Name, Operator};
+use crate::language::cel::{Functions, Issue, Limits};
 
 /// Words that CEL keeps for itself. They may still name a field.
 const RESERVED: [&str; 17] = [
@@ -31,7 +31,7 @@ const RESERVED: [&str; 17] = [
 
 type Parsed<T = Expr> = Result<T, Issue>;
 
-pub(super) fn parse(source: &str, max_depth: usize) -> Parsed {
+pub(super) fn parse(source: &str, limits: &Limits, functions: &Functions) -> Parsed<Ast> {
     let mut lexer = Lexer::new(source);
     let (token, span) = lexer.next()?;
     let mut parser = Parser {
@@ -41,11 +41,17 @@ pub(super) fn parse(source: &str, max_depth: usize) -> Parsed {
         span,
         previous_end: 0,
         depth: 0,
-        max_depth,
+        expanded_bytes: source.len(),
+        limits,
+        functions,
     };
     let root = parser.expression()?;
     match parser.token {
-        Token::End => Ok(root),
+        Token::End => Ok(Ast {
+            source: source.into(),
+            root,
+            expanded_bytes: parser.expanded_bytes,
+        }),
         _ => Err(parser.expected("an operator")),
     }
 }
@@ -59,7 +65,9 @@ struct Parser<'s> {
     previous_end: usize,
     /// The parser's own recursion. Parentheses deepen it but not the tree; chains do the reverse.
     depth: usize,
-    max_depth: usize,
+    expanded_bytes: usize,
+    limits: &'s Limits,
+    functions: &'s Functions,
 }
 
 impl<'s> Parser<'s> {
@@ -230,7 +238,27 @@ impl<'s> Parser<'s> {
 
     fn call(&mut self, target: Option<Expr>, function: Name) -> Parsed<Kind> {
         let args = self.sequence(b')', Self::expression)?;
-        macros::lower(target, function, args)
+        let span = function.span.clone();
+        let kind = self
+            .functions
+            .link(macros::lower(target, function, args)?)?;
+        if let Kind::Apply { definition, .. } = &kind {
+            self.expand(definition.body.expanded_bytes, span)?;
+        }
+        Ok(kind)
+    }
+
+    /// Counts the body of the function that is called at `span` as part of the expression.
+    fn expand(&mut self, bytes: usize, span: Range<usize>) -> Parsed<()> {
+        self.expanded_bytes += bytes;
+        if self.expanded_bytes <= self.limits.source_bytes {
+            return Ok(());
+        }
+        let message = format!(
+            "with its functions written out the expression has {} bytes, and the limit is {}",
+            self.expanded_bytes, self.limits.source_bytes
+        );
+        Err(Issue::new(span, message))
     }
 
     fn element(&mut self) -> Parsed<Element> {
@@ -277,7 +305,7 @@ impl<'s> Parser<'s> {
     }
 
     fn nested(&mut self, parse: impl FnOnce(&mut Self) -> Parsed) -> Parsed {
-        if self.depth >= self.max_depth {
+        if self.depth >= self.limits.depth {
             return Err(self.too_deep(self.span.clone()));
         }
         self.depth += 1;
@@ -289,7 +317,7 @@ impl<'s> Parser<'s> {
     /// The node that reaches from `start` to the last token taken.
     fn node(&self, start: usize, kind: Kind) -> Parsed {
         let node = Expr::new(kind, start..self.previous_end);
-        if node.height > self.max_depth {
+        if node.height > self.limits.depth {
             Err(self.too_deep(node.span))
         } else {
             Ok(node)
@@ -334,7 +362,7 @@ impl<'s> Parser<'s> {
     }
 
     fn too_deep(&self, span: Range<usize>) -> Issue {
-        let message = format!("the expression nests more than {} deep", self.max_depth);
+        let message = format!("the expression nests more than {} deep", self.limits.depth);
         Issue::new(span, message).with_hint("name some of its parts under `let`".to_owned())
     }
 }

@@ -12,6 +12,7 @@ use std::sync::OnceLock;
 
 use regex_automata::dfa::{Automaton, StartKind, dense};
 use regex_automata::nfa::thompson::{self, pikevm::PikeVM};
+use regex_automata::util::primitives::NonMaxUsize;
 use regex_automata::{Anchored, Input};
 use regex_syntax::hir::{Capture, Dot, Hir, Look, Repetition};
 
@@ -27,6 +28,13 @@ const MAX_DFA_BYTES: usize = 64 << 10;
 pub(crate) type Invalid = &'static str;
 const TOO_LARGE: Invalid = "it is too large";
 
+/// Whether a search must tell what each group matched, which makes it slower.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Groups {
+    Ignored,
+    Captured,
+}
+
 /// A compiled pattern.
 #[derive(Debug)]
 pub(crate) struct Regex {
@@ -34,22 +42,27 @@ pub(crate) struct Regex {
     /// Built at the first search, since most rules never get that far on most objects.
     dfa: OnceLock<Option<dense::DFA<Vec<u32>>>>,
     width: usize,
+    /// How much its groups multiply the work of a search.
+    weight: usize,
+    captures: usize,
 }
 
 impl Regex {
     /// Compiles `pattern`, and adds the work that it took to `cost`, even if it fails.
-    pub(crate) fn new(pattern: &str, cost: &mut usize) -> Result<Self, Invalid> {
+    pub(crate) fn new(pattern: &str, groups: Groups, cost: &mut usize) -> Result<Self, Invalid> {
         if pattern.len() > MAX_PATTERN_BYTES {
             return Err(TOO_LARGE);
         }
         let mut classes = class::Classes::default();
-        let parsed = parse::parse(pattern, &mut classes);
+        let parsed = parse::parse(pattern, groups, &mut classes);
         *cost += 32 * pattern.len() + classes.work;
-        let parse::Node { hir, width, .. } = parsed?;
+        let (parse::Node { hir, width, .. }, captures) = parsed?;
 
+        // A search keeps the bounds of every group for every state.
+        let weight = 1 + captures / 2;
         let config = thompson::Config::new()
             .utf8(false)
-            .nfa_size_limit(Some(MAX_NFA_BYTES));
+            .nfa_size_limit(Some(MAX_NFA_BYTES / weight));
         let nfa = thompson::Compiler::new()
             .configure(config)
             .build_from_hir(&anchored(hir))
@@ -61,6 +74,8 @@ impl Regex {
                 .ok_or(TOO_LARGE)?,
             dfa: OnceLock::new(),
             width: width + 2,
+            weight,
+            captures,
         })
     }
 
@@ -96,23 +111,45 @@ impl Regex {
         &self,
         text: &str,
         from: usize,
-        mut charge: impl FnMut(usize) -> Result<(), E>,
+        charge: impl FnMut(usize) -> Result<(), E>,
     ) -> Result<Option<Range<usize>>, E> {
+        let mut slots = [None; 4];
+        self.search(text, from, &mut slots, charge)?;
+        Ok(bounds(&slots).next().flatten())
+    }
+
+    /// As [`Self::find`], followed by what each group matched, if it took part.
+    pub(crate) fn captures<E>(
+        &self,
+        text: &str,
+        from: usize,
+        charge: impl FnMut(usize) -> Result<(), E>,
+    ) -> Result<Vec<Option<Range<usize>>>, E> {
+        let mut slots = vec![None; 4 + 2 * self.captures];
+        self.search(text, from, &mut slots, charge)?;
+        Ok(bounds(&slots).collect())
+    }
+
+    fn search<E>(
+        &self,
+        text: &str,
+        from: usize,
+        slots: &mut [Option<NonMaxUsize>],
+        mut charge: impl FnMut(usize) -> Result<(), E>,
+    ) -> Result<(), E> {
         let mut input = Input::new(text).range(from..).anchored(Anchored::Yes);
         if let Some(dfa) = self.dfa() {
             let (end, scanned) = scan(dfa, &input).unwrap_or_default();
             charge(dfa_cost(scanned))?;
             match end {
                 Some(end) => input.set_end(end),
-                None => return Ok(None),
+                None => return Ok(()),
             }
         }
         charge(self.vm_cost(input.get_span().len()))?;
-        let mut slots = [None; 4];
         self.vm
-            .search_slots(&mut self.vm.create_cache(), &input, &mut slots);
-        let [_, _, start, end] = slots;
-        Ok(start.zip(end).map(|(start, end)| start.get()..end.get()))
+            .search_slots(&mut self.vm.create_cache(), &input, slots);
+        Ok(())
     }
 
     #[inline]
@@ -132,8 +169,15 @@ impl Regex {
 
     fn vm_cost(&self, bytes: usize) -> usize {
         let setup = 32 + self.vm.get_nfa().states().len();
-        self.width.saturating_mul(bytes + 1).saturating_add(setup)
+        let work = self.width.saturating_mul(bytes + 1).saturating_add(setup);
+        work.saturating_mul(self.weight)
     }
+}
+
+/// The match and then each group. The first two slots include what [`anchored`] skips.
+fn bounds(slots: &[Option<NonMaxUsize>]) -> impl Iterator<Item = Option<Range<usize>>> {
+    let pairs = slots.as_chunks().0.iter().skip(1);
+    pairs.map(|&[start, end]| Some(start?.get()..end?.get()))
 }
 
 fn dfa_cost(bytes: usize) -> usize {
@@ -217,48 +261,41 @@ impl<'a> Cursor<'a> {
 
 #[cfg(test)]
 mod tests {
-    use super::*;
+    use proptest::prelude::*;
+    use proptest::sample::select;
 
-    /// On ASCII text and this much syntax, RE2 and the `regex` crate mean the same.
-    #[test]
-    fn both_engines_agree_with_the_regex_crate() {
-        let parts: Vec<_> =
-            r"a b . \w \d [^a] ^ $ \b \B ( ( ) ) | a* b+ .*? a? )* ){1,2} (?i)A (?m)"
-                .split(' ')
-                .collect();
-        let mut random = fastrand::Rng::with_seed(1);
-        let free = |_| Ok::<_, ()>(());
-        let mut compared = 0;
-        for _ in 0..2000 {
-            let length = random.usize(1..7);
-            let pattern: String = (0..length)
-                .map(|_| parts[random.usize(..parts.len())])
-                .collect();
-            let Ok(oracle) = regex::bytes::RegexBuilder::new(&pattern)
-                .unicode(false)
-                .build()
-            else {
-                continue;
-            };
-            let compile = || Regex::new(&pattern, &mut 0).unwrap();
-            let text: String = (0..6)
-                .filter_map(|_| random.choice(['a', 'b', '1', ' ', '\n']))
-                .collect();
-            let from = random.usize(..=text.len());
-            for regex in [compile(), compile().without_dfa()] {
+    use super::*;
+    use crate::base::seeded;
+
+    fn patterns() -> impl Strategy<Value = String> {
+        let atoms =
+            Vec::from_iter(r"a b . \w \d [^a] ^ $ \b \B a* b+ .*? a? (?i)A (?m)".split(' '));
+        let atom = select(atoms).prop_map(str::to_owned);
+        atom.prop_recursive(3, 8, 2, |inner| {
+            let shapes = select(&["<>", "<|>", "(<)>", "(<)*>", "<(>){1,2}", "(?:<|>)"][..]);
+            (shapes, inner.clone(), inner)
+                .prop_map(|(shape, a, b)| shape.replace('<', &a).replace('>', &b))
+        })
+    }
+
+    proptest! {
+        #![proptest_config(seeded(600))]
+
+        /// On ASCII text and this much syntax, RE2 and the `regex` crate mean the same.
+        #[test]
+        fn both_engines_agree_with_the_regex_crate(pattern in patterns(), text in "[ab1 \n]{6}", from in 0..=6_usize) {
+            let oracle = regex::bytes::RegexBuilder::new(&pattern).unicode(false).build().unwrap();
+            let free = |_| Ok::<_, ()>(());
+            let compile = |groups| Regex::new(&pattern, groups, &mut 0).unwrap();
+            for regex in [compile(Groups::Ignored), compile(Groups::Ignored).without_dfa()] {
                 let expected = oracle.find_at(text.as_bytes(), from).map(|m| m.range());
-                assert_eq!(
-                    regex.find(&text, from, free),
-                    Ok(expected),
-                    "{pattern} {text:?} {from}"
-                );
-                assert_eq!(
-                    regex.is_match(&text, free),
-                    Ok(oracle.is_match(text.as_bytes()))
-                );
+                prop_assert_eq!(regex.find(&text, from, free), Ok(expected));
+                prop_assert_eq!(regex.is_match(&text, free), Ok(oracle.is_match(text.as_bytes())));
             }
-            compared += 1;
+            let captures = oracle.captures_at(text.as_bytes(), from);
+            let group = |index| Some(captures.as_ref()?.get(index)?.range());
+            let expected = (0..oracle.captures_len()).map(group).collect();
+            prop_assert_eq!(compile(Groups::Captured).captures(&text, from, free), Ok(expected));
         }
-        assert!(compared > 500, "{compared}");
     }
 }

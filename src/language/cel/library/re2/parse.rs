@@ -3,14 +3,15 @@
 //! Rust's own parser differs in too many places to patch the text: Unicode `\w` and `\b`, set
 //! operators and nesting in classes, no `\Q`, no octal, no literal `{`, and other flags.
 
-use regex_syntax::hir::{Class, ClassUnicode, Dot, Hir, Look, Repetition};
+use regex_syntax::hir::{Capture, Class, ClassUnicode, Dot, Hir, Look, Repetition};
 
 use super::class::Classes;
-use super::{Cursor, Invalid, MAX_NESTING};
+use super::{Cursor, Groups, Invalid, MAX_NESTING};
 use crate::base::quantity::split_digits;
 
 /// RE2's bound on a repeat count, and on the product of nested ones.
 const MAX_REPEAT: u32 = 1000;
+const MAX_CAPTURES: usize = 16;
 
 /// A parsed pattern or a part of one.
 pub(super) struct Node {
@@ -21,14 +22,21 @@ pub(super) struct Node {
     height: usize,
 }
 
-pub(super) fn parse(pattern: &str, classes: &mut Classes) -> Result<Node, Invalid> {
+/// Also gives the number of groups that capture. They have the indexes from 2 on.
+pub(super) fn parse(
+    pattern: &str,
+    groups: Groups,
+    classes: &mut Classes,
+) -> Result<(Node, usize), Invalid> {
     let mut parser = Parser {
         text: Cursor(pattern),
         classes,
+        groups,
+        captures: 0,
     };
     let node = parser.alternation(Flags::default(), 0)?;
     match parser.text.0 {
-        "" => Ok(node),
+        "" => Ok((node, parser.captures)),
         _ => Err("unexpected )"),
     }
 }
@@ -44,6 +52,8 @@ struct Flags {
 struct Parser<'a> {
     text: Cursor<'a>,
     classes: &'a mut Classes,
+    groups: Groups,
+    captures: usize,
 }
 
 impl Parser<'_> {
@@ -86,12 +96,14 @@ impl Parser<'_> {
     /// Reads what follows a `(`. A group such as `(?i)` only changes `outer`.
     fn group(&mut self, outer: &mut Flags, depth: usize) -> Result<Option<Node>, Invalid> {
         let mut flags = *outer;
+        let mut captures = self.groups == Groups::Captured;
         if self.text.eat("?P<") || self.text.eat("?<") {
             let name = self.text.until(">").unwrap_or_default();
             if name.is_empty() || !name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_') {
                 return Err(UNSUPPORTED_GROUP);
             }
         } else if self.text.eat("?") {
+            captures = false;
             self.flags(&mut flags, true);
             if self.text.eat("-") && !self.flags(&mut flags, false) {
                 return Err(UNSUPPORTED_GROUP);
@@ -103,7 +115,21 @@ impl Parser<'_> {
                 return Err(UNSUPPORTED_GROUP);
             }
         }
-        let node = self.alternation(flags, depth + 1)?;
+        self.captures += usize::from(captures);
+        if self.captures > MAX_CAPTURES {
+            return Err("it captures more than 16 groups; `(?:` begins one that does not count");
+        }
+        let index = self.captures as u32 + 1;
+        let mut node = self.alternation(flags, depth + 1)?;
+        if captures {
+            let sub = Box::new(node.hir);
+            node.hir = Hir::capture(Capture {
+                index,
+                name: None,
+                sub,
+            });
+            node.width += 2;
+        }
         self.text.eat(")").then_some(Some(node)).ok_or("missing )")
     }
 
