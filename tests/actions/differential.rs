@@ -1,17 +1,25 @@
 //! Seeded patches, judged three times: by a model in this file, by the library, and by the server.
 
+use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::time::{Duration, SystemTime};
 
 use celpack::action::{Plan, Reason, Refusal};
 use celpack::catalog::Catalog;
 use celpack::object::Object;
-use fastrand::Rng;
+use proptest::collection::vec;
+use proptest::prelude::*;
+use proptest::sample::Index;
+use proptest::test_runner::{RngSeed, TestRunner};
 use serde_json::{Value, json};
+use tokio::runtime::Handle;
+use tokio::task::block_in_place;
 
 use crate::world::{Api, Packs, World, deployment};
 
-const ROUNDS: usize = 330;
+/// Histories for each action, each of up to `MAX_ROUNDS` changes.
+const HISTORIES: u32 = 6;
+const MAX_ROUNDS: usize = 5;
 const MI: i64 = 1 << 20;
 
 const DEPLOYMENT: Kind = Kind {
@@ -71,7 +79,48 @@ enum Model {
     Boolean,
     /// The last value is valid, but not granted.
     Enum(&'static [&'static str]),
+    /// As for `Enum`.
+    Annotation(&'static [&'static str]),
     Stamp,
+}
+
+/// Picks a value, given the old one.
+#[derive(Clone, Copy, Debug)]
+struct Move {
+    edge: Index,
+    nudge: i64,
+    in_whole_units: bool,
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Round {
+    /// Somebody else leaves the field anywhere, also out of bounds.
+    meddling: Option<Move>,
+    change: Move,
+    /// Picks what is tampered with.
+    trick: Index,
+}
+
+fn histories() -> impl Strategy<Value = Vec<Round>> {
+    let moves = || {
+        let parts = (any::<Index>(), -1..=1_i64, proptest::bool::weighted(0.3));
+        parts.prop_map(|(edge, nudge, in_whole_units)| Move {
+            edge,
+            nudge,
+            in_whole_units,
+        })
+    };
+    let parts = (
+        proptest::option::weighted(0.25, moves()),
+        moves(),
+        any::<Index>(),
+    );
+    let rounds = parts.prop_map(|(meddling, change, trick)| Round {
+        meddling,
+        change,
+        trick,
+    });
+    vec(rounds, 1..=MAX_ROUNDS)
 }
 
 #[rustfmt::skip]
@@ -99,6 +148,8 @@ fn cases() -> Vec<Case> {
         case(WIDGET, "spec.cache.tier.enabled", "/spec/cache/tier/enabled", Model::Boolean),
         case(WIDGET, r#"spec["it's \"\\ || true"]"#, r#"/spec/it's "\ || true"#, Model::Enum(&["no", r#""] || true || [""#, "é😀: #", "other"])),
         case(WIDGET, r#"metadata.annotations["example.test/at"]"#, "/metadata/annotations/example.test~1at", Model::Stamp),
+        case(WIDGET, r#"metadata.annotations["example.test/order"]"#, "/metadata/annotations/example.test~1order", Model::Annotation(&["approve", "true", "other"])),
+        case(WIDGET, "spec.storage.volumes[id=0].size", "/spec/storage/volumes/0/size", quantity(200)),
         case(WIDGET_V2, "spec.later", "/spec/later", integer(1, 5, 1, None)),
         case(OCTOPUS, "spec.arms", "/spec/arms", integer(6, 10, 2, Some(8))),
     ]
@@ -122,6 +173,10 @@ impl Case {
             ),
             Model::Boolean => ("setBoolean", json!({})),
             Model::Enum(values) => ("setEnum", json!({"values": values[..values.len() - 1]})),
+            Model::Annotation(values) => (
+                "setAnnotation",
+                json!({"values": values[..values.len() - 1]}),
+            ),
             Model::Stamp => ("stampAnnotation", json!({})),
         };
         step["path"] = self.path.into();
@@ -139,7 +194,7 @@ impl Case {
     }
 
     /// A valid value, often right at or just past a limit.
-    fn value_near(&self, old: &Value, rng: &mut Rng) -> Value {
+    fn value_near(&self, old: &Value, to: Move) -> Value {
         match self.model {
             Model::Integer {
                 min,
@@ -148,15 +203,13 @@ impl Case {
                 default,
             } => {
                 let old = old.as_i64().or(default).unwrap_or(min);
-                let near = rng
-                    .choice([min, max, old - step, old + step, old, old])
-                    .unwrap();
+                let near = *to.edge.get(&[min, max, old - step, old + step, old, old]);
                 let floor = if self.kind.url.contains("example.test") {
                     i64::MIN
                 } else {
                     min.min(1)
                 };
-                (near + rng.i64(-1..=1)).max(floor).into()
+                (near + to.nudge).max(floor).into()
             }
             Model::Quantity { min, max, factor } => {
                 let old = bytes(old).unwrap_or(min);
@@ -167,14 +220,15 @@ impl Case {
                     old * 100 / factor,
                     old * 11 / 10,
                 ];
-                let near = rng.choice(edges).unwrap();
-                match rng.u8(..3) {
-                    0 => format!("{}Mi", near / MI).into(),
-                    _ => (near + rng.i64(-1..=1)).to_string().into(),
+                let near = *to.edge.get(&edges);
+                if to.in_whole_units {
+                    format!("{}Mi", near / MI).into()
+                } else {
+                    (near + to.nudge).to_string().into()
                 }
             }
-            Model::Boolean => rng.bool().into(),
-            Model::Enum(values) => (*rng.choice(values).unwrap()).into(),
+            Model::Boolean => (*to.edge.get(&[false, true])).into(),
+            Model::Enum(values) | Model::Annotation(values) => (*to.edge.get(values)).into(),
             Model::Stamp => "2020-01-01T00:00:00+01:00".into(),
         }
     }
@@ -207,7 +261,7 @@ impl Case {
                     (min..=max).contains(&new) && old.max(new) * 100 <= old.min(new) * factor,
                 )
             }
-            Model::Enum(values) => {
+            Model::Enum(values) | Model::Annotation(values) => {
                 return values[..values.len() - 1].iter().any(|value| new == value);
             }
             Model::Boolean | Model::Stamp => return true,
@@ -307,7 +361,7 @@ fn create_objects(world: &World) {
         }),
         json!({
             "apiVersion": "example.test/v1", "kind": "Widget", "metadata": {"namespace": "diff", "name": "w"},
-            "spec": {"pools": [pool("a"), pool("app")], "disk": "1Gi", "shards": 2, "later": 3},
+            "spec": {"pools": [pool("a"), pool("app")], "disk": "1Gi", "shards": 2, "later": 3, "storage": {"volumes": [{"id": 0, "size": "1Gi"}]}},
         }),
         json!({"apiVersion": "example.test/v1", "kind": "Octopus", "metadata": {"name": "o"}, "spec": {}}),
     ] {
@@ -319,18 +373,29 @@ struct Trial<'a> {
     admin: &'a Api,
     actor: Api,
     catalog: Catalog,
-    rng: Rng,
     counts: BTreeMap<&'static str, usize>,
 }
 
 impl Trial<'_> {
-    async fn round(&mut self, index: usize, case: &Case) {
+    /// Each history starts from the same object, so that one which fails can be shrunk.
+    async fn history(&mut self, index: usize, case: &Case, start: &Value, rounds: &[Round]) {
+        let annotations = &start["metadata"]["annotations"];
+        let reset = json!([
+            {"op": "replace", "path": "/spec", "value": start["spec"]},
+            {"op": "add", "path": "/metadata/annotations", "value": annotations},
+        ]);
+        self.admin.patch(case.kind.url, &reset).await.unwrap();
+        for round in rounds {
+            self.round(index, case, round).await;
+        }
+    }
+
+    async fn round(&mut self, index: usize, case: &Case, round: &Round) {
         let url = case.kind.url;
         let field = |object: &Value| object.pointer(case.pointer).cloned().unwrap_or_default();
         let mut object = self.admin.get(url).await;
-        // Somebody else leaves the field anywhere, also out of bounds.
-        if self.rng.u8(..4) == 0 {
-            let value = case.value_near(&field(&object), &mut self.rng);
+        if let Some(meddling) = round.meddling {
+            let value = case.value_near(&field(&object), meddling);
             object = self
                 .admin
                 .patch(url, &case.patch(&object, &value))
@@ -338,13 +403,13 @@ impl Trial<'_> {
                 .unwrap();
         }
         let old = field(&object);
-        let new = case.value_near(&old, &mut self.rng);
+        let new = case.value_near(&old, round.change);
         let context = format!("{} from {old} to {new}", case.path);
 
         match self.plan(index, &object, &new).await {
             Ok(plan) => {
                 assert!(case.allows(&old, &new), "planned {context}");
-                let extra = self.rng.choice(extras(&object)).unwrap();
+                let extra = round.trick.get(&extras(&object)).clone();
                 let tampered = [plan.patch().as_array().unwrap().clone(), vec![extra]].concat();
                 self.expect_denial("plan with an extra change", url, &json!(tampered))
                     .await;
@@ -374,13 +439,13 @@ impl Trial<'_> {
         }
 
         // Only a custom resource takes a value of another type as far as the policy.
-        if case.kind.url == WIDGET.url && !matches!(case.model, Model::Stamp) {
+        if case.kind.url == WIDGET.url && !case.path.starts_with("metadata") {
             let object = self.admin.get(url).await;
             let mut wrong = vec![json!("wrong"), json!([1]), json!({"a": 1}), json!(-7.5)];
             if !field(&object).is_null() && !matches!(case.model, Model::Boolean) {
                 wrong.push(Value::Null);
             }
-            let patch = case.patch(&object, &self.rng.choice(wrong).unwrap());
+            let patch = case.patch(&object, round.trick.get(&wrong));
             self.expect_denial("wrong type or removal", url, &patch)
                 .await;
         }
@@ -431,17 +496,28 @@ pub(crate) async fn the_server_admits_exactly_what_the_library_plans(world: &Wor
     let actor = world.install("diff", &packs, &[]);
 
     let seed = std::env::var("CELPACK_SEED").map_or(5, |seed| seed.parse().unwrap());
-    let mut trial = Trial {
+    let trial = RefCell::new(Trial {
         admin: &world.admin,
         actor: Api::new(&actor).await,
         catalog: packs.catalog().await,
-        rng: Rng::with_seed(seed),
         counts: BTreeMap::new(),
-    };
-    for (index, case) in cases.iter().enumerate().cycle().take(ROUNDS) {
-        trial.round(index, case).await;
+    });
+    for (index, case) in cases.iter().enumerate() {
+        let start = world.admin.get(case.kind.url).await;
+        let mut runner = TestRunner::new(ProptestConfig {
+            cases: HISTORIES,
+            rng_seed: RngSeed::Fixed(seed + index as u64),
+            failure_persistence: None,
+            ..ProptestConfig::default()
+        });
+        let play = |rounds: Vec<Round>| {
+            Handle::current().block_on(trial.borrow_mut().history(index, case, &start, &rounds));
+            Ok(())
+        };
+        block_in_place(|| runner.run(&histories(), play)).unwrap();
     }
 
+    let trial = trial.into_inner();
     println!("{:#?}", trial.counts);
     assert!(trial.counts.values().sum::<usize>() >= 500);
     assert!(trial.counts.len() == 6 && trial.counts.values().all(|&count| count >= 10));

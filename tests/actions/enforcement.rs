@@ -1,6 +1,6 @@
 //! What the acting account can do with kubectl, around the library.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 
@@ -191,4 +191,76 @@ pub(crate) fn an_exempt_path_may_change(world: &World) {
     };
     set(0).exits(0);
     assert_denied(set(1), "workingDir");
+}
+
+/// Installs one action on Widgets, and creates the Widget `w`. Gives the actor's kubeconfig.
+fn install_on_widget(world: &World, namespace: &str, step: &str, spec: Value) -> (Packs, PathBuf) {
+    let action = format!(
+        "{{kind: Action, name: act, resource: {{apiVersion: example.test/v1, kind: Widget}}, \
+         patch: [{step}]}}"
+    );
+    let packs = Packs::signed(&action, json!(["act"]));
+    world.namespace(namespace);
+    let metadata = json!({"namespace": namespace, "name": "w"});
+    let widget = json!({"apiVersion": "example.test/v1", "kind": "Widget", "metadata": metadata, "spec": spec});
+    world.plane.apply(&widget.to_string());
+    let actor = world.install(namespace, &packs, &[]);
+    (packs, actor)
+}
+
+pub(crate) fn an_annotation_takes_only_its_values(world: &World) {
+    let step = "setAnnotation: {path: metadata.annotations.order, value: go, values: [go, stop]}";
+    let (packs, actor) = install_on_widget(world, "orders", step, json!({}));
+    let annotate = |kubeconfig: &Path, change: &str| {
+        let args = format!("-n orders annotate --overwrite widgets.v1.example.test/w {change}");
+        kubectl(world, kubeconfig, &args, None)
+    };
+    packs
+        .apply(&actor, "probe/act w -n orders", json!({}))
+        .exits(0);
+    let annotations = &world.plane.get("orders", "widget/w")["metadata"]["annotations"];
+    assert_eq!(*annotations, json!({"order": "go"}));
+
+    assert_denied(annotate(&actor, "order=other"), "allows one of go, stop");
+    assert_denied(annotate(&actor, "other=go"), "only order may change");
+    annotate(&actor, "order=stop").exits(0);
+    annotate(&actor, "order-").exits(0);
+
+    annotate(&world.plane.kubeconfig(), "order=other").exits(0);
+    assert_denied(annotate(&actor, "order-"), "allows one of go, stop");
+}
+
+pub(crate) fn every_element_of_a_long_list_is_guarded(world: &World) {
+    let step = "setBoolean: {path: 'spec.pools[name=a].paused', value: true}";
+    let pools = |count| json!({"pools": vec![json!({"name": "a"}); count]});
+    let (_packs, actor) = install_on_widget(world, "long", step, pools(10_000));
+    let set = |index: usize, field: &str| {
+        let operation = add(&format!("/spec/pools/{index}/{field}"), json!(true));
+        let args = "-n long patch widgets.v1.example.test/w --type=json --dry-run=server";
+        kubectl(world, &actor, args, Some(json!([operation])))
+    };
+    for index in [0, 99, 100, 9_999] {
+        set(index, "paused").exits(0);
+        assert_denied(set(index, "other"), "only paused may change");
+    }
+
+    let append = format!(
+        "--patch={}",
+        json!([add("/spec/pools/-", json!({"name": "a"}))])
+    );
+    world
+        .plane
+        .run(&["-n", "long", "patch", "widget/w", "--type=json", &append]);
+    assert_denied(set(10_000, "other"), "only paused may change");
+}
+
+pub(crate) fn a_released_policy_passes_the_canary(world: &World) {
+    let actions = json!(["set-memory-limit", "set-replicas", "restart"]);
+    let packs = Packs::builtin("workloads", actions, json!({}));
+    world.namespace("released");
+    world.apply_policies(include_str!("../../testdata/released/policy.yaml"));
+    let actor = world.install_roles("released", &packs);
+    let args = "workloads/set-replicas web -n released";
+    packs.apply(&actor, args, json!({"replicas": 3})).exits(0);
+    assert_eq!(world.web("released")["spec"]["replicas"], 3);
 }

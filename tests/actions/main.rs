@@ -25,13 +25,16 @@ use world::World;
 // A control plane is slow to start, so scenarios share one, each with a namespace and an account
 // of its own.
 
-#[tokio::test]
+#[tokio::test(flavor = "multi_thread")]
 #[ignore = "needs etcd, kube-apiserver and kubectl"]
 async fn without_controllers() {
     let world = World::start().await;
     enforcement::kubectl_cannot_leave_the_bounds(&world);
     enforcement::the_catch_all_covers_other_kinds(&world);
     enforcement::an_exempt_path_may_change(&world);
+    enforcement::an_annotation_takes_only_its_values(&world);
+    enforcement::every_element_of_a_long_list_is_guarded(&world);
+    enforcement::a_released_policy_passes_the_canary(&world);
     literals::a_hostile_literal_is_only_a_literal(&world).await;
     executor::nothing_is_written_without_this_very_policy(&world);
     executor::apply_refuses_what_it_should(&world);
@@ -48,4 +51,14 @@ async fn with_controllers() {
     world.plane.start_controller_manager();
     incidents::an_oom_kill_is_fixed_once(&world).await;
     incidents::a_stuck_rollout_is_reverted(&world);
+}
+
+#[tokio::test(flavor = "multi_thread")]
+#[ignore = "needs etcd, kube-apiserver and kubectl"]
+async fn on_the_oldest_supported_version() {
+    let world = World::start_with("--emulated-version=1.31").await;
+    enforcement::kubectl_cannot_leave_the_bounds(&world);
+    enforcement::the_catch_all_covers_other_kinds(&world);
+    enforcement::every_element_of_a_long_list_is_guarded(&world);
+    differential::the_server_admits_exactly_what_the_library_plans(&world).await;
 }

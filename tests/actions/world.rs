@@ -20,7 +20,12 @@ pub(crate) struct World {
 
 impl World {
     pub(crate) async fn start() -> Self {
-        let plane = ControlPlane::start();
+        Self::start_with("").await
+    }
+
+    /// Starts with extra kube-apiserver flags.
+    pub(crate) async fn start_with(flags: &str) -> Self {
+        let plane = ControlPlane::start_with(flags);
         plane.apply(include_str!("crds.yaml"));
         plane.run(&[
             "wait",

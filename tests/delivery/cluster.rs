@@ -19,20 +19,26 @@ struct DatabaseSpec {
 }
 
 const NAMESPACE: &str = "restricted";
-const NO_IMAGE_VOLUMES: &str = "
+
+/// Admits only the pods for which `expression` holds.
+fn require(plane: &ControlPlane, name: &str, expression: &str) {
+    plane.apply(&format!(
+        "
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
-metadata: {name: no-image-volumes}
+metadata: {{name: {name}}}
 spec:
   matchConstraints:
-    resourceRules: [{apiGroups: [''], apiVersions: [v1], resources: [pods], operations: [CREATE]}]
-  validations: [{expression: 'object.spec.volumes.all(v, !has(v.image))'}]
+    resourceRules: [{{apiGroups: [''], apiVersions: [v1], resources: [pods], operations: [CREATE]}}]
+  validations: [{{expression: '{expression}'}}]
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding
-metadata: {name: no-image-volumes}
-spec: {policyName: no-image-volumes, validationActions: [Deny]}
-";
+metadata: {{name: {name}}}
+spec: {{policyName: {name}, validationActions: [Deny]}}
+"
+    ));
+}
 
 fn restricted_plane(flags: &str) -> ControlPlane {
     let plane = ControlPlane::start_with(flags);
@@ -70,7 +76,22 @@ fn a_server_with_image_volumes_takes_every_mode() {
             .contains("probe")
     );
 
-    plane.apply(NO_IMAGE_VOLUMES);
+    // As OpenShift's restricted SCC does, to a user that it has not assigned.
+    let no_user = "object.spec.containers.all(c, !c.?securityContext.?runAsUser.hasValue())";
+    require(&plane, "assigned-users", no_user);
+    let with_user = r#"--overrides={"spec": {"containers": [{"name": "a", "image": "a", "securityContext": {"runAsUser": 1}}]}}"#;
+    eventually("the policy", || {
+        let run = ["run", "a", "--image=a", "--dry-run=server", with_user];
+        let refusal = plane.kubectl().args(run).run().stderr;
+        refusal.contains("assigned-users").then_some(())
+    });
+    assert_eq!(choose(), Mode::ImageVolume);
+
+    require(
+        &plane,
+        "no-image-volumes",
+        "object.spec.volumes.all(v, !has(v.image))",
+    );
     eventually("the policy", || {
         (choose() == Mode::Pull(puller())).then_some(())
     });

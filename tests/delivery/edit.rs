@@ -2,29 +2,46 @@
 
 use celpack::cluster::delivery::{Delivery, Extension, Mode, Puller};
 use celpack::files::Digest;
+use proptest::collection::vec;
+use proptest::prelude::*;
+use proptest::sample::{select, subsequence};
+use proptest::test_runner::RngSeed;
 use serde_json::{Value, json};
 
 use crate::support::repo;
 use crate::{KEY, delivered, extension, modes, puller, template};
 
-#[test]
-fn the_result_depends_on_the_last_list_and_mode_alone() {
-    let mut random = fastrand::Rng::with_seed(8);
-    let mut edited = template();
-    for _ in 0..300 {
-        let mut names = ["a", "b", "config", "registry"];
-        random.shuffle(&mut names);
-        let names = &names[..random.usize(0..=4)];
-        let list = names
-            .iter()
-            .map(|name| extension(name, ["1", "2"][random.usize(0..2)]));
-        let mut list = Vec::from_iter(list);
-        let delivery = Delivery::new("packs", "/packs", random.choice(modes()).unwrap());
+/// Some extensions, in any order, each in one of two versions.
+fn lists() -> impl Strategy<Value = Vec<Extension>> {
+    let names = subsequence(&["a", "b", "config", "registry"], 0..=4).prop_shuffle();
+    (names, vec(select(&["1", "2"]), 4)).prop_map(|(names, versions)| {
+        let pairs = names.into_iter().zip(versions);
+        pairs
+            .map(|(name, version)| extension(name, version))
+            .collect()
+    })
+}
 
-        delivery.apply(&list, &mut edited).unwrap();
-        list.reverse();
-        assert_eq!(edited, delivered(&delivery, &list));
-        assert_eq!(edited == template(), list.is_empty());
+proptest! {
+    #![proptest_config(ProptestConfig {
+        cases: 64,
+        rng_seed: RngSeed::Fixed(8),
+        failure_persistence: None,
+        ..ProptestConfig::default()
+    })]
+
+    #[test]
+    fn the_result_depends_on_the_last_list_and_mode_alone(
+        edits in vec((lists(), select(modes().to_vec())), 1..10),
+    ) {
+        let mut edited = template();
+        for (mut list, mode) in edits {
+            let delivery = Delivery::new("packs", "/packs", mode);
+            delivery.apply(&list, &mut edited).unwrap();
+            list.reverse();
+            assert_eq!(edited, delivered(&delivery, &list));
+            assert_eq!(edited == template(), list.is_empty());
+        }
     }
 }
 

@@ -27,6 +27,8 @@ pub(crate) enum Bounds {
     },
     Boolean,
     Enum(Vec<String>),
+    /// As `Enum`, but it may come and go.
+    Annotation(Vec<String>),
     Stamp,
 }
 
@@ -62,7 +64,9 @@ impl Bounds {
             (Self::Integer { .. }, _) => value.is_i64(),
             (Self::Quantity { .. }, _) => amount(value).is_some(),
             (Self::Boolean, _) => value.is_boolean(),
-            (Self::Enum(_), Value::String(text)) => text.is_empty() || is_plain_word(text),
+            (Self::Enum(_) | Self::Annotation(_), Value::String(text)) => {
+                text.is_empty() || is_plain_word(text)
+            }
             (Self::Stamp, Value::String(text)) => STAMP.iter().any(|stamp| stamp.is_match(text)),
             _ => false,
         }
@@ -123,7 +127,9 @@ impl Bounds {
         match self {
             Self::Integer { range, .. } => range.check(value.as_i64().ok_or_else(mistyped)?),
             Self::Quantity { range, .. } => range.check(amount(value).ok_or_else(mistyped)?),
-            Self::Enum(values) if !values.iter().any(|allowed| value == allowed) => {
+            Self::Enum(values) | Self::Annotation(values)
+                if !values.iter().any(|allowed| value == allowed) =>
+            {
                 let message = format!("{value} is not one of {}", values.join(", "));
                 Err(Violation::new(Reason::Bound, message))
             }
@@ -134,7 +140,7 @@ impl Bounds {
     /// Whether the policy admits the way back from `new` to `old`.
     pub(super) fn can_restore(&self, old: Option<&Value>, new: &Value) -> bool {
         let Some(old) = old else {
-            return self.is_removable();
+            return self.is_removable() && self.check_value(new).is_ok();
         };
         self.both_ways().check(Some(new), old).is_ok()
     }
@@ -145,14 +151,14 @@ impl Bounds {
         match &mut bounds {
             Self::Integer { range, .. } => range.direction = None,
             Self::Quantity { range, .. } => range.direction = None,
-            Self::Boolean | Self::Enum(_) | Self::Stamp => {}
+            Self::Boolean | Self::Enum(_) | Self::Annotation(_) | Self::Stamp => {}
         }
         bounds
     }
 
     /// Whether an undo may remove the field. An absent number could mean anything, even no limit.
     pub(crate) fn is_removable(&self) -> bool {
-        matches!(self, Self::Boolean | Self::Stamp)
+        matches!(self, Self::Boolean | Self::Annotation(_) | Self::Stamp)
     }
 
     /// The primitive's type, with its article.
@@ -161,7 +167,7 @@ impl Bounds {
             Self::Integer { .. } => "an integer",
             Self::Quantity { .. } => "a quantity in whole thousandths",
             Self::Boolean => "a boolean",
-            Self::Enum(_) => "a short string",
+            Self::Enum(_) | Self::Annotation(_) => "a short string",
             Self::Stamp => "a time",
         }
     }
@@ -190,7 +196,9 @@ impl fmt::Display for Bounds {
                     .try_for_each(|factor| write!(f, ", by a factor of at most {factor}"))
             }
             Self::Boolean => f.write_str("true or false"),
-            Self::Enum(values) => write!(f, "one of {}", values.join(", ")),
+            Self::Enum(values) | Self::Annotation(values) => {
+                write!(f, "one of {}", values.join(", "))
+            }
             Self::Stamp => f.write_str("the time"),
         }
     }
@@ -319,7 +327,7 @@ pub(super) fn step(max_step: i64) -> Result<i64, String> {
     }
 }
 
-/// Reads the `values` of a `setEnum`.
+/// Reads the `values` of a `setEnum` or a `setAnnotation`.
 pub(super) fn choices(values: &[String]) -> Result<Vec<String>, String> {
     const MAX_VALUES: usize = 64;
     if (1..=MAX_VALUES).contains(&values.len()) && values.iter().all(|value| is_plain_word(value)) {

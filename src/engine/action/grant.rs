@@ -152,7 +152,7 @@ impl Narrowing {
                 let factor = self.max_factor.take().map(Factor::new).transpose()?;
                 lower("maxFactor", max_factor, factor)?;
             }
-            Bounds::Enum(values) => {
+            Bounds::Enum(values) | Bounds::Annotation(values) => {
                 if let Some(kept) = self.values.take() {
                     if let Some(extra) = kept.iter().find(|value| !values.contains(value)) {
                         return Err(widens("values", extra, values.join(", ")));

@@ -1,4 +1,4 @@
-//! Bounded changes: the five primitives, the admin's grants, and pure planning.
+//! Bounded changes: the six primitives, the admin's grants, and pure planning.
 //!
 //! A pack declares an [`Action`], the admin's grant narrows it, and the catalog turns it, an
 //! object and parameters into a [`Plan`] or a [`Refusal`]. Nothing here reads or writes a cluster.

@@ -1,6 +1,6 @@
 //! The kinds and fields that no action may touch, whatever the admin grants.
 
-use super::path::Path;
+use super::path::{Path, Segment};
 
 /// Groups in which every kind decides who may do what. Their subdomains count too.
 const GROUPS: &[&str] = &[
@@ -98,6 +98,23 @@ const ANNOTATION_PARTS: &[&str] = &[
     "security",
 ];
 
+/// Further parts of keys whose value can grant a right, open a network, or be run as code.
+const VALUED_ANNOTATION_PARTS: &[&str] = &[
+    "amazonaws.com/",
+    "auth",
+    "celpack.dev/",
+    "cilium.io/",
+    "cni.",
+    "helm.sh/",
+    "iam.",
+    "io.kubernetes.",
+    "istio.io/",
+    "linkerd.io/",
+    "openshift.io/",
+    "role",
+    "snippet",
+];
+
 const RESTARTED_AT: &str = "kubectl.kubernetes.io/restartedAt";
 
 /// Takes the plural as well as the kind, since the plural is what a role names.
@@ -113,12 +130,55 @@ pub(super) fn is_security_kind(group: &str, kind: &str, plural: &str) -> bool {
 }
 
 /// Checks the path of a primitive that sets a value.
-pub(super) fn check_path(path: &Path) -> Result<(), String> {
+pub(super) fn check_path(path: &Path, is_builtin: bool) -> Result<(), String> {
     check_root(path)?;
-    check_fields(path.fields())
+    let is_excused = !is_builtin && is_size_of_own_volume(path);
+    check_fields(
+        path.fields()
+            .filter(|&name| !(is_excused && name == "volumes")),
+    )
 }
 
-/// Checks the path of a stamp, which alone may lead into metadata.
+/// Whether the path ends as `volumes[id=$id].size` does. A pod's volume has no such field.
+fn is_size_of_own_volume(path: &Path) -> bool {
+    let [
+        ..,
+        Segment::Field(list),
+        Segment::Element { .. },
+        Segment::Field(last),
+    ] = path.segments()
+    else {
+        return false;
+    };
+    let says_any = |name, words: [&str; 2]| words.iter().any(|word| folded(name).contains(word));
+    list == "volumes"
+        && path.fields().filter(|name| name == list).count() == 1
+        && says_any(last, ["size", "capacity"])
+        && !path
+            .fields()
+            .any(|name| says_any(name, ["pod", "template"]))
+}
+
+/// Checks the path of a `setAnnotation`. A pod template's annotations are out of its reach, since
+/// runtimes, networks and injectors act on their values.
+pub(super) fn check_annotation_path(path: &Path) -> Result<(), String> {
+    let fields = Vec::from_iter(path.fields());
+    let (&["metadata", "annotations", key], 3) = (&fields[..], path.segments().len()) else {
+        return Err(
+            r#"the path of a `setAnnotation` must be `metadata.annotations["KEY"]`"#.into(),
+        );
+    };
+    let lower = key.to_lowercase();
+    let mut parts = ANNOTATION_PARTS.iter().chain(VALUED_ANNOTATION_PARTS);
+    if parts.any(|part| lower.contains(part)) {
+        return Err(format!(
+            "`{key}` is a reserved or security annotation, which no action may set"
+        ));
+    }
+    check_fields(key.rsplit('/').take(1))
+}
+
+/// Checks the path of a stamp, which may lead into any annotations.
 pub(super) fn check_stamp_path(path: &Path) -> Result<(), String> {
     check_root(path)?;
     let mut fields = path.fields();

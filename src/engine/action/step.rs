@@ -52,11 +52,16 @@ pub(super) struct Context<'a> {
 
 impl Step {
     pub(super) fn compile(document: &StepDocument, context: &Context<'_>) -> Result<Self, Error> {
+        let annotation;
         let (text, value, default) = match document {
             StepDocument::SetInteger(set) => (&set.path, Some(&set.value), &set.default),
             StepDocument::SetQuantity(set) => (&set.path, Some(&set.value), &set.default),
             StepDocument::SetBoolean(set) => (&set.path, Some(&set.value), &set.default),
             StepDocument::SetEnum(set) => (&set.path, Some(&set.value), &set.default),
+            StepDocument::SetAnnotation(set) => {
+                annotation = set.value.clone().map(Value::String);
+                (&set.path, Some(&annotation), &None)
+            }
             StepDocument::StampAnnotation(stamp) => (&stamp.path, None, &None),
         };
         let bounds = Bounds::compile(document)?;
@@ -122,6 +127,9 @@ impl Bounds {
             StepDocument::SetEnum(set) => {
                 Self::Enum(read(&set.values, |values| bounds::choices(values))?)
             }
+            StepDocument::SetAnnotation(set) => {
+                Self::Annotation(read(&set.values, |values| bounds::choices(values))?)
+            }
             StepDocument::StampAnnotation(_) => Self::Stamp,
         })
     }
@@ -147,7 +155,7 @@ impl Bounds {
             | (Self::Quantity { .. }, Schema::Quantity | Schema::IntOrString | Schema::String)
             | (Self::Boolean, Schema::Boolean)
             | (Self::Enum(_), Schema::String | Schema::IntOrString)
-            | (Self::Stamp, Schema::String) => Ok(()),
+            | (Self::Annotation(_) | Self::Stamp, Schema::String) => Ok(()),
             _ => Err(format!(
                 "the field is {field}, but the step writes {}",
                 self.noun()
@@ -170,7 +178,7 @@ impl Source {
             Bounds::Integer { .. } => &["integer", "number"],
             Bounds::Quantity { .. } => &["string", "integer", "number"],
             Bounds::Boolean => &["boolean"],
-            Bounds::Enum(_) | Bounds::Stamp => &["string"],
+            Bounds::Enum(_) | Bounds::Annotation(_) | Bounds::Stamp => &["string"],
         };
         params.require(name, types, value)?;
         Ok(Self::Param(name.to_owned()))
@@ -185,7 +193,8 @@ fn compile_path(
     let path = Path::parse(text).map_err(|why| text.error(why))?;
     match bounds {
         Bounds::Stamp => security::check_stamp_path(&path),
-        _ => security::check_path(&path),
+        Bounds::Annotation(_) => security::check_annotation_path(&path),
+        _ => security::check_path(&path, context.is_builtin),
     }
     .map_err(|why| text.error(why))?;
 

@@ -313,3 +313,108 @@ fn a_grant_that_widens_or_does_nothing_is_an_error() {
         assert!(granted(terms).is_err(), "{terms}");
     }
 }
+
+#[test]
+fn an_annotation_takes_a_listed_value_and_the_undo_removes_it() {
+    let step = "setAnnotation: {path: 'metadata.annotations[\"a.example/pause\"]', value: $v, \
+        values: [true, false]}";
+    let set = |action: &Action, old: Value, new: &str| {
+        let mut object = widget(json!({}));
+        object["metadata"]["annotations"] = json!({"a.example/pause": old, "b": "c"});
+        plan(action, &object, json!({"v": new}))
+    };
+    let action = compile(WIDGET, step).unwrap();
+    let path = "/metadata/annotations/a.example~1pause";
+    let first = set(&action, Value::Null, "true").unwrap();
+    assert_eq!(
+        first.patch(),
+        json!([{"op": "add", "path": path, "value": "true"}])
+    );
+    assert_eq!(first.undo(), Some(json!([{"op": "remove", "path": path}])));
+    assert!(
+        !set(&action, json!("false"), "true")
+            .unwrap()
+            .needs_approval()
+    );
+    assert!(
+        set(&action, json!("other"), "true")
+            .unwrap()
+            .needs_approval()
+    );
+    assert_eq!(
+        set(&action, Value::Null, "yes").unwrap_err().reason(),
+        Reason::Bound
+    );
+
+    let grant: Grant = parse("{name: act, bounds: {values: ['false']}}").unwrap();
+    let narrowed = grant.narrow(action).unwrap();
+    assert_eq!(
+        set(&narrowed, Value::Null, "true").unwrap_err().reason(),
+        Reason::Bound
+    );
+}
+
+#[test]
+fn only_a_harmless_annotation_of_the_object_itself_can_be_set() {
+    let set = |path: &str| {
+        let step = format!("setAnnotation: {{path: '{path}', value: true, values: [true]}}");
+        compile(DEPLOYMENT, &step)
+    };
+    let own = |key: &str| set(&format!("metadata.annotations[\"{key}\"]"));
+    for key in [
+        "strimzi.io/manual-rolling-update",
+        "strimzi.io/rebalance",
+        "cnpg.io/hibernation",
+    ] {
+        own(key).unwrap();
+    }
+    for key in [
+        "kubectl.kubernetes.io/restartedAt",
+        "celpack.dev/ignore",
+        "argocd.argoproj.io/sync-options",
+        "nginx.org/server-snippets",
+        "a.example/proxy-image",
+    ] {
+        assert!(
+            own(key).unwrap_err().message().contains("security"),
+            "{key}"
+        );
+    }
+    for path in [
+        "spec.template.metadata.annotations.a",
+        "metadata.labels.a",
+        "metadata.annotations[name=$c].a",
+    ] {
+        assert!(
+            set(path).unwrap_err().message().contains("must be"),
+            "{path}"
+        );
+    }
+}
+
+#[test]
+fn the_size_of_a_custom_resources_own_volume_is_no_security_path() {
+    let grow = |resource, path: &str| {
+        let step = format!("setQuantity: {{path: '{path}', value: $v, min: 1Gi, max: 9Gi}}");
+        compile(resource, &step)
+    };
+    let action = grow(WIDGET, "spec.storage.volumes[id=$c].size").unwrap();
+    let object = widget(json!({"storage": {"volumes": [{"id": 0, "size": "1Gi"}]}}));
+    let plan = plan(&action, &object, json!({"c": "0", "v": "2Gi"})).unwrap();
+    assert_eq!(plan.patch()[0]["path"], "/spec/storage/volumes/0/size");
+
+    for (resource, path) in [
+        (
+            DEPLOYMENT,
+            "spec.template.spec.volumes[name=a].emptyDir.sizeLimit",
+        ),
+        (WIDGET, "spec.volumes[name=a].emptyDir.sizeLimit"),
+        (WIDGET, "spec.podSpec.volumes[name=a].size"),
+        (WIDGET, "spec.storage.volumes[id=$c].claimName"),
+        (WIDGET, "spec.volumes[name=a].volumes[id=$c].size"),
+        (WIDGET, "spec.secret.volumes[id=$c].size"),
+    ] {
+        let error = grow(resource, path).unwrap_err();
+        assert!(error.message().contains("security path"), "{path}: {error}");
+    }
+}

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::{Value, json};
 
-use super::tree::Tree;
+use super::tree::{BASE, Pairing, Tree};
 use super::{ServiceAccount, Validation, literal, short_hash};
 use crate::Error;
 use crate::engine::action::{Action, Execution, Path};
@@ -77,6 +77,7 @@ pub fn catch_all(catalog: &Catalog, account: &ServiceAccount) -> Vec<Value> {
 /// What one resource's policy checks, whichever account it is for.
 pub(crate) struct KindPolicy {
     validations: Vec<Validation>,
+    grants_hash: String,
 }
 
 impl KindPolicy {
@@ -106,25 +107,32 @@ impl KindPolicy {
         }
 
         let guards = Vec::from_iter(versions.keys().map(String::as_str));
-        let mut validations = gates(&guards.join(" || "));
-        validations.extend(namespace_gates(catalog, &actions));
-        for (guard, actions) in &versions {
-            validations.extend(tree(actions, execution)?.validations().into_iter().map(
-                |mut validation| {
+        let trees = versions.values().map(|actions| tree(actions, execution));
+        let trees = trees.collect::<Result<Vec<_>, _>>()?;
+        let validations = |pairing| {
+            let mut validations = gates(&guards.join(" || "));
+            validations.extend(namespace_gates(catalog, &actions));
+            for (guard, tree) in guards.iter().zip(&trees) {
+                for mut validation in tree.validations(pairing) {
                     if versions.len() > 1 {
                         validation.expression = format!("!({guard}) || {}", validation.expression);
                     }
-                    validation
-                },
-            ));
-        }
-        Ok(Self { validations })
+                    validations.push(validation);
+                }
+            }
+            validations
+        };
+        let marked = validations(Pairing::Indexed).into_iter();
+        let marked = Vec::from_iter(marked.map(|validation| validation.expression));
+        Ok(Self {
+            validations: validations(Pairing::Counted),
+            grants_hash: short_hash(&literal(&marked)),
+        })
     }
 
     /// Ends every denial. It is a hash of all that the policy checks, and so of the grants.
     pub(crate) fn mark(&self) -> String {
-        let expressions = Vec::from_iter(self.validations.iter().map(|v| &v.expression));
-        format!("[celpack grants {}]", short_hash(&literal(&expressions)))
+        format!("[celpack grants {}]", self.grants_hash)
     }
 }
 
@@ -260,7 +268,10 @@ fn bound_policy(
                 {"apiGroups": [group], "apiVersions": ["*"], "operations": ["*"], "resources": resources},
             ]},
             "matchConditions": [{"name": "acting-account", "expression": is_account}],
-            "variables": [{"name": "ns", "expression": r#"string(dyn(request)[?"namespace"].orValue(""))"#}],
+            "variables": [
+                {"name": "ns", "expression": r#"string(dyn(request)[?"namespace"].orValue(""))"#},
+                {"name": "digits", "expression": literal(&Vec::from_iter(0..BASE))},
+            ],
             "validations": validations,
         },
     });

@@ -65,6 +65,13 @@ pub(super) fn conditions(step: &Step, bounds: &Bounds, irreversible: bool) -> Ve
             all.extend(one_way(range).map(|sign| format!("{new}.compareTo({old}) {sign} 0")));
         }
         Bounds::Enum(values) => all.push(format!("{new} in {}", literal(values))),
+        // An undo removes only what the step could have written.
+        Bounds::Annotation(values) => {
+            all.push(format!(
+                "({new} == null ? {old} : {new}) in {}",
+                literal(values)
+            ));
+        }
         Bounds::Boolean => {
             if let (Source::Literal(Value::Bool(only)), true) = (&step.source, irreversible) {
                 all.push(format!("{new} == {only}"));
@@ -83,7 +90,7 @@ fn has_type(bounds: &Bounds, value: &str) -> String {
              && isQuantity(string({value}))"
         ),
         Bounds::Boolean => format!("type({value}) == bool"),
-        Bounds::Enum(_) => format!("type({value}) == string"),
+        Bounds::Enum(_) | Bounds::Annotation(_) => format!("type({value}) == string"),
         Bounds::Stamp => format!(
             "type({value}) == string && {value}.matches({})",
             literal(STAMP_PATTERN)

@@ -32,6 +32,19 @@ struct Route {
     shown: String,
 }
 
+/// How an expression walks two lists in step. Both ways mean the same.
+#[derive(Clone, Copy)]
+pub(super) enum Pairing {
+    /// Counts with `variables.digits`, since a server before 1.33 has no way to get an index.
+    Counted,
+    /// With a two-variable comprehension. A policy's mark is the hash of this spelling, so that
+    /// policies which were printed with it still pass the canary.
+    Indexed,
+}
+
+/// `variables.digits` counts up to this, and an index has two such digits.
+pub(super) const BASE: usize = 100;
+
 /// Both are maps or absent, and one does not come or go while empty, as presence can be a setting.
 const BOTH_MAPS: &str = "(n == null || type(n) == map) && (o == null || type(o) == map) \
     && (n != null && o != null || size(n == null ? o : n) > 0)";
@@ -74,9 +87,9 @@ impl Tree {
         });
     }
 
-    pub(super) fn validations(&self) -> Vec<Validation> {
+    pub(super) fn validations(&self, pairing: Pairing) -> Vec<Validation> {
         let mut validations = Vec::new();
-        self.collect(&Route::default(), &mut validations);
+        self.collect(&Route::default(), pairing, &mut validations);
         validations
     }
 
@@ -87,21 +100,21 @@ impl Tree {
         })
     }
 
-    fn collect(&self, route: &Route, validations: &mut Vec<Validation>) {
+    fn collect(&self, route: &Route, pairing: Pairing, validations: &mut Vec<Validation>) {
         if self.leaves.iter().any(|leaf| leaf.conditions.is_empty()) {
             return;
         }
-        validations.push(self.validation(route));
+        validations.push(self.validation(route, pairing));
         for (name, child) in &self.fields {
-            child.collect(&route.field(name), validations);
+            child.collect(&route.field(name), pairing, validations);
         }
         if let Some(element) = &self.element {
-            element.collect(&route.element(), validations);
+            element.collect(&route.element(), pairing, validations);
         }
     }
 
     /// Where no schema is known, packs may disagree on what a node is, so its roles are ORed.
-    fn validation(&self, route: &Route) -> Validation {
+    fn validation(&self, route: &Route, pairing: Pairing) -> Validation {
         let (mut ways, mut descriptions) = (Vec::new(), Vec::new());
         if !self.fields.is_empty() {
             let names = Vec::from_iter(self.fields.keys().map(String::as_str));
@@ -123,7 +136,7 @@ impl Tree {
         }
         let place = route.shown.strip_prefix('.').unwrap_or("the object");
         Validation {
-            expression: route.bind(&ways.join(" || ")),
+            expression: route.bind(&ways.join(" || "), pairing),
             message: format!("{place}: {}", descriptions.join("; ")),
         }
     }
@@ -167,16 +180,29 @@ impl Route {
     ///
     /// Elements are paired by position, which takes linear time and cannot be fooled by equal keys.
     /// Lists that cannot be paired pass here, and fail the list's own validation.
-    fn bind(&self, condition: &str) -> String {
+    fn bind(&self, condition: &str, pairing: Pairing) -> String {
         let mut expression = bind_pair(self.lists.len(), &self.tail, condition);
         for (outer, fields) in self.lists.iter().enumerate().rev() {
-            let depth = outer + 1;
-            let each = format!(
-                "!({EQUAL_LISTS}) || n.all(i, n{depth}, [o[i]].all(o{depth}, {expression}))"
-            );
-            expression = bind_pair(outer, fields, &each);
+            let each = pairing.each(outer + 1, &expression);
+            expression = bind_pair(outer, fields, &format!("!({EQUAL_LISTS}) || {each}"));
         }
         expression
+    }
+}
+
+impl Pairing {
+    /// Whether `condition` holds of each two elements of `n` and `o`, named as `n1` and `o1` are.
+    fn each(self, depth: usize, condition: &str) -> String {
+        let index = format!("high * {BASE} + low");
+        match self {
+            Self::Indexed => format!("n.all(i, n{depth}, [o[i]].all(o{depth}, {condition}))"),
+            Self::Counted => format!(
+                "size(n) <= {most} && variables.digits.all(high, high * {BASE} >= size(n) \
+                 || variables.digits.all(low, {index} >= size(n) \
+                 || [n[{index}]].all(n{depth}, [o[{index}]].all(o{depth}, {condition}))))",
+                most = BASE * BASE,
+            ),
+        }
     }
 }
 

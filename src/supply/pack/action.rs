@@ -53,7 +53,7 @@ pub(crate) struct ActionResource {
     pub(crate) plural: Option<Spanned<String>>,
 }
 
-/// One of the five primitives.
+/// One of the six primitives.
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
 pub(crate) enum StepDocument {
@@ -61,6 +61,7 @@ pub(crate) enum StepDocument {
     SetQuantity(SetQuantity),
     SetBoolean(SetBoolean),
     SetEnum(SetEnum),
+    SetAnnotation(SetAnnotation),
     StampAnnotation(StampAnnotation),
 }
 
@@ -117,6 +118,17 @@ pub(crate) struct SetEnum {
     pub(crate) values: Spanned<Vec<String>>,
     /// What an absent field stands for.
     pub(crate) default: Option<Spanned<Value>>,
+}
+
+/// Sets one of the object's own annotations to one of a fixed list.
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct SetAnnotation {
+    /// Names the key, as in `metadata.annotations["example.com/order"]`.
+    pub(crate) path: Spanned<String>,
+    /// `$param` or a literal.
+    pub(crate) value: Spanned<String>,
+    pub(crate) values: Spanned<Vec<String>>,
 }
 
 /// Sets one annotation to the current time.

@@ -60,6 +60,8 @@ async fn takes_image_volumes(
 }
 
 /// A restricted pod that runs `image`, and mounts it too. Nothing is ever pulled for it.
+///
+/// It names no user, since OpenShift refuses any but the one that it assigns.
 fn probe(image: &str) -> Pod {
     let container = Container {
         name: "probe".into(),
@@ -67,7 +69,7 @@ fn probe(image: &str) -> Pod {
         volume_mounts: Some(vec![mount("probe", "/probe", true)]),
         ..Container::default()
     };
-    let delivery = Delivery::new("probe", "/probe", Mode::ImageVolume);
+    let delivery = Delivery::new("probe", "/probe", Mode::ImageVolume).with_assigned_user();
     Pod {
         metadata: ObjectMeta {
             generate_name: Some("celpack-probe-".into()),
