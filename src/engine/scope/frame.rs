@@ -104,6 +104,14 @@ impl<'a> Frame<'a> {
         Halt::Stopped
     }
 
+    /// Whether the latest [`Halt::Stopped`] was for lack of a source.
+    pub(in crate::engine) fn is_skipped(&self) -> bool {
+        let stop = self.stop.take();
+        let is_skipped = matches!(stop, Some(Stop::Skipped(_)));
+        self.stop.set(stop);
+        is_skipped
+    }
+
     /// Evaluates a query's argument. `None` is an empty optional.
     pub(in crate::engine) fn argument(
         &self,

@@ -23,6 +23,9 @@ pub(crate) struct QueryDocument {
     events: Option<Events>,
     logs: Option<Logs>,
     promql: Option<Promql>,
+    /// Where there is no such source, the answer is empty and the rule is not skipped.
+    #[serde(default)]
+    pub(crate) optional: bool,
 }
 
 /// What a query asks.

@@ -339,6 +339,32 @@ fn blindness_is_never_absence_and_is_named_once() {
 }
 
 #[test]
+fn an_optional_query_forgives_a_missing_source_but_not_a_failed_one() {
+    let rules = query("pods", "list: {apiVersion: v1, kind: Pod}\noptional: true")
+        + &query(
+            "node",
+            "get: {apiVersion: v1, kind: Node, name: \"'n'\"}\noptional: true",
+        )
+        + &detection(
+            "d",
+            "Service",
+            "with: {pods: pods, node: node}\nwhen: pods.size() == 0 && !node.hasValue()",
+        );
+    let catalog = catalog(&rules);
+    let services = [object("Service", "a/s", json!({}))];
+
+    let alone = catalog.detect(&project(&catalog, &services)[0], now());
+    assert_eq!((alone.findings().len(), alone.skipped().len()), (1, 0));
+
+    let reader = Canned {
+        forbidden: Some("Pod"),
+        ..Canned::default()
+    };
+    let blind = examine_with(&catalog, &services, &reader);
+    assert_eq!((blind.findings().len(), blind.errors().len()), (0, 1));
+}
+
+#[test]
 fn a_query_in_evidence_loses_only_its_field() {
     let rules = query("log", "logs: {}")
         + &detection(

@@ -17,7 +17,7 @@ pub(crate) use owner::top_controller;
 use super::{Resource, Survey};
 use crate::Error;
 use crate::engine::scope::{Compiler, Expr, Frame};
-use crate::language::cel::{Evaluation, Origin};
+use crate::language::cel::{Evaluation, Halt, Origin};
 use crate::supply::pack::Cel;
 use crate::supply::pack::query::{Form, QueryDocument};
 
@@ -30,6 +30,8 @@ pub(in crate::engine) enum Query {
     Events(Box<events::Events>),
     Logs(Box<logs::Logs>),
     Metrics(Box<metrics::Metrics>),
+    /// A query whose rule can do without its source.
+    Optional(Box<Query>),
 }
 
 /// Compiles a query's arguments.
@@ -55,7 +57,7 @@ impl Query {
         compiler: &Compiler,
     ) -> Result<Self, Error> {
         let (name, args) = (&document.name, &Arguments { names, compiler });
-        Ok(match document.form()? {
+        let query = match document.form()? {
             Form::Get(form) => Self::Get(get::Get::compile(form, args)?.into()),
             Form::Referenced(form) => {
                 Self::Referenced(referenced::Referenced::compile(form, args)?.into())
@@ -67,7 +69,11 @@ impl Query {
             Form::Promql(form) => {
                 Self::Metrics(metrics::Metrics::compile(name, form, args)?.into())
             }
-        })
+        };
+        if document.optional {
+            return Ok(Self::Optional(query.into()));
+        }
+        Ok(query)
     }
 
     pub(in crate::engine) fn answer<'a>(&'a self, frame: &Frame<'a>) -> Evaluation<'a> {
@@ -79,6 +85,13 @@ impl Query {
             Self::Events(query) => query.answer(frame),
             Self::Logs(query) => query.answer(frame),
             Self::Metrics(query) => query.answer(frame),
+            Self::Optional(query) => match query.answer(frame) {
+                Err(Halt::Stopped) if frame.is_skipped() => match query.single_object() {
+                    Some(_) => frame.cx.optional(None),
+                    None => frame.cx.list([]),
+                },
+                answer => answer,
+            },
         }
     }
 
@@ -92,6 +105,7 @@ impl Query {
             Self::Events(query) => query.survey(survey),
             Self::Logs(query) => query.survey(survey),
             Self::Metrics(query) => query.survey(survey),
+            Self::Optional(query) => query.survey(survey),
         }
     }
 
@@ -105,6 +119,7 @@ impl Query {
             Self::Events(query) => slots(&query.of),
             Self::Logs(query) => slots(query.of.iter().chain(&query.container)),
             Self::Metrics(query) => slots(query.arguments()),
+            Self::Optional(query) => query.slots(),
         }
     }
 
@@ -113,6 +128,7 @@ impl Query {
             Self::Get(query) => Some(slice::from_ref(&query.resource)),
             Self::Referenced(query) => Some(&query.kinds),
             Self::Owner(query) => Some(slice::from_ref(&query.resource)),
+            Self::Optional(query) => query.single_object(),
             _ => None,
         }
     }
