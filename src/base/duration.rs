@@ -9,6 +9,7 @@ use std::time;
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
+use super::quantity::split_digits;
 use crate::Error;
 
 const SECOND: u64 = 1_000_000_000;
@@ -34,7 +35,7 @@ impl FromStr for Duration {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self, Error> {
-        match nanoseconds(text).map(u64::try_from) {
+        match nanoseconds(text, &UNITS).map(u64::try_from) {
             Some(Ok(total)) if total <= MAX_DAYS * DAY => {
                 Ok(Self(time::Duration::from_nanos(total)))
             }
@@ -48,25 +49,41 @@ impl FromStr for Duration {
     }
 }
 
-fn nanoseconds(text: &str) -> Option<u128> {
+/// Go's `time.ParseDuration` with these units, for text that has no sign.
+pub(crate) fn nanoseconds(mut text: &str, units: &[(&str, u64)]) -> Option<u128> {
     if text == "0" {
         return Some(0);
     }
-    let is_numeric = |c: char| c.is_ascii_digit() || c == '.';
-    let (mut total, mut rest) = (0_u128, text);
-    loop {
-        let (number, tail) = rest.split_at(rest.find(|c| !is_numeric(c))?);
-        let (unit, tail) = tail.split_at(tail.find(is_numeric).unwrap_or(tail.len()));
-        let (_, scale) = UNITS.iter().find(|(name, _)| *name == unit)?;
-        let (whole, fraction) = number.split_once('.').unwrap_or((number, ""));
-        let digits: u128 = format!("{whole}{fraction}").parse().ok()?;
-        let divisor = 10_u128.checked_pow(fraction.len().try_into().ok()?)?;
-        total = total.checked_add(digits.checked_mul((*scale).into())? / divisor)?;
-        if tail.is_empty() {
-            return Some(total);
-        }
-        rest = tail;
+    let mut total = take_term(&mut text, units)?;
+    while !text.is_empty() {
+        total = total.checked_add(take_term(&mut text, units)?)?;
     }
+    Some(total)
+}
+
+/// Takes one number and its unit.
+fn take_term(text: &mut &str, units: &[(&str, u64)]) -> Option<u128> {
+    let (whole, rest) = split_digits(text);
+    let (fraction, rest) = rest.strip_prefix('.').map_or(("", rest), split_digits);
+    let unit_length = rest.find(|c: char| c == '.' || c.is_ascii_digit());
+    let (unit, rest) = rest.split_at(unit_length.unwrap_or(rest.len()));
+    *text = rest;
+
+    let &(_, unit) = units.iter().find(|(name, _)| *name == unit)?;
+    let whole: u128 = match whole {
+        "" if !fraction.is_empty() => 0,
+        _ => whole.parse().ok()?,
+    };
+    // Go keeps the digits that fit an `int64`, and scales them in floating point.
+    let (mut digits, mut scale) = (0_i64, 1.0);
+    for digit in fraction.bytes().map(|digit| i64::from(digit - b'0')) {
+        let Some(longer) = digits.checked_mul(10).and_then(|n| n.checked_add(digit)) else {
+            break;
+        };
+        (digits, scale) = (longer, scale * 10.0);
+    }
+    let part = (digits as f64 * (unit as f64 / scale)) as u128;
+    whole.checked_mul(unit.into())?.checked_add(part)
 }
 
 /// Prints what Go and CEL can read too, and so no days.
@@ -125,5 +142,30 @@ impl JsonSchema for Duration {
             "type": "string",
             "pattern": r"^(0|(([0-9]+\.?[0-9]*|\.[0-9]+)(d|h|m|s|ms|us|ns))+)$",
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::base::seeded;
+
+    proptest! {
+        #![proptest_config(seeded(256))]
+
+        #[test]
+        fn what_is_printed_is_read_back(nanos in 0..=MAX_DAYS * DAY) {
+            let duration = Duration(time::Duration::from_nanos(nanos));
+            prop_assert_eq!(duration.to_string().parse(), Ok(duration));
+        }
+
+        #[test]
+        fn a_fraction_is_exact(whole in 0..1000_u64, millionths in 0..1_000_000_u64, unit in 0..5_usize) {
+            let (name, scale) = UNITS[unit];
+            let parsed = nanoseconds(&format!("{whole}.{millionths:06}{name}"), &UNITS);
+            prop_assert_eq!(parsed, Some((whole * scale + millionths * (scale / 1_000_000)).into()));
+        }
     }
 }

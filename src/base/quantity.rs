@@ -349,7 +349,10 @@ fn power_of_ten(exponent: i32) -> f64 {
 
 #[cfg(test)]
 mod tests {
+    use proptest::prelude::*;
+
     use super::*;
+    use crate::base::seeded;
 
     fn q(text: &str) -> Quantity {
         text.parse().unwrap()
@@ -401,6 +404,20 @@ mod tests {
         assert_eq!(large.checked_mul(7), Some(q("7e29")));
         assert_eq!(large.checked_add(large), Some(q("2e29")));
         assert_eq!(q("1e30").checked_sub(large), Some(q("9e29")));
+    }
+
+    const AMOUNT: &str = r"-?[0-9]{1,6}(\.[0-9]{1,4})?(n|m||k|G|Ki|Gi|e-?[0-6])";
+
+    proptest! {
+        #![proptest_config(seeded(500))]
+
+        #[test]
+        fn printing_and_subtraction_undo_parsing_and_addition(a in AMOUNT, b in AMOUNT) {
+            let (a, b) = (q(&a), q(&b));
+            prop_assert_eq!(q(&a.to_string()), a);
+            prop_assert_eq!(a.checked_add(b).unwrap().checked_sub(b), Some(a));
+            prop_assert_eq!(a.checked_sub(b).unwrap().cmp(&q("0")), a.cmp(&b));
+        }
     }
 
     #[test]

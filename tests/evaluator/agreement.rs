@@ -1,9 +1,12 @@
 //! Other implementations give the same answers.
 
+use std::cell::Cell;
+
 use celpack::cel::Expression;
 use celpack::object::{Object, Projection};
+use proptest::prelude::*;
 
-use crate::generate::Generator;
+use crate::generate::{Language, check, expressions, objects};
 use crate::suite::Suite;
 use crate::{NOW, peer, with_stack};
 
@@ -28,40 +31,28 @@ fn the_benchmark_gives_the_results_of_cel_go() {
 fn generated_expressions_mean_the_same_to_the_cel_crate() {
     // That crate's parser needs this much in a debug build.
     with_stack(64, || {
-        let mut generator = Generator::core(1);
-        let objects: Vec<_> = (0..6)
-            .map(|_| generator.object())
-            .map(|json| {
-                (
-                    Object::from_value(&json).unwrap(),
-                    peer::context(&json),
-                    json,
-                )
-            })
-            .collect();
-        let (mut values, mut errors) = (0, 0);
-        for _ in 0..2000 {
-            let source = generator.expression();
-            let ours = Expression::compile(&source).unwrap();
-            let theirs = peer::ENV.compile(&source).unwrap();
-            for (object, context, json) in &objects {
-                let ours = ours.evaluate(Some(object), NOW);
-                let theirs = theirs
-                    .execute(context)
-                    .map(|value| peer::to_json(&value).unwrap());
-                assert!(
-                    ours.as_ref().ok() == theirs.as_ref().ok(),
-                    "{source}\nours: {ours:?}\ntheirs: {theirs:?}\non {json}"
-                );
-                *(if ours.is_ok() {
-                    &mut values
-                } else {
-                    &mut errors
-                }) += 1;
-            }
-        }
+        let (values, errors) = (Cell::new(0), Cell::new(0));
+        let cases = (expressions(Language::Core), objects(Language::Core));
+        check(3000, cases, |(source, json)| {
+            let object = Object::from_value(&json).unwrap();
+            let ours = Expression::compile(&source)
+                .unwrap()
+                .evaluate(Some(&object), NOW);
+            let theirs = peer::ENV
+                .compile(&source)
+                .unwrap()
+                .execute(&peer::context(&json));
+            let theirs = theirs.map(|value| peer::to_json(&value).unwrap());
+            prop_assert!(
+                ours.as_ref().ok() == theirs.as_ref().ok(),
+                "ours: {ours:?}\ntheirs: {theirs:?}"
+            );
+            (if ours.is_ok() { &values } else { &errors }).update(|count| count + 1);
+            Ok(())
+        });
+        let (values, errors) = (values.get(), errors.get());
         assert!(
-            values > 6000 && errors > 1000,
+            values > 1500 && errors > 250,
             "{values} values, {errors} errors"
         );
     });

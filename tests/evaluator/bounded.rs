@@ -1,10 +1,14 @@
 //! No expression and no object can panic, overflow the stack, hang or exhaust memory.
 
+use std::cell::Cell;
+
 use celpack::cel::{Expression, Limits};
 use celpack::object::Object;
+use proptest::prelude::*;
+use proptest::sample::{Index, select};
 use serde_json::json;
 
-use crate::generate::Generator;
+use crate::generate::{Language, check, expressions};
 use crate::{NOW, hostile, with_stack};
 
 #[test]
@@ -111,26 +115,39 @@ fn long_flat_expressions_are_fine_up_to_the_length_limit() {
 
 #[test]
 fn mangled_expressions_never_panic() {
-    let (mut generator, mut rng) = (Generator::full(3), fastrand::Rng::with_seed(3));
-    let object = Object::from_value(&generator.object()).unwrap();
+    let record =
+        json!({"ready": true, "count": 2, "ratio": 0.5, "name": "a", "value": "ab", "items": []});
+    let mut json = record.clone();
+    (json["apiVersion"], json["kind"]) = ("v1".into(), "Pod".into());
+    (json["items"], json["named"], json["child"]) = (json!([record]), json!({"a": record}), record);
+    let object = Object::from_value(&json).unwrap();
+
     let noise: Vec<char> = "()[]{}.,:?!-+*/%<>=&|'\"\\`é\u{1f600}\n 0123456789uxerb"
         .chars()
         .collect();
-    let mut evaluated = 0;
-    for _ in 0..20_000 {
-        let mut source: Vec<char> = generator.expression().chars().collect();
-        let at = rng.usize(..source.len());
-        let end = source.len().min(at + rng.usize(..3));
-        let replacement: Vec<_> = (0..rng.usize(..3))
-            .map(|_| noise[rng.usize(..noise.len())])
-            .collect();
-        source.splice(at..end, replacement);
-        match Expression::compile(&String::from_iter(source)) {
+    let noise = proptest::collection::vec(select(noise), 0..3);
+    let parts = (
+        expressions(Language::Full),
+        any::<Index>(),
+        0..3_usize,
+        noise,
+    );
+    let mangled = parts.prop_map(|(source, at, length, noise)| {
+        let mut source: Vec<char> = source.chars().collect();
+        let at = at.index(source.len());
+        source.splice(at..source.len().min(at + length), noise);
+        String::from_iter(source)
+    });
+    let evaluated = Cell::new(0);
+    check(20_000, mangled, |source| {
+        match Expression::compile(&source) {
             Ok(expression) => {
-                evaluated += usize::from(expression.evaluate(Some(&object), NOW).is_ok())
+                let has_value = expression.evaluate(Some(&object), NOW).is_ok();
+                evaluated.update(|count| count + usize::from(has_value));
             }
-            Err(error) => assert!(error.location().is_some(), "{error:#}"),
+            Err(error) => prop_assert!(error.location().is_some(), "{error:#}"),
         }
-    }
-    assert!(evaluated > 1000, "{evaluated}");
+        Ok(())
+    });
+    assert!(evaluated.get() > 1000, "{}", evaluated.get());
 }

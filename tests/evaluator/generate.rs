@@ -1,6 +1,11 @@
 //! Random objects, and random expressions that mostly suit them.
+//!
+//! Each is made from a list of choices, where 0 is the plainest. proptest shrinks the choices, and
+//! with them the expression or the object.
 
-use fastrand::Rng;
+use proptest::collection::vec;
+use proptest::prelude::*;
+use proptest::test_runner::{Config, RngSeed, TestCaseResult, TestRunner};
 use serde_json::{Map, Value, json};
 
 /// A grammar. `<x>` is a production, and `$` a new variable that `<record>` may then name.
@@ -59,6 +64,7 @@ const BEYOND: &Grammar = &[
         "<record>.named.all(k, $, <bool>)", "<records>.exists(i, $, i > 0 && <bool>)", "<record>.fresh()",
         "(type(<any>) == map)", "(<any> != null)", "(<text> in <any>)", "('a' in <any>)",
         "<record>.exists(k, k == <text>)", "sets.contains(<records>, <records>)",
+        "<record>.matchesLabels({'app': <text>})", "<maybe>.matchesSelector({'matchLabels': <record>.metadata.labels})",
     ]),
     ("int", 0, &["size(<any>)", "<records>.indexOf(<record>)", "cel.bind($, @, <int>)"]),
     ("text", 0, &["'%s'.format([<any>])", "<record>.condition('Ready').?status.orValue('')"]),
@@ -74,29 +80,61 @@ const BEYOND: &Grammar = &[
     ]),
 ];
 
-pub(crate) struct Generator {
-    rng: Rng,
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Language {
+    Core,
+    Full,
+}
+
+pub(crate) fn expressions(language: Language) -> impl Strategy<Value = String> {
+    (2..=5_usize, vec(any::<u8>(), 0..200)).prop_map(move |(depth, choices)| {
+        Generator::new(language, choices.into_iter()).expand("any", depth, 0)
+    })
+}
+
+pub(crate) fn objects(language: Language) -> impl Strategy<Value = Value> {
+    // An object takes a thousand choices, which would be slow to draw and to shrink.
+    vec(any::<u8>(), 101)
+        .prop_map(move |choices| Generator::new(language, choices.into_iter().cycle()).object())
+}
+
+/// Tries the same `cases` on every run, and panics with the smallest that fails.
+#[track_caller]
+pub(crate) fn check<S: Strategy>(
+    cases: u32,
+    strategy: S,
+    test: impl Fn(S::Value) -> TestCaseResult,
+) {
+    let config = Config {
+        cases,
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..Config::default()
+    };
+    if let Err(failure) = TestRunner::new(config).run(&strategy, test) {
+        panic!("{failure}");
+    }
+}
+
+struct Generator {
+    choices: Box<dyn Iterator<Item = u8>>,
     is_core_only: bool,
 }
 
 impl Generator {
-    pub(crate) fn core(seed: u64) -> Self {
+    fn new(language: Language, choices: impl Iterator<Item = u8> + 'static) -> Self {
         Self {
-            rng: Rng::with_seed(seed),
-            is_core_only: true,
+            choices: Box::new(choices),
+            is_core_only: language == Language::Core,
         }
     }
 
-    pub(crate) fn full(seed: u64) -> Self {
-        Self {
-            rng: Rng::with_seed(seed),
-            is_core_only: false,
-        }
+    fn below(&mut self, count: usize) -> usize {
+        usize::from(self.choices.next().unwrap_or(0)) * count / 256
     }
 
-    pub(crate) fn expression(&mut self) -> String {
-        let depth = self.rng.usize(2..=5);
-        self.expand("any", depth, 0)
+    fn pick<T: Clone>(&mut self, among: &[T]) -> T {
+        among[self.below(among.len())].clone()
     }
 
     fn expand(&mut self, production: &str, depth: usize, variables: usize) -> String {
@@ -105,13 +143,12 @@ impl Generator {
         if depth == 0 && leaves > 0 {
             choices = &choices[..leaves];
         } else if let Some(beyond) =
-            named(BEYOND).filter(|_| !self.is_core_only && self.rng.u8(..4) == 0)
+            named(BEYOND).filter(|_| !self.is_core_only && self.below(4) == 3)
         {
             choices = beyond.2;
         }
 
-        let (mut text, mut rest, mut variables) =
-            (String::new(), *self.rng.choice(choices).unwrap(), variables);
+        let (mut text, mut rest, mut variables) = (String::new(), self.pick(choices), variables);
         let outer = variables;
         while let Some(at) = rest.find(['<', '$', '@']) {
             let (before, from) = rest.split_at(at);
@@ -123,8 +160,8 @@ impl Generator {
                     variables = outer + 1;
                     text += &format!("v{variables}");
                 }
-                "@" if outer == 0 || self.rng.u8(..4) == 0 => text += "object",
-                "@" => text += &format!("v{}", self.rng.usize(1..=outer)),
+                "@" if outer == 0 || self.below(4) == 0 => text += "object",
+                "@" => text += &format!("v{}", 1 + self.below(outer)),
                 _ if after.starts_with([' ', '=']) => text += "<",
                 _ => {
                     let (inner, after) = after.split_once('>').unwrap();
@@ -140,14 +177,14 @@ impl Generator {
         text + rest
     }
 
-    pub(crate) fn object(&mut self) -> Value {
+    fn object(&mut self) -> Value {
         let mut object = self.record(3);
         let kinds = [
             ("v1", "Pod"),
             ("apps/v1", "Deployment"),
             ("example.com/v1", "Thing"),
         ];
-        let (api_version, kind) = self.rng.choice(kinds).unwrap();
+        let (api_version, kind) = self.pick(&kinds);
         object["apiVersion"] = api_version.into();
         object["kind"] = kind.into();
         object["spec"] = self.record(1);
@@ -162,17 +199,15 @@ impl Generator {
             &["a", "b", "DB_PASSWORD"]
         };
         let mut fields = vec![
-            ("ready", self.rng.bool().into()),
-            ("count", self.rng.i64(-1..4).into()),
-            ("ratio", (f64::from(self.rng.i8(-4..8)) / 2.0).into()),
-            ("name", (*self.rng.choice(names).unwrap()).into()),
-            ("value", self.rng.choice(["a", "ab", ""]).unwrap().into()),
-            ("words", json!([self.rng.choice(["a", "b"])])),
+            ("ready", self.pick(&[false, true]).into()),
+            ("count", self.pick(&[0, 1, 2, 3, -1]).into()),
+            ("ratio", (self.below(12) as f64 / 2.0 - 2.0).into()),
+            ("name", self.pick(names).into()),
+            ("value", self.pick(&["a", "ab", ""]).into()),
+            ("words", json!([self.pick(&["a", "b"])])),
         ];
         if let Some(below) = depth.checked_sub(1) {
-            let items = (0..self.rng.usize(..3))
-                .map(|_| self.record(below))
-                .collect();
+            let items = (0..self.below(3)).map(|_| self.record(below)).collect();
             fields.push(("items", items));
             fields.push(("child", self.record(below)));
             fields.push((
@@ -181,17 +216,22 @@ impl Generator {
             ));
         }
         if !self.is_core_only {
-            let mut condition =
-                json!({"type": "Ready", "status": self.rng.bool(), "count": 1, "name": "a"});
-            condition["observedGeneration"] = self.rng.i64(1..4).into();
+            let mut condition = json!({"type": "Ready", "status": self.pick(&[false, true]), "count": 1, "name": "a"});
+            condition["observedGeneration"] = self.pick(&[1, 2, 3]).into();
             let status =
-                json!({"observedGeneration": self.rng.i64(1..4), "conditions": [condition]});
-            fields.extend([("status", status), ("metadata", json!({"generation": 2}))]);
+                json!({"observedGeneration": self.pick(&[1, 2, 3]), "conditions": [condition]});
+            fields.extend([
+                ("status", status),
+                (
+                    "metadata",
+                    json!({"generation": 2, "labels": {"app": self.pick(&["a", "b"])}}),
+                ),
+            ]);
         }
 
         let mut record = Map::new();
         for (key, value) in fields {
-            match self.rng.u8(..24) {
+            match self.below(24) {
                 0 | 1 => None,
                 2 if !self.is_core_only => {
                     let odd = [
@@ -200,7 +240,7 @@ impl Generator {
                         json!(["a", {"count": 1}]),
                         json!({"a": 1}),
                     ];
-                    record.insert(key.into(), self.rng.choice(odd).unwrap())
+                    record.insert(key.into(), self.pick(&odd))
                 }
                 _ => record.insert(key.into(), value),
             };

@@ -22,6 +22,7 @@ mod bounded;
 mod command;
 mod generate;
 mod projection;
+mod variables;
 
 use std::time::SystemTime;
 

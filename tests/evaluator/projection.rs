@@ -1,39 +1,42 @@
 //! Building only the fields that an expression reads never changes its result.
 
+use std::cell::Cell;
+
 use celpack::cel::Expression;
 use celpack::object::Object;
+use proptest::prelude::*;
 use serde_json::json;
 
 use crate::NOW;
-use crate::generate::Generator;
+use crate::generate::{Language, check, expressions, objects};
 
 #[test]
 fn a_projected_object_gives_the_same_value_or_error() {
-    let mut generator = Generator::full(2);
-    let objects: Vec<_> = (0..40)
-        .map(|_| generator.object())
-        .map(|json| (Object::from_value(&json).unwrap(), json.to_string(), json))
-        .collect();
-    let (mut values, mut narrowed) = (0, 0);
-    let mut previous = Expression::compile("0").unwrap();
-    for round in 0..4000 {
-        let source = generator.expression();
-        let expression = Expression::compile(&source).unwrap();
+    let (values, narrowed) = (Cell::new(0), Cell::new(0));
+    let cases = (
+        expressions(Language::Full),
+        expressions(Language::Full),
+        objects(Language::Full),
+    );
+    check(4000, cases, |(source, other, json)| {
+        let [expression, other] = [source, other].map(|it| Expression::compile(&it).unwrap());
         let alone = Expression::projection([&expression]);
-        let shared = Expression::projection([&previous, &expression]);
-        assert!(shared.covers(&alone), "{source}");
+        let shared = Expression::projection([&other, &expression]);
+        prop_assert!(shared.covers(&alone));
 
-        let (whole, text, json) = &objects[round % objects.len()];
-        let expected = expression.evaluate(Some(whole), NOW);
-        let least = alone.object_from_slice(text.as_bytes()).unwrap();
-        for object in [&least, &shared.object_from_value(json).unwrap()] {
-            let actual = expression.evaluate(Some(object), NOW);
-            assert_eq!(actual, expected, "{source}\non {json}");
+        let whole = Object::from_value(&json).unwrap();
+        let expected = expression.evaluate(Some(&whole), NOW);
+        let least = alone
+            .object_from_slice(json.to_string().as_bytes())
+            .unwrap();
+        for object in [&least, &shared.object_from_value(&json).unwrap()] {
+            prop_assert_eq!(&expression.evaluate(Some(object), NOW), &expected);
         }
-        values += usize::from(expected.is_ok());
-        narrowed += usize::from(least.heap_bytes() < whole.heap_bytes() / 2);
-        previous = expression;
-    }
+        values.update(|count| count + usize::from(expected.is_ok()));
+        narrowed.update(|count| count + usize::from(least.heap_bytes() < whole.heap_bytes() / 2));
+        Ok(())
+    });
+    let (values, narrowed) = (values.get(), narrowed.get());
     assert!(
         values > 1600 && narrowed > 2000,
         "{values} values, {narrowed} narrowed"

@@ -124,8 +124,7 @@ fn check_names(FunctionDocument { name, params, .. }: &FunctionDocument) -> Resu
 }
 
 fn check_identifier(name: &Name, what: &str) -> Result<(), Error> {
-    let parsed = cel::parse(name, &Limits::default()).map(|ast| ast.root.kind);
-    if parsed == Ok(Kind::Ident(name.to_string())) && !name.starts_with('.') {
+    if cel::is_identifier(name) {
         return Ok(());
     }
     let error = name.error(format!("`{name}` cannot be the name of a {what}"));

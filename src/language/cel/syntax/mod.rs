@@ -8,7 +8,7 @@ mod quoted;
 mod tests;
 
 pub(super) use self::macros::macro_names;
-use super::ast::Ast;
+use super::ast::{Ast, Kind};
 use super::{Functions, Issue, Limits};
 
 /// Parses one expression, and stops at its first mistake.
@@ -31,4 +31,10 @@ pub(crate) fn parse_with(
         return Err(Issue::new(0..source.len(), message));
     }
     parser::parse(source, limits, functions)
+}
+
+/// Whether `name` can name a variable or a function.
+pub(crate) fn is_identifier(name: &str) -> bool {
+    let parsed = parse(name, &Limits::default()).map(|ast| ast.root.kind);
+    parsed == Ok(Kind::Ident(name.to_owned())) && !name.starts_with('.')
 }

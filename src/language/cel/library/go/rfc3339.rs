@@ -115,17 +115,20 @@ fn two_digits(tens: u8, units: u8) -> Option<u32> {
 
 #[cfg(test)]
 mod tests {
-    use super::*;
+    use proptest::prelude::*;
 
-    #[test]
-    fn agrees_with_jiff() {
-        let mut random = fastrand::Rng::with_seed(1);
-        for _ in 0..5000 {
-            let seconds = random.i64(-62_135_596_800..253_402_000_000);
+    use super::*;
+    use crate::base::seeded;
+
+    proptest! {
+        #![proptest_config(seeded(5000))]
+
+        #[test]
+        fn agrees_with_jiff(seconds in -62_135_596_800..253_402_000_000_i64) {
             let text = jiff::Timestamp::from_second(seconds).unwrap().to_string();
             let time = parse(&text).unwrap();
-            assert_eq!(time.seconds(), seconds, "{text}");
-            assert_eq!(print(time), text);
+            prop_assert_eq!(time.seconds(), seconds);
+            prop_assert_eq!(print(time), text);
         }
     }
 }
