@@ -10,10 +10,10 @@ use crate::{assert_problems, lint, widget_crd, yaml_files};
 
 /// Makes a pack that must be sound in every way, and returns its rules.
 #[track_caller]
-fn scaffold(name: &str, crd: Option<&Path>) -> String {
+fn scaffold(name: &str, crds: &[&Path]) -> String {
     let parent = TempDir::new().unwrap();
     let dir = parent.path().join(name);
-    let flags = crd.into_iter().flat_map(|crd| [Path::new("--crd"), crd]);
+    let flags = crds.iter().flat_map(|crd| [Path::new("--crd"), crd]);
     celpack().arg("new").arg(&dir).args(flags).run().exits(0);
 
     let report = lint(&dir, &[]);
@@ -41,7 +41,7 @@ fn scaffold(name: &str, crd: Option<&Path>) -> String {
 #[test]
 fn a_new_pack_is_sound_whatever_its_directory_is_called() {
     for name in ["plain", "My_Pack.v2", "123", "true"] {
-        assert!(scaffold(name, None).contains("kind: Deployment"));
+        assert!(scaffold(name, &[]).contains("kind: Deployment"));
     }
 }
 
@@ -65,10 +65,121 @@ fn the_first_rule_suits_the_schema() {
         ("{}".into(), "deletionTimestamp"),
     ] {
         fs::write(&crd, widget_crd(&properties)).unwrap();
+        assert!(scaffold("widgets", &[&crd]).contains(words), "{properties}");
+    }
+}
+
+#[test]
+fn the_rule_follows_what_the_crd_names_and_says_so() {
+    let dir = TempDir::new().unwrap();
+    let path = dir.path().join("crd.yaml");
+    let crd = |list: &str, types: &str, more: &str| {
+        widget_crd(&format!(
+            "{{status: {{type: object, properties: {{{more} conditions: {{type: array, {list} items: \
+             {{type: object, properties: {{status: {{type: string}}, type: {{type: string, {types}}}}}}}}}}}}}}}"
+        ))
+    };
+    let with_column = |name: &str| {
+        let column = format!(r#"{{jsonPath: '.status.conditions[?(@.type == "{name}")].status'}}"#);
+        crd("", "", "").replace(
+            "served:",
+            &format!("additionalPrinterColumns: [{column}], served:"),
+        )
+    };
+    let phase = "phase: {type: string, enum: [Up, Failed]},";
+    for (crd, when, grounds) in [
+        (
+            crd("", "description: Such as Available", ""),
+            "'Ready').?status.orValue('') == 'False'",
+            "a guess",
+        ),
+        (
+            crd("", "enum: [Paused, Synced]", ""),
+            "'Synced').?status.orValue('') == 'False'",
+            "an enum",
+        ),
+        (
+            crd("", "enum: [Paused, degraded]", ""),
+            "'degraded').?status.orValue('') == 'True'",
+            "an enum",
+        ),
+        (
+            crd("description: Progressing or Available,", "", ""),
+            "'Available'",
+            "a description",
+        ),
+        (
+            with_column("Programmed"),
+            "'Programmed'",
+            "a printer column",
+        ),
+        (
+            with_column("Provisioned"),
+            "'Provisioned'",
+            "a printer column",
+        ),
+        (
+            crd("", "", phase),
+            "?phase.orValue('') == 'Failed'",
+            "an enum",
+        ),
+        (
+            crd("", r#"enum: ["x') || true\n"]"#, ""),
+            "deletionTimestamp",
+            "no condition or phase",
+        ),
+    ] {
+        fs::write(&path, &crd).unwrap();
+        let rules = scaffold("widgets", &[&path]);
+        assert!(rules.contains(when), "{rules}");
         assert!(
-            scaffold("widgets", Some(&crd)).contains(words),
-            "{properties}"
+            rules.contains("# Assumed: ") && rules.contains(grounds),
+            "{rules}"
         );
+    }
+}
+
+#[test]
+fn several_files_give_a_rule_for_each_kind() {
+    let dir = TempDir::new().unwrap();
+    let widget = widget_crd("{}");
+    let gadget = widget
+        .replace("idget", "adget")
+        .replace("Namespaced", "Cluster");
+    let (first, second) = (dir.path().join("a.yaml"), dir.path().join("b.yaml"));
+    fs::write(&first, format!("{widget}---\n{gadget}")).unwrap();
+    fs::write(&second, widget.replace("a.example", "b.example")).unwrap();
+
+    let rules = scaffold("all", &[&first, &second, &first]);
+    let names: Vec<_> = rules
+        .lines()
+        .filter_map(|line| line.strip_prefix("name: "))
+        .collect();
+    assert_eq!(
+        names,
+        [
+            "widget-stuck-deleting",
+            "wadget-stuck-deleting",
+            "widget-3-stuck-deleting"
+        ]
+    );
+
+    for (args, status) in [
+        ("x --crd a.yaml b.yaml", 0),
+        ("--crd a.yaml b.yaml y", 0),
+        ("--crd a.yaml z", 0),
+        ("--crd a.yaml b.yaml", 2),
+        ("--crd missing.yaml", 2),
+    ] {
+        celpack()
+            .current_dir(&dir)
+            .arg("new")
+            .args(args.split(' '))
+            .run()
+            .exits(status);
+    }
+    for (pack, files) in [("x", 2), ("y", 2), ("z", 1)] {
+        assert_eq!(yaml_files(&dir.path().join(pack).join("crds")).len(), files);
     }
 }
 
@@ -97,7 +208,7 @@ fn every_real_crd_gives_a_sound_pack() {
     assert!(crds.len() >= 8);
     for crd in crds {
         assert!(
-            !scaffold("add-on", Some(&crd)).contains("deletionTimestamp"),
+            !scaffold("add-on", &[&crd]).contains("deletionTimestamp"),
             "{crd:?}"
         );
     }

@@ -1,37 +1,55 @@
 //! Starts a pack that already lints and passes its test.
 
 mod starter;
+mod subject;
 
+use std::collections::BTreeSet;
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
+use super::schemas::SchemaFormat;
 use crate::Error;
-use crate::base::disk::{self, failed};
+use crate::base::disk::failed;
 use crate::base::text::is_dns_label;
 use crate::base::yaml;
-use crate::language::schema::{Definition, Schemas};
-use crate::supply::files::{Files, MANIFEST, MAX_FILE_BYTES, SUM};
-use starter::Starter;
+use crate::language::schema::Schemas;
+use crate::supply::files::{Files, MANIFEST, SUM};
+use subject::{Subject, subjects};
 
 const TEMPLATES: [(&str, &str); 5] = [
     (MANIFEST, include_str!("templates/pack.yaml")),
-    ("rules.yaml", include_str!("templates/rules.yaml")),
-    ("tests.yaml", include_str!("templates/tests.yaml")),
     (
-        "fixtures/objects.yaml",
-        include_str!("templates/objects.yaml"),
+        "rules.yaml",
+        "# yaml-language-server: $schema=pack.schema.json\n%RULES%",
     ),
+    ("tests.yaml", include_str!("templates/tests.yaml")),
+    ("fixtures/objects.yaml", "%OBJECTS%"),
     ("README.md", include_str!("templates/README.md")),
 ];
 
+/// Each placeholder, the template that each subject fills for it, and what goes between them.
+const REPEATED: [(&str, &str, &str); 4] = [
+    ("RULES", include_str!("templates/rule.yaml"), "---\n"),
+    ("OBJECTS", include_str!("templates/objects.yaml"), "---\n"),
+    ("FINDINGS", "    - {rule: %RULE%, name: broken}", "\n"),
+    (
+        "ROWS",
+        "| `%RULE%` | the %KIND_IN_TEXT% %COMPLAINT% |",
+        "\n",
+    ),
+];
+
+/// The text for each `%NAME%` in a template.
+type Placeholders = Vec<(&'static str, String)>;
+
 /// Writes a new pack, named after `directory`, and returns its files.
 ///
-/// Its one rule is about the first kind in the file `crd`, or about Deployments without one.
+/// It has one rule for each kind in the files `crds`, or for Deployments if there is no file.
 ///
 /// # Errors
 ///
-/// If `directory` holds anything but `.git` or cannot be written, or `crd` holds no usable CRD.
-pub fn scaffold(directory: &Path, crd: Option<&Path>) -> Result<Files, Error> {
+/// If `directory` holds anything but `.git` or cannot be written, or a file holds no usable CRD.
+pub fn scaffold(directory: &Path, crds: &[PathBuf]) -> Result<Files, Error> {
     let mut entries = fs::read_dir(directory).into_iter().flatten().flatten();
     if entries.any(|entry| entry.file_name() != ".git") {
         let error = Error::invalid(format!("{} is not empty", directory.display()));
@@ -39,7 +57,7 @@ pub fn scaffold(directory: &Path, crd: Option<&Path>) -> Result<Files, Error> {
     }
 
     let origin = directory.display().to_string();
-    let mut contents = contents(&pack_name(directory)?, crd)?;
+    let mut contents = contents(&pack_name(directory)?, &subjects(crds)?)?;
     let files = Files::new(&origin, contents.clone())?;
     if let Some(error) = super::lint::lint(&files, &Schemas::new()).errors().first() {
         return Err(Error::invalid(error.message()).context("the CRD makes no valid pack"));
@@ -74,79 +92,84 @@ fn pack_name(directory: &Path) -> Result<String, Error> {
     }
 }
 
-fn contents(name: &str, crd: Option<&Path>) -> Result<Vec<(String, Vec<u8>)>, Error> {
-    let mut contents = Vec::new();
-    let mut schemas = Schemas::new();
-    let (kinds, condition) = match crd {
-        Some(path) => {
-            let bytes = disk::read(path, MAX_FILE_BYTES)?;
-            schemas.add_crd_file(path.display().to_string(), bytes.clone());
-            let kinds = schemas.added().next().transpose()?.unwrap_or_default();
-            let file = kinds.first().map(|kind| kind.kind.to_lowercase());
-            contents.extend(file.map(|file| (format!("crds/{file}.yaml"), bytes)));
-            (kinds.to_vec(), "Ready")
-        }
-        None => (schemas.definitions("apps", "Deployment")?, "Available"),
+fn contents(pack: &str, subjects: &[Subject]) -> Result<Vec<(String, Vec<u8>)>, Error> {
+    let has_several = subjects.len() > 1;
+    let each = subjects
+        .iter()
+        .map(|subject| placeholders(subject, has_several));
+    let each: Vec<_> = each.collect::<Result<_, _>>()?;
+    let (test, described) = match subjects {
+        [only] => (only.starter.rule.clone(), format!("each {}", only.kind)),
+        _ => (
+            "first-rules".to_owned(),
+            format!("{} kinds of object", subjects.len()),
+        ),
     };
-    let Some(kind) = kinds.first() else {
-        return Err(Error::invalid("the file holds no CustomResourceDefinition"));
-    };
-
-    let namespaced = schemas.resource(&api_version(kind), &kind.kind)?.namespaced;
-    let values = placeholders(
-        name,
-        kind,
-        namespaced,
-        Starter::for_schema(&kind.schema, condition),
-    )?;
-    for (path, template) in TEMPLATES {
-        let fill =
-            |text: String, (key, value): &(&str, String)| text.replace(&format!("%{key}%"), value);
-        contents.push((
-            path.to_owned(),
-            values.iter().fold(template.to_owned(), fill).into_bytes(),
-        ));
+    let api_versions = BTreeSet::from_iter(subjects.iter().map(|it| it.api_version.as_str()));
+    let mut values = vec![
+        ("PACK", scalar(pack)?),
+        ("PACK_IN_TEXT", pack.to_owned()),
+        ("SUBJECTS", described),
+        ("TEST", test),
+        ("API_VERSIONS", Vec::from_iter(api_versions).join(", ")),
+    ];
+    for (name, template, between) in REPEATED {
+        let parts: Vec<_> = each.iter().map(|values| fill(template, values)).collect();
+        values.push((name, parts.join(between)));
     }
-    contents.push((
+
+    let mut contents = vec![(
         "pack.schema.json".to_owned(),
-        super::schemas::SchemaFormat::Pack.schema().into_bytes(),
-    ));
+        SchemaFormat::Pack.schema().into_bytes(),
+    )];
+    for (path, template) in TEMPLATES {
+        contents.push((path.to_owned(), fill(template, &values).into_bytes()));
+    }
+    for subject in subjects {
+        if let Some(bytes) = &subject.file {
+            contents.push((format!("crds/{}.yaml", subject.label), bytes.clone()));
+        }
+    }
     Ok(contents)
 }
 
-fn placeholders(
-    pack: &str,
-    kind: &Definition,
-    namespaced: bool,
-    starter: Starter,
-) -> Result<Vec<(&'static str, String)>, Error> {
-    // A pack called `123`, or a kind called `No`, needs quotes.
-    let scalar = |text: &str| yaml::to_string(&text).map(|yaml| yaml.trim_end().to_owned());
+fn placeholders(subject: &Subject, has_several: bool) -> Result<Placeholders, Error> {
+    let starter = &subject.starter;
+    let rule = if has_several {
+        format!("{:.63}", format!("{}-{}", subject.label, starter.rule))
+    } else {
+        starter.rule.clone()
+    };
+    let namespace = if subject.is_namespaced {
+        "\n  namespace: default"
+    } else {
+        ""
+    };
     Ok(vec![
-        ("PACK", scalar(pack)?),
-        ("PACK_IN_TEXT", pack.to_owned()),
-        ("API_VERSION", api_version(kind)),
-        ("KIND", scalar(&kind.kind)?),
-        ("KIND_IN_TEXT", kind.kind.clone()),
-        (
-            "NAMESPACE",
-            if namespaced {
-                "\n  namespace: default"
-            } else {
-                ""
-            }
-            .to_owned(),
-        ),
-        ("RULE", starter.rule),
-        ("REASON", starter.reason),
-        ("COMPLAINT", starter.complaint),
-        ("WHEN", starter.when),
+        ("API_VERSION", subject.api_version.clone()),
+        ("KIND", scalar(&subject.kind)?),
+        ("KIND_IN_TEXT", subject.kind.clone()),
+        ("NAMESPACE", namespace.to_owned()),
+        ("RULE", rule),
+        ("REASON", starter.reason.clone()),
+        ("COMPLAINT", starter.complaint.clone()),
+        ("ASSUMPTION", starter.assumption.replace('\n', "\n# ")),
+        ("WHEN", starter.when.clone()),
         ("EVIDENCE", starter.evidence.join("\n  ")),
-        ("BROKEN", starter.broken),
-        ("HEALTHY", starter.healthy),
+        ("BROKEN", starter.broken.clone()),
+        ("HEALTHY", starter.healthy.clone()),
     ])
 }
 
-fn api_version(kind: &Definition) -> String {
-    format!("{}/{}", kind.group, kind.version)
+fn fill(template: &str, values: &Placeholders) -> String {
+    let mut text = template.to_owned();
+    for (name, value) in values {
+        text = text.replace(&format!("%{name}%"), value);
+    }
+    text
+}
+
+/// A pack called `123`, or a kind called `No`, needs quotes.
+fn scalar(text: &str) -> Result<String, Error> {
+    yaml::to_string(&text).map(|yaml| yaml.trim_end().to_owned())
 }

@@ -39,20 +39,29 @@ impl CrdFile {
         parsed.as_deref().map_err(Error::clone)
     }
 
-    /// Other kinds are passed over, since a project's install manifest mixes them with its CRDs.
     fn parse(&self) -> Result<Vec<Definition>, Error> {
-        let mut found = Vec::new();
-        let mut copies = Copies::in_proportion_to(&self.bytes);
-        for node in yaml::documents_within(&mut copies, &self.name, &self.bytes)? {
-            let document = node.to_json();
-            for object in list(&document, "items").iter().chain([&document]) {
-                if text(object, "kind") == "CustomResourceDefinition" {
-                    found.extend(definitions(object).map_err(|why| node.error(why))?);
-                }
+        Ok(crds_in(&self.name, &self.bytes, definitions)?.concat())
+    }
+}
+
+/// What `read` makes of each CRD in a file. Other kinds are passed over, since a project's install
+/// manifest mixes them with its CRDs.
+pub(crate) fn crds_in<T>(
+    file: &str,
+    bytes: &[u8],
+    read: impl Fn(&Value) -> Result<T, String>,
+) -> Result<Vec<T>, Error> {
+    let mut found = Vec::new();
+    let mut copies = Copies::in_proportion_to(bytes);
+    for node in yaml::documents_within(&mut copies, file, bytes)? {
+        let document = node.to_json();
+        for object in list(&document, "items").iter().chain([&document]) {
+            if text(object, "kind") == "CustomResourceDefinition" {
+                found.push(read(object).map_err(|why| node.error(why))?);
             }
         }
-        Ok(found)
     }
+    Ok(found)
 }
 
 /// Each version of a CRD, the stored one first.

@@ -7,14 +7,15 @@ mod shape;
 #[cfg(test)]
 mod tests;
 
-use std::collections::HashSet;
-use std::sync::Arc;
+use std::collections::{HashMap, HashSet};
+use std::sync::{Arc, OnceLock};
 
 use serde_json::Value;
 
 use crate::Error;
 use crate::language::object::group_of;
 use crd::CrdFile;
+pub(crate) use crd::crds_in;
 pub(crate) use shape::{Field, Properties, Schema};
 
 /// The kinds whose fields are known.
@@ -24,6 +25,8 @@ pub(crate) use shape::{Field, Properties, Schema};
 #[derive(Clone, Debug, Default)]
 pub struct Schemas {
     sources: Vec<Source>,
+    /// Whether each added kind is namespaced, by its group and its name.
+    scopes: OnceLock<HashMap<(String, String), bool>>,
 }
 
 #[derive(Clone, Debug)]
@@ -61,7 +64,7 @@ impl Schemas {
     /// Adds the CRDs in a YAML or JSON file, which is parsed only once one of them is needed.
     pub(crate) fn add_crd_file(&mut self, name: impl Into<String>, bytes: impl Into<Vec<u8>>) {
         let file = CrdFile::new(name.into(), bytes.into());
-        self.sources.push(Source::File(Arc::new(file)));
+        self.add([Source::File(Arc::new(file))]);
     }
 
     /// Adds one `apiextensions.k8s.io/v1` CustomResourceDefinition.
@@ -71,7 +74,7 @@ impl Schemas {
     /// If it lacks a group, a kind, a plural or a version.
     pub fn add_crd(&mut self, crd: &Value) -> Result<(), Error> {
         let definitions = crd::definitions(crd).map_err(Error::invalid)?;
-        self.sources.push(Source::Crd(definitions.into()));
+        self.add([Source::Crd(definitions.into())]);
         Ok(())
     }
 
@@ -79,12 +82,17 @@ impl Schemas {
     /// `/openapi/v3/apis/apps/v1`. Unlike a CRD, it does replace built-in kinds.
     pub(crate) fn add_openapi(&mut self, document: &Value) {
         let definitions = openapi::definitions(document);
-        self.sources.push(Source::Server(definitions.into()));
+        self.add([Source::Server(definitions.into())]);
     }
 
     /// Adds all that was added to `other`.
     pub(crate) fn extend(&mut self, other: &Self) {
-        self.sources.extend(other.sources.iter().cloned());
+        self.add(other.sources.iter().cloned());
+    }
+
+    fn add(&mut self, sources: impl IntoIterator<Item = Source>) {
+        self.sources.extend(sources);
+        self.scopes.take();
     }
 
     /// The schema of a kind, if it is known. For `group/*`, that of the preferred version.
@@ -108,6 +116,28 @@ impl Schemas {
         let mut definitions = self.definitions(group, kind)?.into_iter();
         let known = definitions.find_map(|found| found.resource);
         Ok(known.unwrap_or_else(|| Resource::guess(kind)))
+    }
+
+    /// Whether objects of a kind have a namespace, if that is known.
+    ///
+    /// Findings ask this of kinds that a cluster names, so the first call parses every file into
+    /// one table, where [`Self::resource`] would search them again for each.
+    pub(crate) fn is_namespaced(&self, api_version: &str, kind: &str) -> Option<bool> {
+        let (group, _) = split(api_version);
+        if builtin::kinds().any(|(known, _)| known == group) {
+            let mut definitions = builtin::definitions(group, kind).into_iter();
+            return Some(definitions.find_map(|found| found.resource)?.namespaced);
+        }
+        let scopes = self.scopes.get_or_init(|| {
+            let scope = |it: &Definition| {
+                Some((
+                    (it.group.clone(), it.kind.clone()),
+                    it.resource.as_ref()?.namespaced,
+                ))
+            };
+            self.added().flatten().flatten().filter_map(scope).collect()
+        });
+        scopes.get(&(group.to_owned(), kind.to_owned())).copied()
     }
 
     /// Every definition of a kind, from the source that wins. A server describes each version in a

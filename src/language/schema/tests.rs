@@ -185,3 +185,20 @@ fn a_server_replaces_a_built_in_kind_and_may_refer_to_itself() {
     assert!(at(&root, "spec.replicas").always_present);
     assert!(!schemas.resource("apps/v1", "Deployment").unwrap().guessed);
 }
+
+#[test]
+fn the_scope_of_a_kind_follows_the_latest_crd() {
+    let crd = |scope| {
+        let names = serde_json::json!({"kind": "Widget", "plural": "widgets"});
+        let spec = serde_json::json!({"group": "a.example", "scope": scope, "names": names, "versions": [{"name": "v1"}]});
+        serde_json::json!({"kind": "CustomResourceDefinition", "spec": spec})
+    };
+    let mut schemas = Schemas::new();
+    assert_eq!(schemas.is_namespaced("v1", "Node"), Some(false));
+    assert_eq!(schemas.is_namespaced("a.example/v1", "Widget"), None);
+    schemas.add_crd_file("broken.yaml", "{");
+    schemas.add_crd_file("widgets.json", crd("Cluster").to_string());
+    assert_eq!(schemas.is_namespaced("a.example/v2", "Widget"), Some(false));
+    schemas.add_crd(&crd("Namespaced")).unwrap();
+    assert_eq!(schemas.is_namespaced("a.example/v1", "Widget"), Some(true));
+}

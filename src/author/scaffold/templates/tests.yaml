@@ -1,9 +1,9 @@
 # yaml-language-server: $schema=pack.schema.json
 kind: Test
-name: %RULE%
+name: %TEST%
 now: 2026-01-01T00:00:00Z
 files: [fixtures/objects.yaml]
 expect:
   # The exact set, so `healthy` must give no finding.
   findings:
-    - {rule: %RULE%, name: broken}
+%FINDINGS%

@@ -1,4 +1,4 @@
-# yaml-language-server: $schema=pack.schema.json
+# Assumed: %ASSUMPTION%
 kind: Detection
 name: %RULE%
 resource: {apiVersion: %API_VERSION%, kind: %KIND%}
