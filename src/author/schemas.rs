@@ -15,13 +15,13 @@ use crate::supply::pack::redaction::RedactionDocument;
 use crate::supply::pack::test::TestDocument;
 
 /// A format that has a JSON Schema.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum SchemaFormat {
-    /// Any document of a pack, its manifest included
+    /// Any document of a pack, its manifest included.
     Pack,
-    /// The admin's config
+    /// The admin's config.
     Config,
-    /// What `celpack scan -o json` prints
+    /// What `celpack scan -o json` prints.
     Report,
 }
 

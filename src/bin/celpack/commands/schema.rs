@@ -8,12 +8,27 @@ use crate::{Status, output};
 #[derive(clap::Args)]
 pub(crate) struct Args {
     /// What the schema describes
-    format: SchemaFormat,
+    format: Format,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Format {
+    /// Any document of a pack, its manifest included
+    Pack,
+    /// The admin's config
+    Config,
+    /// What `celpack scan -o json` prints
+    Report,
 }
 
 impl Args {
     pub(crate) fn run(self) -> Result<Status, Error> {
-        output::write(|out| out.write_all(self.format.schema().as_bytes()))?;
+        let format = match self.format {
+            Format::Pack => SchemaFormat::Pack,
+            Format::Config => SchemaFormat::Config,
+            Format::Report => SchemaFormat::Report,
+        };
+        output::write(|out| out.write_all(format.schema().as_bytes()))?;
         Ok(Status::Clean)
     }
 }
