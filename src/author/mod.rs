@@ -10,10 +10,9 @@
 
 // This wing may import `base`, `language`, `supply`, `engine`, `load` and `runtime`.
 
-pub(crate) mod build;
 pub(crate) mod lint;
 #[cfg(feature = "cli")]
-pub(crate) mod release;
+pub(crate) mod publish;
 mod review;
 pub(crate) mod scaffold;
 pub(crate) mod schemas;

@@ -9,6 +9,7 @@ use crate::Error;
 use crate::base::disk;
 use crate::base::error::root_cause;
 
+pub(crate) const USER_AGENT: &str = concat!("celpack/", env!("CARGO_PKG_VERSION"));
 const MAX_CA_BYTES: u64 = 4 << 20;
 
 /// A client that trusts the authorities in `ca_file` beside the system's. It follows no redirect, which would
@@ -22,7 +23,7 @@ pub(crate) fn client(
         let builder = Client::builder()
             // Otherwise native-tls would take over in an application that turns it on.
             .tls_backend_rustls()
-            .user_agent(concat!("celpack/", env!("CARGO_PKG_VERSION")))
+            .user_agent(USER_AGENT)
             .redirect(redirect::Policy::none());
         configure(builder)
     };
@@ -37,13 +38,18 @@ fn authorities(path: Option<&Path>) -> Result<Vec<Certificate>, Error> {
     let Some(path) = path else {
         return Ok(Vec::new());
     };
-    match Certificate::from_pem_bundle(disk::read_text(path, MAX_CA_BYTES)?.as_bytes()) {
+    match Certificate::from_pem_bundle(read_authorities(path)?.as_bytes()) {
         Ok(certificates) if !certificates.is_empty() => Ok(certificates),
         _ => Err(Error::invalid(format!(
             "{} holds no PEM certificate",
             path.display()
         ))),
     }
+}
+
+/// The text of a file of certificates.
+pub(crate) fn read_authorities(path: &Path) -> Result<String, Error> {
+    disk::read_text(path, MAX_CA_BYTES)
 }
 
 /// A header's value that no log will show.

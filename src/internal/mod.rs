@@ -2,9 +2,8 @@
 
 mod methods;
 
-pub use crate::author::build::{Built, build};
 pub use crate::author::lint::{lint_directory, read_crds};
-pub use crate::author::release::Release;
+pub use crate::author::publish::{Built, Draft, Release};
 pub use crate::author::scaffold::scaffold;
 pub use crate::author::schemas::SchemaFormat;
 pub use crate::author::test::{Case, TestReport, junit, run_tests};

@@ -39,6 +39,16 @@ fn each_mistake_in_an_entry_is_located_and_explained() {
             "exactly one of",
         ),
         (
+            json!({"builtin": "workloads", "signatureRepository": "a.example/b"}),
+            2,
+            "only with `image`",
+        ),
+        (
+            json!({"image": format!("a.example/b@{digest}"), "signatureRepository": "a.example/b:1"}),
+            2,
+            "no scheme, tag or digest",
+        ),
+        (
             json!({"builtin": "workloads", "threshold": 2}),
             2,
             "has no signers",

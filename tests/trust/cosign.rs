@@ -16,17 +16,17 @@ const KEYS: [(&str, &str); 4] = [
     ("rsa", "RSA -pkeyopt rsa_keygen_bits:3072"),
     ("ed25519", "ED25519"),
 ];
-const TAG: &str = "--new-bundle-format=false";
-const BUNDLE: &str = "--new-bundle-format";
+pub(crate) const TAG: &str = "--new-bundle-format=false";
+pub(crate) const BUNDLE: &str = "--new-bundle-format";
 
 /// A site with a registry, a built pack, and the key `p256`.
-struct Lab {
-    site: Site,
-    registry: Registry,
+pub(crate) struct Lab {
+    pub(crate) site: Site,
+    pub(crate) registry: Registry,
 }
 
 impl Lab {
-    fn start(is_secure: bool) -> Self {
+    pub(crate) fn start(is_secure: bool) -> Self {
         let site = Site::new();
         let registry = if is_secure {
             Registry::start_secure(&site.path(""))
@@ -51,7 +51,7 @@ impl Lab {
     }
 
     /// Pushes the pack, and gives its pinned reference.
-    fn push(&self, repository: &str) -> String {
+    pub(crate) fn push(&self, repository: &str) -> String {
         let push = format!(
             "push pack {}/{repository} --plain-http",
             self.registry.host()
@@ -65,7 +65,7 @@ impl Lab {
             .to_owned()
     }
 
-    fn sign(&self, cosign: &str, command: &str, key: &str, rest: &str) {
+    pub(crate) fn sign(&self, cosign: &str, command: &str, key: &str, rest: &str) {
         let offline = if cosign == "cosign" {
             "--use-signing-config=false"
         } else {
@@ -76,7 +76,7 @@ impl Lab {
         tool(&self.site, &line);
     }
 
-    fn verify(&self, key: &str, pack: Value) -> Outcome {
+    pub(crate) fn verify(&self, key: &str, pack: Value) -> Outcome {
         self.site.verify(json!({
             "trust": [{"name": key, "key": format!("{key}.pub")}],
             "packs": [pack],
@@ -92,7 +92,7 @@ impl Lab {
 }
 
 #[track_caller]
-fn tool(site: &Site, line: &str) -> Outcome {
+pub(crate) fn tool(site: &Site, line: &str) -> Outcome {
     let mut words = line.split_whitespace();
     let mut command = site.isolate(Command::new(words.next().unwrap()));
     command
@@ -147,7 +147,16 @@ fn every_version_form_and_key_verifies() {
 fn the_schemes_of_other_signers_verify_too() {
     let site = Site::new();
     site.pack("pack", "sample", "1.0.0");
-    for ((_, algorithm), digest) in [(KEYS[1], "-digest sha256"), (KEYS[3], "")] {
+    for ((_, algorithm), digest) in [
+        (KEYS[1], "-digest sha256"),
+        (KEYS[3], ""),
+        // As Azure's Key Vault and Google's KMS sign.
+        (KEYS[2], "-digest sha384"),
+        (
+            ("rsa", "RSA -pkeyopt rsa_keygen_bits:4096"),
+            "-digest sha512",
+        ),
+    ] {
         tool(
             &site,
             &format!("openssl genpkey -algorithm {algorithm} -out a.pem"),

@@ -9,6 +9,7 @@ use std::sync::{Arc, Mutex};
 use std::thread;
 use std::time::Duration;
 
+use celpack::files::Digest;
 use serde_json::{Value, json};
 
 use crate::site::{fixture, sample_digest, sample_signer};
@@ -138,6 +139,28 @@ pub(crate) struct Double {
 impl Double {
     pub(crate) fn honest() -> Self {
         Self::start(|_| None)
+    }
+
+    /// Also serves an image of this plain tar archive, and gives its reference.
+    pub(crate) fn serving(layer: Vec<u8>) -> (Self, String) {
+        let mut manifest = sample_manifest();
+        manifest["layers"] = json!([{
+            "mediaType": "application/vnd.oci.image.layer.v1.tar",
+            "digest": Digest::of(&layer),
+            "size": layer.len(),
+        }]);
+        let blobs = [manifest.to_string().into_bytes(), layer];
+        let pin = Digest::of(&blobs[0]);
+        let double = Self::start(move |request| {
+            let is_asked = |blob: &&Vec<u8>| request.has(&Digest::of(blob).to_string());
+            let blob = blobs
+                .iter()
+                .find(is_asked)
+                .filter(|_| !request.has("/referrers/"))?;
+            Some(Response::new(200, blob.clone()))
+        });
+        let image = format!("{}/sample@{pin}", double.host);
+        (double, image)
     }
 
     /// Answers as `script` says, and honestly where it says nothing.

@@ -87,6 +87,42 @@ fn one_token_serves_a_whole_pull() {
 }
 
 #[test]
+fn a_secret_that_serves_the_kubelet_serves_a_pull() {
+    let (site, registry) = (Site::new(), bearer(None));
+    let host = &registry.host;
+    let mut config = registry.config(TAG_KEY);
+    config["registries"][0]["pullSecret"] = "secret".into();
+    let [good, bad] = ["hunter2", "hunter3"]
+        .map(|password| json!({"auth": "", "username": "ann", "password": password}));
+    let tokens = || registry.seen().iter().filter(|r| r.has("/token")).count();
+    for (auths, tries) in [
+        (json!({format!("{host}/"): good}), 1),
+        (json!({host.replace("127.", "*."): good}), 1),
+        (
+            json!({host: bad, format!("{host}/sample"): good, format!("{host}/z"): bad}),
+            1,
+        ),
+        // The kubelet goes on to the next login that fits.
+        (json!({host: good, format!("{host}/sample"): bad}), 2),
+    ] {
+        site.write(
+            "secret/.dockerconfigjson",
+            json!({"auths": auths}).to_string(),
+        );
+        let before = tokens();
+        verify(&site, config.clone()).exits(0);
+        assert_eq!(tokens() - before, tries, "{auths}");
+    }
+
+    let elsewhere = json!({"auths": {format!("{host}/other"): good}});
+    site.write("secret/.dockerconfigjson", elsewhere.to_string());
+    verify(&site, config.clone()).fails(2, &["sent no login"]);
+    fs::remove_file(site.path("secret/.dockerconfigjson")).unwrap();
+    site.write("secret/.dockercfg", json!({host: good}).to_string());
+    verify(&site, config).exits(0);
+}
+
+#[test]
 fn an_anonymous_token_is_renewed_when_it_expires() {
     let valid = Mutex::new(0);
     let registry = Double::start(move |request| {
@@ -142,6 +178,14 @@ fn a_token_service_on_another_host_gets_the_login_only_if_it_is_listed() {
         Vec::from_iter(service.seen().iter().map(Request::login)),
         [None]
     );
+
+    let pull = format!("pull {} out --config celpack.yaml", registry.image());
+    site.celpack(&pull)
+        .run()
+        .fails(2, &["--token-host localhost"]);
+    site.celpack(&format!("{pull} --token-host localhost"))
+        .run()
+        .exits(0);
 
     config["registries"][0]["tokenHosts"] = json!(["localhost"]);
     verify(&site, config).exits(0);

@@ -15,13 +15,16 @@ mod support;
 mod double;
 mod site;
 
+mod artifacts;
 mod cache;
 mod config;
 mod cosign;
 mod faults;
 mod keyless;
 mod logins;
+mod publish;
 mod pull;
+mod redirects;
 mod reload;
 mod saved;
 mod signatures;

@@ -187,6 +187,8 @@ pub(crate) struct Keyless {
 pub(crate) struct PackEntry {
     /// An image, pinned by digest.
     pub(crate) image: Option<String>,
+    /// Another repository that holds the image's signatures, as `COSIGN_REPOSITORY` named it.
+    pub(crate) signature_repository: Option<String>,
     /// A directory with an in-band signature. It needs `name` or `contentDigest`.
     pub(crate) volume: Option<PathBuf>,
     /// An OCI layout. It needs `digest`, or to end in `@` and the digest.

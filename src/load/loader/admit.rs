@@ -15,7 +15,7 @@ use crate::load::config::Config;
 use crate::load::config::document::PackEntry;
 use crate::supply::files::Files;
 use crate::supply::pack::manifest::EXPECTED_VERSION;
-use crate::supply::source::Delivery;
+use crate::supply::source::{Delivery, Reference};
 use crate::supply::trust::{Pins, Signed, Trust, Verified};
 
 /// One entry of `packs`: where the pack is, and what it must be.
@@ -24,6 +24,7 @@ pub(super) struct Wanted {
     pub(super) source: Source,
     pub(super) pins: Pins,
     pub(super) threshold: usize,
+    pub(super) signature_repository: Option<Reference>,
 }
 
 impl Wanted {
@@ -35,6 +36,9 @@ impl Wanted {
 
         let is_pinned = entry.content_digest.is_some();
         let fault = match source {
+            _ if entry.signature_repository.is_some() && entry.image.is_none() => {
+                Some("`signatureRepository` goes only with `image`")
+            }
             Source::Volume(_) if !is_pinned && entry.name.is_none() => Some(
                 "a volume needs a `name` or a `contentDigest`, or any signed pack could take its place",
             ),
@@ -63,6 +67,11 @@ impl Wanted {
                 content_digest: entry.content_digest,
             },
             threshold: entry.threshold.map_or(1, NonZeroUsize::get),
+            signature_repository: entry
+                .signature_repository
+                .as_deref()
+                .map(repository)
+                .transpose()?,
         })
     }
 
@@ -74,6 +83,16 @@ impl Wanted {
         let pack = Verified::dangerously_unsigned(delivery.files.clone())?;
         trust.check_not_revoked(pack.content_digest())?;
         self.pins.check(&pack).map(|()| pack)
+    }
+}
+
+fn repository(text: &str) -> Result<Reference, Error> {
+    match text.parse::<Reference>() {
+        Ok(reference) if reference.tag.is_none() && reference.digest.is_none() => Ok(reference),
+        // The text is not quoted, since a mistaken URL may hold a password.
+        _ => Err(Error::invalid(
+            "`signatureRepository` must be HOST/REPOSITORY, with no scheme, tag or digest",
+        )),
     }
 }
 

@@ -101,7 +101,7 @@ pub(crate) fn has_extension(path: impl AsRef<Path>, extensions: &[&str]) -> bool
         .any(|known| extension.eq_ignore_ascii_case(known))
 }
 
-fn is_signature(path: &str) -> bool {
+pub(crate) fn is_signature(path: &str) -> bool {
     !path.contains('/') && (path.ends_with(".sigstore.json") || path.ends_with(".sig"))
 }
 

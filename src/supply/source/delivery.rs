@@ -30,6 +30,19 @@ pub(crate) struct Provenance {
     pub(crate) unfinished: Option<Error>,
 }
 
+#[cfg(feature = "oci")]
+impl Provenance {
+    pub(crate) fn unsearched(digest: Digest) -> Self {
+        Self {
+            digest,
+            signatures: Vec::new(),
+            notes: Vec::new(),
+            attested: false,
+            unfinished: None,
+        }
+    }
+}
+
 /// Something that claims to be a registry signature.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Attached {

@@ -22,12 +22,19 @@ const MAX_READS: usize = 8;
 ///
 /// If the directory cannot be read, holds any other link or a special file, or exceeds a limit.
 pub fn read_directory(path: impl AsRef<Path>) -> Result<Files, Error> {
-    let path = path.as_ref();
+    read_chosen(path.as_ref(), &mut |_| true)
+}
+
+/// Reads only the files and directories whose paths within the pack `is_chosen` accepts.
+pub(crate) fn read_chosen(
+    path: &Path,
+    is_chosen: &mut dyn FnMut(&str) -> bool,
+) -> Result<Files, Error> {
     let origin = path.display().to_string();
     for _ in 0..MAX_READS {
         let version = current_version(path)?;
         let mut builder = Builder::default();
-        let outcome = walk(&version, "", &mut builder);
+        let outcome = walk(&version, "", &mut builder, is_chosen);
         // The old version is deleted after a swap, so even a read that worked may lack files.
         if current_version(path)? == version {
             outcome.map_err(|error| match version.join(MANIFEST).symlink_metadata() {
@@ -61,7 +68,12 @@ pub(super) fn current_version(path: &Path) -> Result<PathBuf, Error> {
     Ok(version)
 }
 
-fn walk(directory: &Path, prefix: &str, builder: &mut Builder) -> Result<(), Error> {
+fn walk(
+    directory: &Path,
+    prefix: &str,
+    builder: &mut Builder,
+    is_chosen: &mut dyn FnMut(&str) -> bool,
+) -> Result<(), Error> {
     for entry in fs::read_dir(directory).map_err(failed("read", directory))? {
         let entry = entry.map_err(failed("read", directory))?;
         let (real, name) = (entry.path(), entry.file_name());
@@ -69,14 +81,14 @@ fn walk(directory: &Path, prefix: &str, builder: &mut Builder) -> Result<(), Err
             .to_str()
             .ok_or_else(|| Error::invalid(format!("the name `{}` is not UTF-8", name.display())))?;
         let path = format!("{prefix}{name}");
-        if name == ".git" || (path == "lost+found" && shows_nothing(&real)) {
+        if name == ".git" || (path == "lost+found" && shows_nothing(&real)) || !is_chosen(&path) {
             continue;
         }
 
         let kind = entry.file_type().map_err(failed("read", &real))?;
         if kind.is_dir() {
             builder.add_directory(&path)?;
-            walk(&real, &format!("{path}/"), builder)?;
+            walk(&real, &format!("{path}/"), builder, is_chosen)?;
         } else if kind.is_file() {
             builder.add(&path, disk::open(&real).map_err(failed("read", &real))?)?;
         } else {

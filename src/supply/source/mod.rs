@@ -17,6 +17,8 @@ pub use builtin::Builtins;
 pub(crate) use delivery::{Attached, Delivery};
 #[cfg(fuzzing)]
 pub(crate) use delivery::{Provenance, SimpleSigning};
+#[cfg(feature = "cli")]
+pub(crate) use directory::read_chosen;
 pub use directory::read_directory;
 #[doc(hidden)]
 pub use include_dir as __include_dir;

@@ -28,7 +28,8 @@ impl PublicKey {
             KeyAlgorithm::EcdsaP256 => &[S::EcdsaP256Sha256],
             // cosign hashes with SHA-256 by some routes, whatever the curve.
             KeyAlgorithm::EcdsaP384 => &[S::EcdsaP384Sha384, S::EcdsaP384Sha256],
-            KeyAlgorithm::Rsa => &[S::RsaPkcs1Sha256],
+            // Azure's and Google's KMS hash with more bits under the larger keys.
+            KeyAlgorithm::Rsa => &[S::RsaPkcs1Sha256, S::RsaPkcs1Sha384, S::RsaPkcs1Sha512],
             KeyAlgorithm::Ed25519 => &[S::Ed25519Ph, S::Ed25519],
             other => {
                 return Err(Error::invalid(format!("{other:?} keys are not supported"))

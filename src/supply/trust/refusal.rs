@@ -103,7 +103,9 @@ impl Search<'_> {
             None => Error::untrusted("the pack is unsigned: no signature was found").with_hint(
                 match image {
                     Some(_) => {
-                        "sign it with `cosign sign`; if it is a copy, the copy may have lost its \
+                        "sign it with `cosign sign`; if that was done with COSIGN_REPOSITORY, name it as \
+                         `signatureRepository` or with --signature-repository; \
+                         if it is a copy, the copy may have lost its \
                          signature: `cosign copy` and `cosign save` drop bundles, `oras cp` drops \
                          .sig tags (and bundles, without -r), and `crane cp` drops both without -a"
                     }

@@ -22,6 +22,9 @@ pub(crate) struct RegistryArgs {
     /// A .dockerconfigjson file, or its directory, to use in place of Docker's config
     #[arg(long, value_name = "PATH")]
     pull_secret: Option<PathBuf>,
+    /// Another host whose token service may be sent the login; repeatable
+    #[arg(long = "token-host", value_name = "HOST")]
+    token_hosts: Vec<String>,
 }
 
 impl RegistryArgs {
@@ -29,13 +32,21 @@ impl RegistryArgs {
         self.config.is_some()
     }
 
-    pub(crate) fn config(&self, reference: &Reference) -> Result<Config, Error> {
-        let flags = Config::from_value(&json!({"registries": [{
-            "host": reference.host(),
-            "plainHttp": self.plain_http,
-            "caFile": self.ca_file.as_deref().map(|path| path.to_string_lossy()),
-            "pullSecret": self.pull_secret.as_deref().map(|path| path.to_string_lossy()),
-        }]}))?;
+    /// The config, with the flags applied to the registry of each of `references`.
+    pub(crate) fn config<'a>(
+        &self,
+        references: impl IntoIterator<Item = &'a Reference>,
+    ) -> Result<Config, Error> {
+        let registries = references.into_iter().map(|reference| {
+            json!({
+                "host": reference.host(),
+                "plainHttp": self.plain_http,
+                "caFile": self.ca_file.as_deref().map(|path| path.to_string_lossy()),
+                "pullSecret": self.pull_secret.as_deref().map(|path| path.to_string_lossy()),
+                "tokenHosts": self.token_hosts,
+            })
+        });
+        let flags = Config::from_value(&json!({"registries": Vec::from_iter(registries)}))?;
         let file = self.config.as_ref().map(Config::from_path).transpose()?;
         Ok(internal::extended(file.unwrap_or_default(), &flags))
     }

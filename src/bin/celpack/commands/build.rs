@@ -1,9 +1,9 @@
 //! `celpack build`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use celpack::Error;
-use celpack::internal::{build, printable};
+use celpack::internal::{Draft, printable};
 
 use crate::{Status, output};
 
@@ -16,7 +16,7 @@ pub(crate) struct Args {
 
 impl Args {
     pub(crate) fn run(self) -> Result<Status, Error> {
-        let built = build(&self.directory)?;
+        let built = read_draft(&self.directory)?.build()?;
         for signature in built.stale_signatures() {
             output::warning(format_args!(
                 "pack.sum has changed, so {} no longer signs it",
@@ -26,4 +26,16 @@ impl Args {
         output::line(built.digest())?;
         Ok(Status::Clean)
     }
+}
+
+/// Reads the files that are to be published, and names those that are not.
+pub(super) fn read_draft(directory: &Path) -> Result<Draft, Error> {
+    let draft = Draft::read(directory)?;
+    if let Some(names) = draft.left_out() {
+        output::warning(format_args!(
+            "left out what is hidden, ignored by Git or an editor's backup: {}",
+            printable(&names)
+        ));
+    }
+    Ok(draft)
 }

@@ -57,6 +57,9 @@ pub(crate) struct Args {
     /// The name that the pack must have
     #[arg(long, value_name = "PACK", help_heading = "Trust")]
     name: Option<String>,
+    /// Another repository that holds the signatures, as COSIGN_REPOSITORY named it
+    #[arg(long, value_name = "REPOSITORY", help_heading = "Trust")]
+    signature_repository: Option<String>,
 
     #[command(flatten)]
     registry: RegistryArgs,
@@ -71,13 +74,27 @@ impl Args {
                     .with_hint("give --key, --issuer and --subject, or --config"),
             );
         }
-        let config = internal::extended(self.registry.config(&reference)?, &self.trust()?);
-        let pulled = internal::pull(&config, &reference).await?;
+        // A malformed one is reported with the rest of its entry.
+        let signatures = self
+            .signature_repository
+            .as_ref()
+            .and_then(|it| it.parse().ok());
+        let config = self
+            .registry
+            .config([&reference].into_iter().chain(&signatures))?;
+        let config = internal::extended(config, &self.trust()?);
+        let pulled = internal::pull(&config, &reference, self.layout).await?;
 
         if self.layout {
             pulled.write_layout(&self.directory)?
         } else {
             pulled.write_files(&self.directory)?
+        }
+        if let Some(why) = pulled.unfinished_search().filter(|_| self.layout) {
+            let why = internal::printable(why.message());
+            output::warning(format_args!(
+                "the layout may lack a further signature: {why}"
+            ));
         }
         if !self.layout && !pulled.verifies_as_files() {
             output::warning(
@@ -103,7 +120,12 @@ impl Args {
         });
         Config::from_value(&json!({
             "trust": Vec::from_iter(keys.chain(identity)),
-            "packs": [{"image": self.reference, "name": self.name, "threshold": self.threshold}],
+            "packs": [{
+                "image": self.reference,
+                "name": self.name,
+                "threshold": self.threshold,
+                "signatureRepository": self.signature_repository,
+            }],
         }))
     }
 }

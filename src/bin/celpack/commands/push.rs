@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use celpack::Error;
 use celpack::internal::Release;
 
+use super::build::read_draft;
 use crate::args::catalog::read_unsigned;
 use crate::args::registry::RegistryArgs;
 use crate::{Status, output};
@@ -28,10 +29,10 @@ impl Args {
     pub(crate) async fn run(self) -> Result<Status, Error> {
         // Not parsed by clap, which would repeat a mistaken URL and any password in it.
         let reference = self.reference.parse()?;
-        let config = self.registry.config(&reference)?;
+        let config = self.registry.config([&reference])?;
         let others = read_unsigned(&self.others)?;
 
-        let release = Release::check(&self.directory, &others)?;
+        let release = Release::check(read_draft(&self.directory)?, &others)?;
         let review = release.review();
         review.warnings().iter().for_each(output::warning);
         if !review.passed() {

@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 
 use futures_util::{StreamExt, stream};
 
+use super::fetch::ImageRequest;
 use crate::Error;
 use crate::base::retry::Backoff;
 use crate::load::config::Config;
@@ -121,7 +122,12 @@ impl Pulls {
         let _ = watch::spawn(move || {
             let pull = async |(mut reply, wanted): (Reply, Wanted)| {
                 let admit = |delivery: &Delivery| wanted.admit(delivery, &trust);
-                let fetched = config.fetch(&reply.reference, &trust, &admit).await;
+                let request = ImageRequest {
+                    reference: &reply.reference,
+                    signature_repository: wanted.signature_repository.as_ref(),
+                    wants_every_signature: false,
+                };
+                let fetched = config.fetch(request, &trust, &admit).await;
                 reply.outcome = Some(fetched.map(|(image, _)| image.delivery));
                 drop(reply);
             };

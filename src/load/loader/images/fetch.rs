@@ -1,23 +1,32 @@
 //! Finds a copy of an image that verifies: in the cache, on a mirror, or at its registry.
 
 use crate::load::config::Config;
-use crate::load::config::document::RegistryEntry;
 use crate::supply::source::oci::Image;
 use crate::supply::source::reference::canonical_host;
-use crate::supply::source::registry::{Access, Endpoint, Session};
+use crate::supply::source::registry::{Access, Endpoints, Session, find_signatures};
 use crate::supply::source::{Delivery, Reference, cache};
 use crate::supply::trust::{Trust, Verified};
 use crate::{Error, ErrorKind};
+
+/// An image to pull, and how far to look for its signatures.
+#[derive(Clone, Copy)]
+pub(super) struct ImageRequest<'a> {
+    pub(super) reference: &'a Reference,
+    /// A repository that is searched beside the image's own.
+    pub(super) signature_repository: Option<&'a Reference>,
+    /// Whether to fetch the registry's signatures even if those in-band are enough.
+    pub(super) wants_every_signature: bool,
+}
 
 impl Config {
     /// The first copy that `admit` accepts. One that lost its signature does not hide the next.
     pub(super) async fn fetch(
         &self,
-        reference: &Reference,
+        request: ImageRequest<'_>,
         trust: &Trust,
         admit: &(impl Fn(&Delivery) -> Result<Verified, Error> + Sync),
     ) -> Result<(Image, Verified), Error> {
-        let digest = reference.pin()?;
+        let digest = request.reference.pin()?;
         trust.check_not_revoked(digest)?;
         let mut failures = Failures::default();
         let mut judge = |place: String, image: Result<Image, Error>| {
@@ -35,8 +44,8 @@ impl Config {
             return Ok(found);
         }
         self.check_registries()?;
-        for copy in self.mirrors(reference).iter().chain([reference]) {
-            let image = async { Image::fetch(&self.session(copy, Access::Pull)?, digest).await };
+        for copy in self.copies(request.reference) {
+            let image = self.fetch_copy(&copy, request, |delivery| admit(delivery).is_ok());
             let place = format!("{}/{}", copy.host, copy.repository);
             if let Some((image, pack)) = judge(place, image.await) {
                 if let Some(Err(error)) = cache.map(|cache| cache.write(&image)) {
@@ -48,28 +57,50 @@ impl Config {
         Err(failures.into_error())
     }
 
+    async fn fetch_copy(
+        &self,
+        copy: &Reference,
+        request: ImageRequest<'_>,
+        is_enough: impl Fn(&Delivery) -> bool,
+    ) -> Result<Image, Error> {
+        let session = self.session(copy, Access::Pull)?;
+        let mut image = Image::fetch(&session, copy.pin()?).await?;
+        if request.wants_every_signature || !is_enough(&image.delivery) {
+            let mut repositories = vec![session];
+            for other in request
+                .signature_repository
+                .iter()
+                .flat_map(|it| self.copies(it))
+            {
+                repositories.push(self.session(&other, Access::Pull)?);
+            }
+            find_signatures(&mut image, &repositories, is_enough).await;
+        }
+        Ok(image)
+    }
+
     pub(crate) fn session(&self, reference: &Reference, access: Access) -> Result<Session, Error> {
         self.check_registries()?;
-        // Where several entries name the host, as a config and a flag may, the later one wins.
-        let mut endpoint = Endpoint::default();
-        for entry in self.registries(&reference.host).cloned() {
+        // Where several entries name a host, as a config and a flag may, the later one wins.
+        let mut endpoints = Endpoints::new();
+        for entry in self.document.registries.iter().cloned() {
+            let endpoint = endpoints.entry(canonical_host(&entry.host)).or_default();
+            let proxy = entry.proxy.map(|url| url.expose().to_owned());
             endpoint.plain_http |= entry.plain_http;
-            endpoint.ca_file = entry.ca_file.or(endpoint.ca_file);
-            endpoint.pull_secret = entry.pull_secret.or(endpoint.pull_secret);
-            endpoint.proxy = entry
-                .proxy
-                .map(|url| url.expose().into())
-                .or(endpoint.proxy);
+            endpoint.ca_file = entry.ca_file.or(endpoint.ca_file.take());
+            endpoint.pull_secret = entry.pull_secret.or(endpoint.pull_secret.take());
+            endpoint.proxy = proxy.or(endpoint.proxy.take());
             endpoint.token_hosts.extend(entry.token_hosts);
             endpoint.timeout = entry.timeout.map(|timeout| *timeout).or(endpoint.timeout);
         }
-        Session::new(reference, endpoint, access)
+        Session::new(reference, endpoints, access)
     }
 
-    fn mirrors(&self, reference: &Reference) -> Vec<Reference> {
-        let entries = self.registries(&reference.host);
-        let mirrors = entries.flat_map(|entry| &entry.mirrors);
-        Vec::from_iter(mirrors.map(|mirror| {
+    /// The repository on each of its registry's mirrors, and then on the registry itself.
+    fn copies(&self, reference: &Reference) -> Vec<Reference> {
+        let entries = self.document.registries.iter();
+        let entries = entries.filter(|entry| canonical_host(&entry.host) == reference.host);
+        let mirrored = entries.flat_map(|entry| &entry.mirrors).map(|mirror| {
             let (host, repository) = match mirror.split_once('/') {
                 Some((host, prefix)) => (host, format!("{prefix}/{}", reference.repository)),
                 None => (mirror.as_str(), reference.repository.clone()),
@@ -79,12 +110,8 @@ impl Config {
                 repository,
                 ..reference.clone()
             }
-        }))
-    }
-
-    fn registries(&self, host: &str) -> impl Iterator<Item = &RegistryEntry> {
-        let entries = self.document.registries.iter();
-        entries.filter(move |entry| canonical_host(&entry.host) == host)
+        });
+        mirrored.chain([reference.clone()]).collect()
     }
 }
 

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use super::fetch::ImageRequest;
 use crate::Error;
 use crate::load::config::Config;
 use crate::load::loader::admit::Wanted;
@@ -29,6 +30,11 @@ impl Pulled {
         self.verifies_as_files
     }
 
+    /// Why a layout of it may lack one of the registry's signatures.
+    pub fn unfinished_search(&self) -> Option<&Error> {
+        self.image.unfinished_search()
+    }
+
     /// Writes the pack's files.
     ///
     /// A new directory appears in one step. One that exists, such as a mount point, does not
@@ -54,12 +60,17 @@ impl Pulled {
 impl Config {
     /// Fetches and verifies one image without compiling it. It needs a Tokio runtime.
     ///
-    /// The threshold and pins of each entry of `packs` with the same digest apply.
+    /// The threshold and pins of each entry of `packs` with the same digest apply. Unless it
+    /// `wants_every_signature`, the registry is not asked for any if those in-band are enough.
     ///
     /// # Errors
     ///
     /// If the image cannot be fetched, is not a pack, or is not trusted.
-    pub(crate) async fn pull(&self, reference: &Reference) -> Result<Pulled, Error> {
+    pub(crate) async fn pull(
+        &self,
+        reference: &Reference,
+        wants_every_signature: bool,
+    ) -> Result<Pulled, Error> {
         let source = Source::Image(reference.clone());
         let digest = reference.pin().map_err(|error| error.context(&source))?;
         let trust = self.whole_trust()?;
@@ -75,6 +86,7 @@ impl Config {
             source,
             pins: Pins::default(),
             threshold: 1,
+            signature_repository: None,
         };
         let admit = |delivery: &Delivery| {
             let pack = least.admit(delivery, &trust)?;
@@ -83,7 +95,16 @@ impl Config {
                 .try_fold(pack, |_, wanted| wanted.admit(delivery, &trust))
         };
 
-        let fetched = self.fetch(reference, &trust, &admit).await;
+        let request = ImageRequest {
+            reference,
+            // The last, since a flag's entry follows the config's.
+            signature_repository: demands
+                .iter()
+                .rev()
+                .find_map(|it| it.signature_repository.as_ref()),
+            wants_every_signature,
+        };
+        let fetched = self.fetch(request, &trust, &admit).await;
         let (image, pack) = fetched.map_err(|error| error.context(&least.source))?;
         Ok(Pulled {
             verifies_as_files: admit(&pack.files().clone().into()).is_ok(),

@@ -8,13 +8,14 @@ use flate2::read::MultiGzDecoder;
 use flate2::write::GzEncoder;
 use tar::{Archive, Entry, EntryType, Header};
 
-use super::manifest::{DOCKER_TAR_GZIP, TAR, TAR_GZIP};
+use super::manifest::{DOCKER_TAR_GZIP, FLUX_TAR_GZIP, TAR, TAR_GZIP};
 use crate::Error;
 use crate::supply::files::{Builder, Files, MAX_TOTAL_BYTES, parents};
 use crate::supply::source::directory::not_regular;
 
 /// Bytes in a layer, compressed or not: the files, and room for their headers.
 pub(super) const MAX_LAYER_BYTES: u64 = MAX_TOTAL_BYTES + (8 << 20);
+const GZIP_MAGIC: &[u8] = b"\x1f\x8b";
 
 /// A tar archive that depends on nothing but the paths and bytes of the files.
 pub(crate) fn tar(files: &Files) -> io::Result<Vec<u8>> {
@@ -48,7 +49,9 @@ pub(super) fn gzip(bytes: &[u8]) -> io::Result<Vec<u8>> {
 /// Unpacks a layer in memory, refusing whatever a mounted copy could show differently.
 pub(crate) fn unpack(media_type: &str, layer: &[u8], origin: &str) -> Result<Files, Error> {
     let tar: Box<dyn Read> = match media_type {
-        TAR_GZIP | DOCKER_TAR_GZIP => Box::new(MultiGzDecoder::new(layer)),
+        TAR_GZIP | DOCKER_TAR_GZIP | FLUX_TAR_GZIP => Box::new(MultiGzDecoder::new(layer)),
+        // `oras push` gives this type to any file. No pack's first name starts with these bytes.
+        TAR if layer.starts_with(GZIP_MAGIC) => Box::new(MultiGzDecoder::new(layer)),
         TAR => Box::new(layer),
         other => {
             return Err(Error::invalid(format!(

@@ -8,10 +8,10 @@ use futures_util::{StreamExt, stream};
 use super::manifest::{Descriptor, Manifest, SIMPLE_SIGNING};
 use super::{Artifact, Blob, Store};
 use crate::supply::files::Digest;
-use crate::supply::source::delivery::{Attached, Provenance, SimpleSigning};
+use crate::supply::source::delivery::{Attached, SimpleSigning};
 use crate::{Error, ErrorKind};
 
-/// Referrers of one image that are examined.
+/// Referrers in one place that are examined.
 pub(crate) const MAX_ATTACHMENTS: usize = 256;
 /// Bytes in one signature. A keyless bundle takes about 10 KiB.
 const MAX_SIGNATURE_BYTES: u64 = 1 << 20;
@@ -20,7 +20,7 @@ const MAX_ATTACHED_BYTES: u64 = 32 << 20;
 /// The least that a fetch is charged, so that the byte limit bounds their number too.
 const MIN_CHARGE: u64 = 16 << 10;
 const PARALLEL_FETCHES: usize = 8;
-/// Lines that an error spends on retelling the search.
+/// Lines that an error spends on retelling the search of one place.
 const MAX_NOTES: usize = 12;
 
 /// The tags under which cosign attaches things to an image.
@@ -78,59 +78,18 @@ pub(super) struct Attachment {
     pub(super) tag: Option<String>,
 }
 
-/// Fetches every signature. A broken attachment is passed over, so that it hides no good one.
-pub(super) async fn gather(store: &impl Store, image: Digest) -> (Provenance, Vec<Attachment>) {
-    let mut listing = store.attachments(image).await;
-    let mut seen = BTreeSet::new();
-    listing.candidates.retain(|candidate| match candidate {
-        Candidate::Tagged(_) => true,
-        Candidate::Referrer(descriptor) => seen.insert(descriptor.digest.clone()),
-    });
-    // A label orders the search but never narrows it: cosign has been known to write a wrong one.
-    listing.candidates.sort_by_key(|candidate| match candidate {
-        Candidate::Tagged(_) => 0,
-        Candidate::Referrer(descriptor) => 2 - u8::from(descriptor.looks_like_cosigns()),
-    });
-    if listing.candidates.len() > MAX_ATTACHMENTS {
-        listing.candidates.truncate(MAX_ATTACHMENTS);
-        listing.unfinished.get_or_insert(Error::untrusted(format!(
-            "the image exceeds the limit of {MAX_ATTACHMENTS} referrers"
-        )));
-    }
-
-    let search = Search {
-        store,
-        image,
-        spent: AtomicU64::new(0),
-    };
-    let examinations = Vec::from_iter(listing.candidates.into_iter().map(|c| search.examine(c)));
-    let mut harvests = stream::iter(examinations).buffered(PARALLEL_FETCHES);
-    let (mut signatures, mut attachments) = (Vec::new(), Vec::new());
-    while let Some(harvest) = harvests.next().await {
-        signatures.extend(harvest.signatures);
-        attachments.extend(harvest.attachment);
-        for fault in harvest.faults {
-            if fault.kind() == ErrorKind::Retry {
-                listing.unfinished.get_or_insert(fault);
-            } else if listing.notes.len() < MAX_NOTES {
-                listing.notes.push(format!("passed over {fault}"));
-            }
-        }
-    }
-    // A search that ran out of budget has not shown that there is no signature.
-    listing.unfinished = listing.unfinished.or(search.spend(0).err());
-    let provenance = Provenance {
-        digest: image,
-        signatures,
-        notes: listing.notes,
-        attested: listing.attested,
-        unfinished: listing.unfinished,
-    };
-    (provenance, attachments)
+/// What one place gave.
+#[derive(Clone, Default)]
+pub(crate) struct Found {
+    pub(crate) signatures: Vec<Attached>,
+    pub(super) attachments: Vec<Attachment>,
+    pub(super) notes: Vec<String>,
+    pub(crate) attested: bool,
+    pub(crate) unfinished: Option<Error>,
 }
 
-struct Search<'a, S> {
-    store: &'a S,
+/// A search for one image's signatures, with one budget for all the places.
+pub(crate) struct Search {
     image: Digest,
     spent: AtomicU64,
 }
@@ -143,8 +102,57 @@ struct Harvest {
     faults: Vec<Error>,
 }
 
-impl<S: Store> Search<'_, S> {
-    async fn examine(&self, candidate: Candidate) -> Harvest {
+impl Search {
+    pub(crate) fn new(image: Digest) -> Self {
+        let spent = AtomicU64::new(0);
+        Self { image, spent }
+    }
+
+    /// Fetches every signature. A broken attachment is passed over, so that it hides no good one.
+    pub(crate) async fn gather(&self, store: &impl Store, mut listing: Listing) -> Found {
+        let mut seen = BTreeSet::new();
+        listing.candidates.retain(|candidate| match candidate {
+            Candidate::Tagged(_) => true,
+            Candidate::Referrer(descriptor) => seen.insert(descriptor.digest.clone()),
+        });
+        // A label orders the search but never narrows it: cosign has been known to write a wrong one.
+        listing.candidates.sort_by_key(|candidate| match candidate {
+            Candidate::Tagged(_) => 0,
+            Candidate::Referrer(descriptor) => 2 - u8::from(descriptor.looks_like_cosigns()),
+        });
+        if listing.candidates.len() > MAX_ATTACHMENTS {
+            listing.candidates.truncate(MAX_ATTACHMENTS);
+            listing.unfinished.get_or_insert(Error::untrusted(format!(
+                "the image exceeds the limit of {MAX_ATTACHMENTS} referrers"
+            )));
+        }
+
+        let mut found = Found {
+            notes: listing.notes,
+            attested: listing.attested,
+            unfinished: listing.unfinished,
+            ..Found::default()
+        };
+        let candidates = listing.candidates.into_iter();
+        let examinations = Vec::from_iter(candidates.map(|it| self.examine(store, it)));
+        let mut harvests = stream::iter(examinations).buffered(PARALLEL_FETCHES);
+        while let Some(harvest) = harvests.next().await {
+            found.signatures.extend(harvest.signatures);
+            found.attachments.extend(harvest.attachment);
+            for fault in harvest.faults {
+                if fault.kind() == ErrorKind::Retry {
+                    found.unfinished.get_or_insert(fault);
+                } else if found.notes.len() < MAX_NOTES {
+                    found.notes.push(format!("passed over {fault}"));
+                }
+            }
+        }
+        // A search that ran out of budget has not shown that there is no signature.
+        found.unfinished = found.unfinished.or(self.spend(0).err());
+        found
+    }
+
+    async fn examine(&self, store: &impl Store, candidate: Candidate) -> Harvest {
         let mut harvest = Harvest::default();
         let (place, tag) = match &candidate {
             Candidate::Tagged(_) => ("the .sig tag".into(), Some(Tags::of(self.image).signatures)),
@@ -152,7 +160,7 @@ impl<S: Store> Search<'_, S> {
                 (format!("referrer {:.19}", descriptor.digest), None)
             }
         };
-        let (manifest, parsed) = match self.open(candidate).await {
+        let (manifest, parsed) = match self.open(store, candidate).await {
             Ok(opened) => opened,
             Err(error) => {
                 harvest.faults.push(error.context(place));
@@ -176,7 +184,7 @@ impl<S: Store> Search<'_, S> {
                 1 => place.clone(),
                 _ => format!("signature {number} of {place}"),
             };
-            match Blob::described(self.store, part, MAX_SIGNATURE_BYTES).await {
+            match Blob::described(store, part, MAX_SIGNATURE_BYTES).await {
                 Ok(blob) => {
                     harvest.signatures.extend(signature(place, part, &blob));
                     blobs.push(blob);
@@ -193,11 +201,15 @@ impl<S: Store> Search<'_, S> {
         harvest
     }
 
-    async fn open(&self, candidate: Candidate) -> Result<(Blob, Manifest), Error> {
+    async fn open(
+        &self,
+        store: &impl Store,
+        candidate: Candidate,
+    ) -> Result<(Blob, Manifest), Error> {
         self.spend(0)?;
         let manifest = match candidate {
             Candidate::Tagged(manifest) => manifest,
-            Candidate::Referrer(entry) => Blob::manifest(self.store, entry.digest.parse()?).await?,
+            Candidate::Referrer(entry) => Blob::manifest(store, entry.digest.parse()?).await?,
         };
         self.spend(manifest.bytes.len() as u64)?;
         let parsed = Manifest::parse(&manifest.bytes)?;

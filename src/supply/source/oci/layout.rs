@@ -7,7 +7,7 @@ use futures_util::FutureExt;
 use serde_json::{Value, json};
 
 use super::manifest::{self, Descriptor, MAX_MANIFEST_BYTES, Manifest, SIMPLE_SIGNING};
-use super::{Blob, Candidate, Image, Listing, Store, Tags};
+use super::{Blob, Candidate, Image, Listing, Search, Store, Tags};
 use crate::Error;
 use crate::base::disk;
 use crate::supply::files::Digest;
@@ -26,8 +26,14 @@ pub(crate) fn read(root: &Path, digest: Digest) -> Result<Image, Error> {
     check_version(root)?;
     let entries = entries(root)?;
     let layout = Layout { root, entries };
+    let fetch = async {
+        let mut image = Image::fetch(&layout, digest).await?;
+        let listing = layout.attachments(digest);
+        image.attach(&[Search::new(digest).gather(&layout, listing).await]);
+        Ok(image)
+    };
     // A layout never waits, so it needs no runtime.
-    let image = Image::fetch(&layout, digest).now_or_never();
+    let image = fetch.now_or_never();
     image.unwrap_or_else(|| Err(Error::retry("the layout could not be read at once")))
 }
 
@@ -118,6 +124,24 @@ struct Layout<'a> {
 }
 
 impl Layout<'_> {
+    fn attachments(&self, image: Digest) -> Listing {
+        let tags = Tags::of(image);
+        let attests = |entry: &Descriptor| {
+            let name = entry.annotation(NAME).unwrap_or_default();
+            name.ends_with(&tags.attestations)
+                || entry.annotation("kind") == Some(SAVED_ATTESTATIONS)
+        };
+        let mut listing = Listing {
+            attested: self.entries.iter().any(attests),
+            ..Listing::default()
+        };
+        let (place, mut found) = (self.root.join(INDEX_FILE).display().to_string(), Vec::new());
+        let outcome = self.search(image, &mut found);
+        listing.record(&place, Ok(found));
+        listing.unfinished = outcome.err().map(|error| error.context(place));
+        listing
+    }
+
     /// Reads the index's entries in order. What was `found` before the limit was met still counts.
     fn search(&self, image: Digest, found: &mut Vec<Candidate>) -> Result<(), Error> {
         let mut spent = 0;
@@ -184,23 +208,5 @@ impl Store for Layout<'_> {
             )));
         }
         disk::read(&path, size)
-    }
-
-    async fn attachments(&self, image: Digest) -> Listing {
-        let tags = Tags::of(image);
-        let attests = |entry: &Descriptor| {
-            let name = entry.annotation(NAME).unwrap_or_default();
-            name.ends_with(&tags.attestations)
-                || entry.annotation("kind") == Some(SAVED_ATTESTATIONS)
-        };
-        let mut listing = Listing {
-            attested: self.entries.iter().any(attests),
-            ..Listing::default()
-        };
-        let (place, mut found) = (self.root.join(INDEX_FILE).display().to_string(), Vec::new());
-        let outcome = self.search(image, &mut found);
-        listing.record(&place, Ok(found));
-        listing.unfinished = outcome.err().map(|error| error.context(place));
-        listing
     }
 }

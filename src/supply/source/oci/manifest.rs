@@ -18,6 +18,7 @@ pub(crate) const DOCKER_INDEX: &str = "application/vnd.docker.distribution.manif
 pub(super) const TAR: &str = "application/vnd.oci.image.layer.v1.tar";
 pub(super) const TAR_GZIP: &str = "application/vnd.oci.image.layer.v1.tar+gzip";
 pub(super) const DOCKER_TAR_GZIP: &str = "application/vnd.docker.image.rootfs.diff.tar.gzip";
+pub(super) const FLUX_TAR_GZIP: &str = "application/vnd.cncf.flux.content.v1.tar+gzip";
 pub(super) const SIMPLE_SIGNING: &str = "application/vnd.dev.cosign.simplesigning.v1+json";
 /// How the type of each version of the Sigstore bundle starts.
 const BUNDLE: &str = "application/vnd.dev.sigstore.bundle";

@@ -7,7 +7,7 @@ mod image;
 pub(crate) mod layout;
 pub(super) mod manifest;
 
-pub(super) use attachments::{Candidate, Listing, MAX_ATTACHMENTS, Tags};
+pub(super) use attachments::{Candidate, Found, Listing, MAX_ATTACHMENTS, Search, Tags};
 pub(crate) use image::{Artifact, Image};
 
 use crate::Error;
@@ -23,9 +23,6 @@ pub(crate) trait Store {
 
     /// At most `size` bytes of the blob with this digest.
     async fn blob(&self, digest: Digest, size: u64) -> Result<Vec<u8>, Error>;
-
-    /// The manifests that may hold signatures of an image.
-    async fn attachments(&self, image: Digest) -> Listing;
 }
 
 /// Bytes that are known to have their digest.

@@ -1,10 +1,8 @@
 //! Checks a pack, and pushes it to a registry.
 
-use std::path::Path;
-
-use super::build::publishable;
-use super::{Review, lint_and_test};
+use super::Draft;
 use crate::Error;
+use crate::author::{Review, lint_and_test};
 use crate::load::config::Config;
 use crate::supply::files::SUM;
 use crate::supply::source::Reference;
@@ -20,13 +18,13 @@ pub struct Release {
 }
 
 impl Release {
-    /// Reads the pack in `directory`, lints it, and runs its tests with `others` at hand.
+    /// Lints the pack, and runs its tests with `others` at hand.
     ///
     /// # Errors
     ///
-    /// If the directory is not a pack, holds a private key, or has an outdated `pack.sum`.
-    pub fn check(directory: impl AsRef<Path>, others: &[Verified]) -> Result<Self, Error> {
-        let pack = publishable(directory.as_ref())?;
+    /// If its `pack.sum` is out of date.
+    pub fn check(draft: Draft, others: &[Verified]) -> Result<Self, Error> {
+        let pack = draft.pack;
         pack.files().check_sum().map_err(|error| {
             Error::invalid(error.message())
                 .context(format_args!("{SUM} is out of date"))
@@ -51,7 +49,9 @@ impl Release {
     ///
     /// The review's first error, or why the registry did not take the pack.
     pub async fn push(&self, reference: &Reference, config: &Config) -> Result<Reference, Error> {
-        self.review.errors().first().cloned().map_or(Ok(()), Err)?;
+        if let Some(error) = self.review.errors().first() {
+            return Err(error.clone());
+        }
         let manifest = self.pack.manifest();
         let image = Artifact::build(self.pack.files(), manifest.name(), manifest.version())?;
         let (digest, mut pinned) = (image.digest(), reference.clone());
