@@ -196,6 +196,32 @@ fn a_pulled_pack_loads_with_either_signature_and_no_registry() {
 }
 
 #[test]
+#[ignore = "needs cosign and a registry"]
+fn a_puller_names_token_hosts_and_a_repository_of_signatures() {
+    let (node, registry) = (Node::new(), Registry::start());
+    let [_, signed] = node.publish(&registry, "--plain-http");
+    let (_, digest) = signed.image().split_once('@').unwrap();
+    let (signatures, copy) = (
+        signed.image().split('@').next().unwrap(),
+        format!("{}/copy", registry.host()),
+    );
+    node.tool(&format!("crane cp {} {copy}:v1", signed.image()));
+    let pack = Extension::new("registry", format!("{copy}@{digest}"));
+
+    let plain = puller().with_key(node.key()).with_plain_http();
+    let pulling = |puller| Delivery::new("packs", "/packs", Mode::Pull(puller));
+    node.init(&pulling(plain.clone()), &pack).exits(3);
+    let delivery = pulling(
+        plain
+            .with_signature_repository(signatures)
+            .with_token_host("a.example"),
+    );
+    node.init(&delivery, &pack).exits(0);
+    let template = json!(delivered(&delivery, &[pack]));
+    assert!(template.to_string().contains("--token-host=a.example"));
+}
+
+#[test]
 #[ignore = "needs cosign, openssl and a registry"]
 fn a_config_map_and_a_pull_secret_reach_a_private_registry() {
     let node = Node::new();

@@ -83,6 +83,8 @@ pub struct Puller {
     keys: Vec<String>,
     config_map: Option<String>,
     pull_secret: Option<String>,
+    token_hosts: Vec<String>,
+    signature_repository: Option<String>,
     plain_http: bool,
 }
 
@@ -94,6 +96,8 @@ impl Puller {
             keys: Vec::new(),
             config_map: None,
             pull_secret: None,
+            token_hosts: Vec::new(),
+            signature_repository: None,
             plain_http: false,
         }
     }
@@ -116,6 +120,20 @@ impl Puller {
     #[must_use]
     pub fn with_pull_secret(mut self, name: impl Into<String>) -> Self {
         self.pull_secret = Some(name.into());
+        self
+    }
+
+    /// Lets the token service on one more host be sent the login, as self-managed GitLab's must be.
+    #[must_use]
+    pub fn with_token_host(mut self, host: impl Into<String>) -> Self {
+        self.token_hosts.push(host.into());
+        self
+    }
+
+    /// Looks for signatures in this repository too, as `COSIGN_REPOSITORY` named it.
+    #[must_use]
+    pub fn with_signature_repository(mut self, repository: impl Into<String>) -> Self {
+        self.signature_repository = Some(repository.into());
         self
     }
 
@@ -147,6 +165,12 @@ impl Puller {
         }
         if self.pull_secret.is_some() {
             command.push(format!("--pull-secret={SECRET_FOLDER}/.dockerconfigjson"));
+        }
+        for host in &self.token_hosts {
+            command.push(format!("--token-host={host}"));
+        }
+        if let Some(repository) = &self.signature_repository {
+            command.push(format!("--signature-repository={repository}"));
         }
         if self.plain_http {
             command.push("--plain-http".into());
