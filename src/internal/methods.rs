@@ -49,12 +49,8 @@ pub fn and_builtins(config: Config, taken: &[&str]) -> Config {
 }
 
 /// Fetches and verifies one image without compiling it.
-pub async fn pull(
-    config: &Config,
-    reference: &Reference,
-    wants_every_signature: bool,
-) -> Result<Pulled, Error> {
-    config.pull(reference, wants_every_signature).await
+pub async fn pull(config: &Config, reference: &Reference) -> Result<Pulled, Error> {
+    config.pull(reference).await
 }
 
 /// The one object in a file, with all its fields.

@@ -83,7 +83,11 @@ impl Args {
             .registry
             .config([&reference].into_iter().chain(&signatures))?;
         let config = internal::extended(config, &self.trust()?);
-        let pulled = internal::pull(&config, &reference, self.layout).await?;
+        let pulled = if self.layout {
+            internal::pull_with_signatures(&config, &reference).await?
+        } else {
+            internal::pull(&config, &reference).await?
+        };
 
         if self.layout {
             pulled.write_layout(&self.directory)?
