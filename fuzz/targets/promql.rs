@@ -1,12 +1,13 @@
 //! Input: a template, the value of `$text` and that of `$number`, with `§` between them.
 //!
 //! The template and the query are lexed as Prometheus would, and must differ only in that each hole
-//! has become one literal with the given value.
+//! has become one literal with the given value. Once a matcher has been added to the query, no
+//! selector may lack it.
 #![no_main]
 
 use std::sync::LazyLock;
 
-use celpack::fuzzing::fill_promql;
+use celpack::fuzzing::{confine_promql, fill_promql};
 use regex::Regex;
 use regex_syntax::hir::Hir;
 
@@ -18,6 +19,9 @@ libfuzzer_sys::fuzz_target!(|input: &str| {
         Ok(query) => query,
         Err(span) => return assert!(span.is_none_or(|span| template.get(span).is_some())),
     };
+    if let Some(confined) = confine_promql(&query, r#"fuzz="1""#) {
+        assert_confined(&confined);
+    }
     let (written, filled) = match (lex(template), lex(&query)) {
         (Some(written), Some(filled)) => (written, filled),
         (None, None) => return,
@@ -51,6 +55,11 @@ libfuzzer_sys::fuzz_target!(|input: &str| {
                     ),
                 }
             }
+            _ if token == "$text" => {
+                static DURATION: LazyLock<Regex> =
+                    LazyLock::new(|| Regex::new("^([0-9]+(h|m|s|ms))+$").unwrap());
+                assert!(!in_selector(before) && DURATION.is_match(next()), "{query}");
+            }
             _ if token.starts_with('$') => {
                 assert!(token == "$number" && !in_selector(before), "{query}");
                 let literal = match number.is_sign_negative() {
@@ -64,6 +73,52 @@ libfuzzer_sys::fuzz_target!(|input: &str| {
     }
     assert_eq!(filled.next(), None, "a value added a token to {query}");
 });
+
+/// Each selector ends up with the matcher, and no metric's name stands without a selector.
+fn assert_confined(query: &str) {
+    const GROUPINGS: [&str; 6] = [
+        "by",
+        "without",
+        "on",
+        "ignoring",
+        "group_left",
+        "group_right",
+    ];
+    const KEYWORDS: [&str; 8] = [
+        "and", "or", "unless", "atan2", "bool", "offset", "Inf", "NaN",
+    ];
+
+    // Prometheus refuses what cannot be lexed.
+    let Some(tokens) = lex(query) else { return };
+    let mut rest = &tokens[..];
+    let end = |rest: &[&str], close| rest.iter().position(|it| *it == close).unwrap();
+    loop {
+        let skipped = match rest {
+            [] => return,
+            ["{", inside @ ..] => {
+                let inside = &inside[..end(inside, "}")];
+                // A label may be named `or`, too, but then no value comes before it.
+                let is_same = |a: &&str, b: &&str| !(a.starts_with(QUOTES) && *b == "or");
+                for alternative in inside.chunk_by(is_same) {
+                    let mut matchers = alternative.split(|it| *it == ",");
+                    assert!(matchers.any(|it| it == ["fuzz", "=", r#""1""#]), "{query}");
+                }
+                assert!(!inside.is_empty(), "{query}");
+                inside.len() + 2
+            }
+            ["[", ..] => end(rest, "]"),
+            [word, "(", ..] if GROUPINGS.contains(word) => end(rest, ")"),
+            [_, "(" | "{" | "by" | "without", ..] => 1,
+            [word, ..] => {
+                let is_name =
+                    word.starts_with(|c: char| c.is_ascii_alphabetic() || "_:".contains(c));
+                assert!(!is_name || KEYWORDS.contains(word), "{query}");
+                1
+            }
+        };
+        rest = &rest[skipped..];
+    }
+}
 
 const QUOTES: [char; 3] = ['"', '\'', '`'];
 

@@ -164,6 +164,14 @@ pub fn fill_promql(source: &str, text: &str, number: f64) -> Result<String, Opti
     template.fill(&values).map_err(|_| None)
 }
 
+/// `query` with `matchers` in every selector, if both can be parsed.
+#[cfg(feature = "prometheus")]
+pub fn confine_promql(query: &str, matchers: &str) -> Option<String> {
+    use crate::runtime::prometheus::matchers::{confine, parse_matchers};
+
+    confine(query, &parse_matchers(matchers)?).ok()
+}
+
 /// What a watcher keeps of an object that was built for more rules than these.
 pub fn narrow(object: &Object, projection: &Projection) -> Object {
     object.narrowed(projection.fields(object.group(), object.kind()))

@@ -8,6 +8,7 @@ use crate::support::{Outcome, Run};
 use crate::world::{Packs, World, memory};
 
 const LIMIT: &str = "/spec/template/spec/containers/1/resources/limits/memory";
+const RELEASED_POLICY: &str = include_str!("../../testdata/released/policy.yaml");
 
 fn kubectl(world: &World, kubeconfig: &Path, args: &str, patch: Option<Value>) -> Outcome {
     let mut command = world.plane.kubectl();
@@ -258,9 +259,16 @@ pub(crate) fn a_released_policy_passes_the_canary(world: &World) {
     let actions = json!(["set-memory-limit", "set-replicas", "restart"]);
     let packs = Packs::builtin("workloads", actions, json!({}));
     world.namespace("released");
-    world.apply_policies(include_str!("../../testdata/released/policy.yaml"));
+    world.apply_policies(RELEASED_POLICY);
     let actor = world.install_roles("released", &packs);
     let args = "workloads/set-replicas web -n released";
     packs.apply(&actor, args, json!({"replicas": 3})).exits(0);
     assert_eq!(world.web("released")["spec"]["replicas"], 3);
+}
+
+/// Shows that the server really compiles policies as an old one does.
+pub(crate) fn two_variable_comprehensions_are_refused(world: &World) {
+    let create = ["create", "--dry-run=server", "-f", "-"];
+    let refusal = world.plane.kubectl().args(create).feed(RELEASED_POLICY);
+    assert!(refusal.exits(1).stderr.contains("compilation failed"));
 }

@@ -57,6 +57,7 @@ async fn with_controllers() {
 #[ignore = "needs etcd, kube-apiserver and kubectl"]
 async fn on_the_oldest_supported_version() {
     let world = World::start_with("--emulated-version=1.31").await;
+    enforcement::two_variable_comprehensions_are_refused(&world);
     enforcement::kubectl_cannot_leave_the_bounds(&world);
     enforcement::the_catch_all_covers_other_kinds(&world);
     enforcement::every_element_of_a_long_list_is_guarded(&world);

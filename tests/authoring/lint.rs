@@ -375,3 +375,47 @@ fn real_crds_are_understood() {
     assert_problems(&report, &["did you mean `name`?"], &[]);
     assert_eq!(report["unchecked"], json!([]));
 }
+
+#[test]
+fn a_hole_must_get_a_value_that_fits_its_place() {
+    for (template, value, errors) in [
+        ("rate(x[$w])", "duration('5m')", &[][..]),
+        ("rate(x[$w])", "object.metadata.name", &[]),
+        ("rate(x[$w])", "now", &["not timestamp"]),
+        ("x > $w", "object.metadata.name", &["not string"]),
+        ("x{a=$w}", "duration('5m')", &["not duration"]),
+    ] {
+        let promql = json!({"template": template, "params": {"w": value}});
+        let query = json!({"kind": "Query", "name": "x", "promql": promql}).to_string();
+        let rule = detection("a", "v1 Pod", "with: {x: x}\nwhen: x.size() > 0");
+        assert_problems(&lint(pack(&[&query, &rule]).path(), &[]), errors, &[]);
+    }
+}
+
+#[test]
+fn each_condition_of_a_list_is_checked_and_guards_the_next() {
+    let guard = "{expression: has(object.spec.paused), message: a}";
+    for (when, errors) in [
+        (
+            format!("[{guard}, {{expression: object.spec.paused, message: b}}]"),
+            &[][..],
+        ),
+        (
+            format!("[{guard}, {{expression: has(object.spek), message: b}}]"),
+            &["`spec`?"],
+        ),
+        ("[{expression: 'true', mesage: a}]".into(), &["`message`?"]),
+        (
+            "[{expression: 'true', message: ' '}]".into(),
+            &["1 to 512 bytes"],
+        ),
+        ("[]".into(), &["1 to 32 conditions"]),
+        ("true".into(), &[]),
+    ] {
+        let action = format!(
+            "kind: Action\nname: a\nresource: {{apiVersion: apps/v1, kind: Deployment}}\n\
+             when: {when}\npatch: [setBoolean: {{path: spec.paused, value: false}}]"
+        );
+        assert_problems(&lint(pack(&[&action]).path(), &[]), errors, &[]);
+    }
+}

@@ -1,5 +1,6 @@
 //! An API server that misbehaves.
 
+use std::sync::{Condvar, Mutex};
 use std::time::{Instant, SystemTime};
 
 use celpack::ErrorKind;
@@ -247,4 +248,29 @@ async fn a_refusal_carries_its_status_and_only_a_passing_one_is_worth_a_retry() 
         let error = scan.run(&cluster).await.unwrap_err();
         assert_eq!((error.http_status(), error.kind()), (Some(status), kind));
     }
+}
+
+#[test]
+fn logs_that_hang_hold_up_no_others() {
+    // A tenth of the logs come only once every log has been asked for.
+    let asked = (Mutex::new(0), Condvar::new());
+    let cluster = Mock::api(move |request| {
+        if !request.path.ends_with("/log") {
+            return Reply::list((0..200).map(|n| pod(&format!("p{n}"), "app")), "");
+        }
+        let mut count = asked.0.lock().unwrap();
+        *count += 1;
+        asked.1.notify_all();
+        if request.path.ends_with("0/log") {
+            drop(asked.1.wait_while(count, |count| *count < 200));
+        }
+        Reply::ok("")
+    });
+    let pack = Pack::new(&[
+        "kind: Query\nname: log\nlogs: {}",
+        &detection("quiet", "v1 Pod", "with: {log: log}\nwhen: log == []"),
+    ]);
+    let report = pack.scan(&cluster.kubeconfig()).arg("-A").run().json();
+    assert_no_errors(&report);
+    assert_eq!(entries(&report, "findings").len(), 200);
 }

@@ -1,5 +1,6 @@
 //! What a watcher tells, and spares itself, when something is missing.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::time::Duration;
 
@@ -11,7 +12,7 @@ use serde_json::json;
 use crate::harness::{Pack, detection, marked, next};
 use crate::mock::{Mock, Reply, Request};
 use crate::prometheus::Server;
-use crate::support::control_plane::client;
+use crate::support::control_plane::{ControlPlane, client};
 use crate::support::counters::Counters;
 
 /// One marked Pod, whose watch answers with `watch`.
@@ -143,5 +144,63 @@ async fn a_wrong_namespace_does_not_look_healthy() {
         assert!(cluster.requests("/pods").is_empty());
         let watcher = watcher(&cluster, &pack).await.with_namespace(name);
         failure(&mut watcher.start(), message).await;
+    }
+}
+
+#[tokio::test(flavor = "multi_thread")]
+#[ignore = "needs etcd, kube-apiserver and kubectl"]
+async fn a_restore_of_etcd_is_noticed() {
+    let (plane, pack) = (
+        ControlPlane::start(),
+        Pack::new(&[&marked("map", "v1 ConfigMap")]),
+    );
+    let apply = |name: &str, label: &str| {
+        let metadata = json!({"name": name, "labels": {label: ""}});
+        json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": metadata}).to_string()
+    };
+    plane.back_up_etcd();
+    // Far more writes than the restored server makes as it starts.
+    plane.apply(&String::from_iter(
+        (0..300).map(|n| apply(&format!("m{n}"), "sound")),
+    ));
+    plane.apply(&apply("undone", "broken"));
+    let (handle, _) = pack.config().follow(Duration::from_hours(1)).await.unwrap();
+    let mut events = Watcher::new(client(&plane.kubeconfig()).await, handle).start();
+    while !matches!(next(&mut events).await, Event::Synced) {}
+
+    plane.restore_etcd();
+    plane.apply(&apply("new", "broken"));
+    let mut told = BTreeSet::new();
+    while told.len() < 2 {
+        match next(&mut events).await {
+            Event::Opened(it) => told.insert(format!("opened {}", it.object().name())),
+            Event::Resolved(it) => told.insert(format!("resolved {}", it.object().name())),
+            _ => continue,
+        };
+    }
+    assert_eq!(Vec::from_iter(told), ["opened new", "resolved undone"]);
+}
+
+#[tokio::test]
+async fn a_watch_goes_on_unless_the_server_has_gone_back() {
+    for (version_now, lists) in [("100", 1), ("99", 2)] {
+        let cluster = Mock::api(move |request| {
+            let version = if request.earlier == 0 {
+                "100"
+            } else {
+                version_now
+            };
+            if request.query.contains_key("watch") {
+                Reply::ok("")
+            } else {
+                Reply::ok(json!({"metadata": {"resourceVersion": version}, "items": []}))
+            }
+        });
+        let pack = Pack::new(&[&marked("pod", "v1 Pod")]);
+        let _events = watcher(&cluster, &pack).await.start();
+        requests(&cluster, "/pods", 4, |it| it.query.contains_key("watch")).await;
+        let mut listed = cluster.requests("/pods");
+        listed.retain(|it| it.query.get("limit").is_some_and(|limit| limit != "1"));
+        assert_eq!(listed.len(), lists);
     }
 }

@@ -117,6 +117,11 @@ fn a_plugin_follows_its_service_and_its_secret() {
     );
     plane.run(&["-n", "more", "delete", "service", "external"]);
     reaches(&plugin, "healthy");
+    let rival = |n| external("more", &address).replace("name: external", &format!("name: r{n}"));
+    plane.apply(&Vec::from_iter((0..20).map(rival)).join("\n---\n"));
+    reaches(&plugin, "more than 16 Services in one namespace");
+    plane.run(&["-n", "more", "delete", "services", "--all"]);
+    reaches(&plugin, "healthy");
     plane.run(&["-n", "plugins", "delete", "service", "clickhouse-plugin"]);
     reaches(&plugin, "no Service offers it");
 

@@ -4,11 +4,13 @@
 #   cluster.sh kcm DIR             adds kube-controller-manager
 #   cluster.sh scheduler DIR       adds kube-scheduler
 #   cluster.sh restart DIR         kills the API server and starts it again
+#   cluster.sh backup DIR          copies etcd's data
+#   cluster.sh restore DIR         starts etcd and the API server again, from that copy
 #   cluster.sh down DIR            stops what was started, by pid
 # APISERVER_FLAGS adds flags. Binaries come from PATH.
 # DIR gets admin.kubeconfig, admin.token, ca.crt, server, *.log, *.pid.
 set -euo pipefail
-cmd=${1:?up|kcm|scheduler|restart|down}; dir=${2:?DIR}
+cmd=${1:?up|kcm|scheduler|restart|backup|restore|down}; dir=${2:?DIR}
 mkdir -p "$dir"; dir=$(cd "$dir" && pwd)
 
 start() { local n=$1; shift; nohup "$@" >"$dir/$n.log" 2>&1 </dev/null & echo $! >"$dir/$n.pid"; }
@@ -34,6 +36,14 @@ scheduler() {
   start scheduler kube-scheduler --kubeconfig "$dir/admin.kubeconfig" --secure-port 0 --leader-elect=false
 }
 
+storage() {
+  local port; port=$(sed 's/.*://' "$dir/server")
+  local etcd=http://127.0.0.1:$((port + 1)) peer=http://127.0.0.1:$((port + 2))
+  start etcd etcd --data-dir "$dir/etcd" --unsafe-no-fsync --log-level warn \
+    --listen-client-urls "$etcd" --advertise-client-urls "$etcd" \
+    --listen-peer-urls "$peer" --initial-advertise-peer-urls "$peer" --initial-cluster "default=$peer"
+}
+
 apiserver() {
   local port; port=$(sed 's/.*://' "$dir/server")
   local etcd=http://127.0.0.1:$((port + 1))
@@ -57,7 +67,6 @@ up() {
   local port=${1:-16000}
   if alive apiserver || alive etcd; then echo "already running in $dir" >&2; exit 1; fi
   umask 077
-  local etcd=http://127.0.0.1:$((port + 1)) peer=http://127.0.0.1:$((port + 2))
   openssl ecparam -name prime256v1 -genkey -noout -out "$dir/sa.key"
   # A real CA and a leaf: rustls refuses a CA certificate used as the server's own.
   local ec=(-newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes -days 30)
@@ -77,9 +86,7 @@ users: [{name: admin, user: {token: "$token"}}]
 contexts: [{name: t, context: {cluster: t, user: admin}}]
 current-context: t
 YAML
-  start etcd etcd --data-dir "$dir/etcd" --unsafe-no-fsync --log-level warn \
-    --listen-client-urls "$etcd" --advertise-client-urls "$etcd" \
-    --listen-peer-urls "$peer" --initial-advertise-peer-urls "$peer" --initial-cluster "default=$peer"
+  storage
   apiserver
   echo "export KUBECONFIG=$dir/admin.kubeconfig"
 }
@@ -89,6 +96,8 @@ case $cmd in
   kcm) kcm ;;
   scheduler) scheduler ;;
   restart) stop apiserver; apiserver ;;
+  backup) cp -a "$dir/etcd" "$dir/backup" ;;
+  restore) stop apiserver; stop etcd; rm -rf "$dir/etcd"; mv "$dir/backup" "$dir/etcd"; storage; apiserver ;;
   down) down ;;
-  *) echo "usage: $0 up|kcm|scheduler|restart|down DIR [BASEPORT]" >&2; exit 2 ;;
+  *) echo "usage: $0 up|kcm|scheduler|restart|backup|restore|down DIR [BASEPORT]" >&2; exit 2 ;;
 esac

@@ -41,6 +41,14 @@ impl ControlPlane {
         self.script("restart").run().exits(0);
     }
 
+    pub(crate) fn back_up_etcd(&self) {
+        self.script("backup").run().exits(0);
+    }
+
+    pub(crate) fn restore_etcd(&self) {
+        self.script("restore").run().exits(0);
+    }
+
     /// The administrator's kubeconfig.
     pub(crate) fn kubeconfig(&self) -> PathBuf {
         self.path("admin.kubeconfig")

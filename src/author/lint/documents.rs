@@ -17,6 +17,7 @@ use crate::language::cel::check::Type;
 use crate::language::schema::{Field, Schema};
 use crate::supply::pack::action::ActionDocument;
 use crate::supply::pack::check::CheckDocument;
+use crate::supply::pack::conditions::Conditions;
 use crate::supply::pack::detection::DetectionDocument;
 use crate::supply::pack::diagnosis::{DiagnosisDocument, Propose};
 use crate::supply::pack::manifest::Manifest;
@@ -170,10 +171,9 @@ impl<'a> Linter<'a> {
             let mut scope = Scope::new(self.pack, &action.name, object.clone());
             scope.declare("params", params.clone());
             scope.bind(bindings(&action.lets, &action.with));
-            action
-                .when
-                .iter()
-                .for_each(|when| scope.condition(when, "`when`"));
+            for (when, _) in action.when.iter().flat_map(Conditions::iter) {
+                scope.assume(when, "`when`");
+            }
             scope.finish(&mut self.tally, self.review);
 
             let checks = self.documents.checks.iter();
@@ -193,11 +193,12 @@ impl<'a> Linter<'a> {
             .iter()
             .map(|(name, text)| (name.as_str(), Binding::Capture(text)));
         scope.bind(captures.chain(bindings(&check.lets, &check.with)));
-        check
-            .fails
-            .iter()
-            .for_each(|fails| scope.condition(fails, "`fails`"));
-        scope.condition(&check.succeeds, "`succeeds`");
+        for (fails, _) in check.fails.iter().flat_map(Conditions::iter) {
+            scope.condition(fails, "`fails`");
+        }
+        for (succeeds, _) in check.succeeds.iter() {
+            scope.assume(succeeds, "`succeeds`");
+        }
         scope.finish(&mut self.tally, self.review);
     }
 

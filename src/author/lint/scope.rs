@@ -7,6 +7,7 @@ use super::tally::Tally;
 use crate::Error;
 use crate::author::Review;
 use crate::base::yaml::Ordered;
+use crate::engine::query::promql::{Template, Wanted};
 use crate::engine::scope::{Compiler, locate};
 use crate::language::cel::ast::{Ast, Kind};
 use crate::language::cel::check::{Checked, Checker, Guards, Type};
@@ -307,9 +308,20 @@ fn inputs(form: Form<'_>) -> Vec<(&Cel, &'static str, Type)> {
             (logs.container.as_ref(), "`container`", Type::String),
         ],
         Form::Promql(promql) => {
-            let values = promql.params.iter().chain(&promql.matching);
-            values
-                .map(|(_, text)| (Some(text), "a value", Type::Dyn))
+            let names = Vec::from_iter(promql.params.iter().map(|(name, _)| name.as_str()));
+            // A malformed template is the compiler's to refuse.
+            let template = Template::parse(&promql.template, &names).ok();
+            let params = promql.params.iter().enumerate().map(|(at, (_, text))| {
+                let wanted = template.as_ref().and_then(|it| it.wants(at));
+                (
+                    Some(text),
+                    "this hole's value",
+                    wanted.map_or(Type::Dyn, filling),
+                )
+            });
+            let labels = promql.matching.iter();
+            params
+                .chain(labels.map(|(_, text)| (Some(text), "a value", Type::Dyn)))
                 .collect()
         }
     };
@@ -317,4 +329,18 @@ fn inputs(form: Form<'_>) -> Vec<(&Cel, &'static str, Type)> {
         .into_iter()
         .filter_map(|(text, what, ty)| Some((text?, what, ty)));
     given.collect()
+}
+
+/// The types that can fill a hole of a PromQL template.
+fn filling(wanted: Wanted) -> Type {
+    let others = match wanted {
+        Wanted::Label => vec![Type::String],
+        Wanted::Duration => vec![Type::Duration, Type::String],
+        Wanted::Number => vec![Type::Duration],
+    };
+    Type::one_of(
+        others
+            .into_iter()
+            .chain([Type::Int, Type::Uint, Type::Double]),
+    )
 }

@@ -89,7 +89,7 @@ impl Retry {
         F: Future<Output = Attempt<T>>,
     {
         let outcome = if self.seems_dead() {
-            let short = timeout(self.timeout / SHORT_ATTEMPTS_PER_TIMEOUT, attempt());
+            let short = timeout(self.short_timeout(), attempt());
             short.await.unwrap_or_else(|_| self.timed_out())
         } else {
             self.last_attempt(attempt).await
@@ -105,6 +105,11 @@ impl Retry {
                 Err(error)
             }
         }
+    }
+
+    /// The time in which a healthy server answers.
+    pub(crate) fn short_timeout(&self) -> Duration {
+        self.timeout / SHORT_ATTEMPTS_PER_TIMEOUT
     }
 
     fn seems_dead(&self) -> bool {

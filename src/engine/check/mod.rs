@@ -4,6 +4,7 @@
 //! and [advances](crate::engine::catalog::Catalog::check) it; all that it remembers is in its [`State`].
 
 mod captured;
+mod conditions;
 mod state;
 
 use std::collections::BTreeMap;
@@ -13,6 +14,7 @@ use std::time::Duration;
 use serde_json::Value as Json;
 
 use captured::Captured;
+pub(crate) use conditions::Conditions;
 pub use state::{State, Status};
 
 use crate::Error;
@@ -36,8 +38,8 @@ pub(crate) struct Check {
     pack_digest: String,
     capture: Vec<(String, Expr)>,
     scope: Scope,
-    succeeds: Expr,
-    fails: Option<Expr>,
+    succeeds: Conditions,
+    fails: Conditions,
     pub(crate) stable_for: Duration,
     timeout: Duration,
     reads_before: bool,
@@ -47,7 +49,7 @@ pub(crate) struct Check {
 /// What one look at the target shows.
 pub(crate) enum Sighting {
     Succeeds,
-    Fails(&'static str),
+    Fails(String),
     /// Neither, for this reason.
     Undecided(String),
 }
@@ -77,8 +79,10 @@ impl Check {
         let scope = given.fold(Scope::new(context), Scope::with_given);
         let scope = scope.declare(&document.lets, &document.with, context)?;
         let capture = scope.compile_each(&document.capture, context)?;
-        let succeeds = scope.compile(&document.succeeds, context)?;
-        let fails = scope.compile_optional(document.fails.as_ref(), context)?;
+        let conditions =
+            |written, unworded| Conditions::compile(written, unworded, &scope, context);
+        let succeeds = conditions(Some(&document.succeeds), "`succeeds` does not hold")?;
+        let fails = conditions(document.fails.as_ref(), "`fails` holds")?;
 
         let mut survey = Survey::new(&scope);
         survey.bind("before", Origin::root(0));
@@ -88,10 +92,9 @@ impl Check {
                 return Err(expr.error("a capture cannot depend on a captured variable"));
             }
         }
-        fails
-            .iter()
-            .chain([&succeeds])
-            .for_each(|expr| drop(survey.follow(expr)));
+        for expr in fails.expressions().chain(succeeds.expressions()) {
+            survey.follow(expr);
+        }
         let reads_before = survey.has_read("before");
         let mut footprint = survey.finish();
         footprint.object.add(&["status", "observedGeneration"]);
@@ -165,7 +168,7 @@ impl Check {
             .zip(object.uid())
             .is_some_and(|(was, is)| was != is)
         {
-            return Ok(Sighting::Fails("the target was replaced"));
+            return Ok(Sighting::Fails("the target was replaced".to_owned()));
         }
         if state.stored.pack_digest != self.pack_digest
             && (self.reads_before || !self.capture.is_empty())
@@ -186,18 +189,14 @@ impl Check {
         if !is_current(&frame) {
             return undecided("the status is for an earlier generation");
         }
-        if self
-            .fails
-            .as_ref()
-            .map_or(Ok(false), |fails| frame.test(fails))?
-        {
-            return Ok(Sighting::Fails("`fails` holds"));
+        let redacted = |message| permissions.redactor.redact(message).into_owned();
+        if let Some(message) = self.fails.first_that_is(true, &frame)? {
+            return Ok(Sighting::Fails(redacted(message)));
         }
-        if frame.test(&self.succeeds)? {
-            Ok(Sighting::Succeeds)
-        } else {
-            undecided("`succeeds` does not hold")
-        }
+        Ok(match self.succeeds.first_that_is(false, &frame)? {
+            Some(message) => Sighting::Undecided(redacted(message)),
+            None => Sighting::Succeeds,
+        })
     }
 
     fn frame<'a>(

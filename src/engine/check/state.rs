@@ -130,7 +130,7 @@ impl State {
             .take()
             .unwrap_or(now.after(stable_for));
         let (status, detail) = match sighting {
-            Sighting::Fails(why) => (Status::Failed, why.to_owned()),
+            Sighting::Fails(why) => (Status::Failed, why),
             Sighting::Succeeds if now >= passes_at => {
                 (Status::Passed, "`succeeds` holds".to_owned())
             }

@@ -8,7 +8,8 @@ use foldhash::HashMap;
 use futures_util::future::join_all;
 
 use super::index::{Index, hash};
-use super::rationed::{Asker, CONCURRENCY, Rationed};
+use super::promql::Promql;
+use super::rationed::{Asker, CONCURRENCY, Ration, Rationed};
 use super::{Answer, LogsRequest, MetricsRequest, ObjectsRequest, Reader, Resource, Sample, Table};
 use crate::Error;
 use crate::language::object::{Object, Projection};
@@ -22,7 +23,7 @@ pub(crate) enum Need {
     /// A kind, in one namespace or in all.
     Objects(Resource, Option<String>),
     Logs(LogsRequest, Asker),
-    Metrics(String, Asker),
+    Metrics(Promql, Asker),
 }
 
 /// The answers that rules can see. Evaluation only looks things up here.
@@ -33,7 +34,7 @@ pub(crate) struct Facts {
     pub(crate) watched: super::watched::Watched,
     kinds: HashMap<Resource, Listings>,
     logs: Rationed<LogsRequest, String>,
-    metrics: Rationed<String, Vector>,
+    metrics: Rationed<Promql, Vector>,
     /// What a pack's test gives in place of logs and metrics, by the query's name.
     stand_ins: HashMap<String, StandIn>,
 }
@@ -79,14 +80,13 @@ impl Facts {
         }
 
         let read_logs = |request| async move { reader.logs(&request).await };
-        self.logs.fetch(logs, "container logs", read_logs).await;
+        self.logs.fetch(logs, read_logs).await;
 
         let read_metrics = |query| async move {
             let answer = reader.metrics(&MetricsRequest { query, time }).await;
             answer.map(Vector::new)
         };
-        let what = "distinct PromQL queries";
-        self.metrics.fetch(metrics, what, read_metrics).await;
+        self.metrics.fetch(metrics, read_metrics).await;
     }
 
     fn lists_for(
@@ -151,7 +151,7 @@ impl Facts {
         self.logs.get(request, asker)
     }
 
-    pub(super) fn metrics(&self, query: &str, asker: &str) -> Option<&Answer<Vector>> {
+    pub(super) fn metrics(&self, query: &Promql, asker: &str) -> Option<&Answer<Vector>> {
         self.metrics.get(query, asker)
     }
 
@@ -183,6 +183,29 @@ fn admit(request: &ObjectsRequest, answer: Answer<Vec<Object>>) -> Answer<Table>
 pub(super) struct Vector {
     samples: Vec<Sample>,
     labels: OnceLock<Index>,
+}
+
+impl Ration for String {
+    const WHAT: &str = "container logs";
+    const AT_ONCE: usize = usize::MAX;
+
+    fn bytes(&self) -> usize {
+        self.len()
+    }
+}
+
+impl Ration for Vector {
+    const WHAT: &str = "distinct PromQL queries";
+    const AT_ONCE: usize = CONCURRENCY;
+
+    fn bytes(&self) -> usize {
+        // The first node of a `BTreeMap` has room for eleven labels.
+        const SAMPLE: usize = 600;
+        const LABEL: usize = 100;
+        let labels = self.samples.iter().flat_map(|sample| &sample.labels);
+        let labels = labels.map(|(name, value)| LABEL + name.len() + value.len());
+        self.samples.len() * SAMPLE + labels.sum::<usize>()
+    }
 }
 
 impl Vector {

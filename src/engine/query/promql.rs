@@ -1,13 +1,25 @@
 //! PromQL templates, whose holes take data and never syntax.
 //!
 //! The template is lexed once, at load, to learn what stands around each hole. Whatever fills a
-//! hole later becomes exactly one string or number token.
+//! hole later becomes exactly one string, number or duration token.
 
+use std::collections::BTreeSet;
 use std::fmt::Write;
 use std::ops::Range;
+use std::sync::Arc;
+use std::time;
+
+use crate::base::duration::Duration;
 
 /// The most bytes in one label value.
 const MAX_VALUE: usize = 4096;
+
+/// A filled template, and the namespaces whose series it must not see.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct Promql {
+    pub(crate) text: String,
+    pub(crate) excluded: Arc<BTreeSet<String>>,
+}
 
 #[derive(Debug)]
 pub(crate) struct Template {
@@ -29,6 +41,8 @@ enum Role {
     /// After `=~` or `!~`, where the value must match only itself.
     Pattern,
     Number,
+    /// In square brackets, or after `offset`.
+    Duration,
 }
 
 /// What fills a hole.
@@ -36,6 +50,18 @@ enum Role {
 pub(crate) enum Filling<'a> {
     Text(&'a str),
     Number(f64),
+    Duration(time::Duration),
+}
+
+/// What a parameter must give, for every hole that it fills.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Wanted {
+    /// A string or a number.
+    Label,
+    /// A duration, its text, or a number of seconds.
+    Duration,
+    /// A number, or a duration, which stands for its seconds.
+    Number,
 }
 
 /// Where a template is wrong, and why.
@@ -80,12 +106,24 @@ impl Template {
                 _ if glued => Err("a hole cannot be part of a name, a number or a duration"),
                 Some(role) => Ok(role),
                 None if in_selector => Err("in a selector, a hole stands only for a label's value"),
+                None if in_range || ends_in_offset(&text) => Ok(Role::Duration),
                 None => Ok(Role::Number),
             };
             let role = role.map_err(|why| (span, why))?;
             holes.push((std::mem::take(&mut text), Hole { param, role }));
         }
         Ok(Self { holes, tail: text })
+    }
+
+    /// What the parameter at this position must give, if it fills any hole.
+    pub(crate) fn wants(&self, param: usize) -> Option<Wanted> {
+        let holes = self.holes.iter().filter(|(_, hole)| hole.param == param);
+        let wanted = holes.map(|(_, hole)| match hole.role {
+            Role::Label | Role::Pattern => Wanted::Label,
+            Role::Duration => Wanted::Duration,
+            Role::Number => Wanted::Number,
+        });
+        wanted.max()
     }
 
     /// Fills the holes from `values`, which are in the order of the parameters.
@@ -114,13 +152,26 @@ impl Role {
                 return Err("a label value has at most 4,096 bytes");
             }
             (Self::Number, Filling::Text(_)) => {
-                return Err("outside a selector, a hole takes only a number");
+                return Err("outside a selector, a hole takes only a number or a duration");
             }
+            (Self::Duration, Filling::Text(text)) => {
+                let parsed = text
+                    .parse()
+                    .map_err(|_| "this is not a duration such as `5m`");
+                return parsed.and_then(|Duration(it)| self.write(Filling::Duration(it), query));
+            }
+            // PromQL has no unit below the millisecond.
+            (Self::Duration, Filling::Duration(it)) => {
+                let rest = time::Duration::from_nanos((it.subsec_nanos() % 1_000_000).into());
+                query.push_str(&Duration(it - rest).to_string());
+            }
+            (Self::Number, Filling::Duration(it)) => query.push_str(&it.as_secs_f64().to_string()),
+            (_, Filling::Duration(_)) => return Err("a label's value cannot be a duration"),
             // A bare minus is an operator, which binds more loosely than `^`.
-            (Self::Number, Filling::Number(n)) if n.is_sign_negative() => {
+            (Self::Number | Self::Duration, Filling::Number(n)) if n.is_sign_negative() => {
                 query.push_str(&format!("({n})"));
             }
-            (Self::Number, Filling::Number(n)) => query.push_str(&n.to_string()),
+            (Self::Number | Self::Duration, Filling::Number(n)) => query.push_str(&n.to_string()),
             (_, Filling::Number(n)) => return self.write(Filling::Text(&n.to_string()), query),
             (Self::Label, Filling::Text(text)) => quote(text, query),
             (Self::Pattern, Filling::Text(text)) => quote(&regex::escape(text), query),
@@ -139,6 +190,17 @@ fn quote(text: &str, query: &mut String) {
         }
     }
     query.push('"');
+}
+
+/// Each string, comment, hole and other character. A string that has no end takes all the rest.
+#[cfg(feature = "prometheus")]
+pub(crate) fn tokens(mut rest: &str) -> impl Iterator<Item = &str> {
+    std::iter::from_fn(move || {
+        let length = token_length(rest.chars().next()?, rest).unwrap_or(rest.len());
+        let token;
+        (token, rest) = rest.split_at(length);
+        Some(token)
+    })
 }
 
 /// The length of the string, comment, hole or other character that starts `text`.
@@ -209,6 +271,13 @@ fn takes_digits(text: &str, in_range: bool) -> bool {
     }
 }
 
+/// Whether `text` ends in `offset` or `offset -`.
+fn ends_in_offset(text: &str) -> bool {
+    let text = text.trim_end_matches(|c: char| c.is_whitespace() || c == '-');
+    let word = text.rsplit(|c| !is_word(c) && c != ':').next();
+    word.is_some_and(|word| word.eq_ignore_ascii_case("offset"))
+}
+
 fn is_word(c: char) -> bool {
     c.is_alphanumeric() || "_.".contains(c)
 }
@@ -244,6 +313,21 @@ mod tests {
         assert_eq!(fill("up[1h:$x]", Number(60.0)).unwrap(), "up[1h:60]");
         assert!(fill("up == $x", Text("1 or up")).is_err());
         assert!(fill("up == $x", Number(f64::NAN)).is_err());
+    }
+
+    #[test]
+    fn a_duration_is_written_as_its_place_needs() {
+        let window = Filling::Duration(time::Duration::from_micros(90_001_999));
+        for (source, value, expected) in [
+            ("rate(x[$x])", window, "rate(x[1m30s1ms])"),
+            ("x[$x:$x] offset -$x", Text("1d"), "x[24h:24h] offset -24h"),
+            ("x OFFSET $x", Text("0s"), "x OFFSET 0s"),
+            ("job:offset - $x", window, "job:offset - 90.001999"),
+        ] {
+            assert_eq!(fill(source, value).unwrap(), expected);
+        }
+        assert!(fill("rate(x[$x])", Text("5m]) or (y[5m")).is_err());
+        assert!(fill("x{a=$x}", window).is_err());
     }
 
     #[test]

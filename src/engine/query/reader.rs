@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::time::SystemTime;
 
 use super::Resource;
+use super::promql::Promql;
 use crate::Error;
 use crate::language::object::{Object, Projection};
 
@@ -42,6 +43,8 @@ pub trait Reader: Sync {
     }
 
     /// The end of one container's log. A container that has no log gives empty text.
+    ///
+    /// A pass asks for all its logs at once, so that one which hangs holds up no other.
     fn logs(&self, request: &LogsRequest) -> impl Future<Output = Answer<String>> + Send {
         let _ = request;
         async { Answer::Unavailable("logs need a live cluster".to_owned()) }
@@ -160,14 +163,19 @@ impl LogsRequest {
 /// Asks for the result of an instant PromQL query.
 #[derive(Clone, Debug)]
 pub struct MetricsRequest {
-    pub(crate) query: String,
+    pub(crate) query: Promql,
     pub(crate) time: SystemTime,
 }
 
 impl MetricsRequest {
     /// The PromQL, with its holes filled.
     pub fn query(&self) -> &str {
-        &self.query
+        &self.query.text
+    }
+
+    /// The namespaces that the admin has excluded. The reader must keep the query from their series.
+    pub fn excluded_namespaces(&self) -> impl Iterator<Item = &str> {
+        self.query.excluded.iter().map(String::as_str)
     }
 
     /// The moment at which to evaluate it.

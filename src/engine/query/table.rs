@@ -131,19 +131,31 @@ impl Partition {
         self.keys.get_or_init(build).find(hash(key))
     }
 
-    /// The positions of the objects for which `keys` gives one of `wanted`.
+    /// How many objects may have one of `keys`.
+    pub(super) fn count(&self, keys: &[Key<'_>]) -> usize {
+        keys.iter().map(|&key| self.find(key).len()).sum()
+    }
+
+    /// The positions of the objects for which `keys` gives the rarest of `wanted`, or `always`.
+    /// `None` if nothing is wanted.
     pub(super) fn join(
         &self,
         name: &str,
         keys: impl FnMut(&Object) -> Vec<u64>,
         wanted: &[u64],
-    ) -> Vec<usize> {
+        always: u64,
+    ) -> Option<Vec<usize>> {
+        if wanted.is_empty() {
+            return None;
+        }
         let mut joins = self.joins.lock().unwrap_or_else(PoisonError::into_inner);
         let cell = Arc::clone(joins.entry(name.to_owned()).or_default());
         drop(joins);
 
         let index = cell.get_or_init(|| self.index(keys));
-        wanted.iter().flat_map(|&key| index.find(key)).collect()
+        let found = wanted.iter().map(|&key| index.find(key));
+        let rarest = found.min_by_key(ExactSizeIterator::len)?;
+        Some(rarest.chain(index.find(always)).collect())
     }
 
     fn index(&self, mut keys: impl FnMut(&Object) -> Vec<u64>) -> Index {

@@ -8,9 +8,9 @@ use super::MAX_MESSAGE_BYTES;
 use super::settings::widen_numbers;
 use crate::Error;
 use crate::engine::action::{Action, Plan, Reason, Refusal};
-use crate::engine::check::Check;
+use crate::engine::check::{Check, Conditions};
 use crate::engine::query::{Footprint, ObjectRef, Survey};
-use crate::engine::scope::{Expr, Frame, PackContext, Permissions, Scope, Stop, Surroundings};
+use crate::engine::scope::{Frame, PackContext, Permissions, Scope, Stop, Surroundings};
 use crate::language::cel::{Arena, Value};
 use crate::supply::pack::action::ActionDocument;
 
@@ -26,7 +26,7 @@ pub(crate) struct CompiledAction {
     /// What planning reads.
     pub(crate) footprint: Footprint,
     scope: Scope,
-    when: Option<Expr>,
+    when: Conditions,
 }
 
 impl CompiledAction {
@@ -39,10 +39,11 @@ impl CompiledAction {
     ) -> Result<Self, Error> {
         let scope = Scope::new(context).with_given("params");
         let scope = scope.declare(&document.lets, &document.with, context)?;
-        let when = scope.compile_optional(document.when.as_ref(), context)?;
+        let unworded = "the action's `when` does not hold";
+        let when = Conditions::compile(document.when.as_ref(), unworded, &scope, context)?;
 
         let mut survey = Survey::new(&scope);
-        survey.consume(&when);
+        survey.consume(when.expressions());
         let mut footprint = survey.finish();
         footprint.object.merge(&action.fields());
         let name = document.name.to_string();
@@ -83,15 +84,8 @@ impl CompiledAction {
             return Ok(Err(refusal));
         }
         frame.give("params", frame.cx.borrow_json(&typed).map_err(explain)?);
-        if !self
-            .when
-            .as_ref()
-            .map_or(Ok(true), |when| frame.test(when))?
-        {
-            return Ok(Err(self.refuse(
-                Reason::Precondition,
-                "the action's `when` does not hold",
-            )));
+        if let Some(message) = self.when.first_that_is(false, &frame)? {
+            return Ok(Err(self.refuse(Reason::Precondition, message)));
         }
         let redact = |text: &str| permissions.redactor.redact(text).into_owned();
         Ok(self

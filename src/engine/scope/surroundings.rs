@@ -181,6 +181,18 @@ impl<'a> Surroundings<'a> {
         namespace: Option<&str>,
         keys: impl IntoIterator<Item = Key<'k>>,
     ) -> Result<&'a Table, Stop> {
+        self.subscribe(resource, namespace, keys);
+        let need = || Need::Objects(resource.clone(), namespace.map(str::to_owned));
+        self.open(self.facts()?.table(resource, namespace), need)
+    }
+
+    /// Tells a watcher that the result depends on the objects with any of `keys`.
+    pub(in crate::engine) fn subscribe<'k>(
+        &self,
+        resource: &Resource,
+        namespace: Option<&str>,
+        keys: impl IntoIterator<Item = Key<'k>>,
+    ) {
         if let Some(topics) = &self.topics {
             let keys = keys
                 .into_iter()
@@ -189,8 +201,6 @@ impl<'a> Surroundings<'a> {
                 .borrow_mut()
                 .extend(keys.chain([Topic::of_kind(resource)]));
         }
-        let need = || Need::Objects(resource.clone(), namespace.map(str::to_owned));
-        self.open(self.facts()?.table(resource, namespace), need)
     }
 
     pub(in crate::engine) fn open<T>(

@@ -2,24 +2,20 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::convert::Infallible;
-use std::fmt::Debug;
 
 use futures_util::future::{self, BoxFuture};
-use futures_util::stream::{self, BoxStream};
+use futures_util::stream;
 use futures_util::{FutureExt, StreamExt};
 use k8s_openapi::api::core::v1::{Secret, Service};
-use kube::runtime::{WatchStreamExt, watcher};
+use kube::runtime::watcher;
 use kube::{Api, ResourceExt};
-use serde::de::DeserializeOwned;
 
 use super::endpoint::{Endpoint, Tls};
 use super::host::Host;
+use super::mirror::mirror;
 use super::roles::client_secret;
 use super::routes::{Routes, Search};
-use super::scrubber::Scrubber;
 use crate::Error;
-use crate::base::error::root_cause;
-use crate::base::redact::Redactor;
 use crate::load::config::plugins::Plugins;
 
 const NAME_LABEL: &str = "celpack.dev/plugin";
@@ -213,49 +209,6 @@ impl Offer {
         });
         Ok(Tls::from_pem(&ca?.0, &certificate?.0, &key?.0).with_server_name(&self.server_name))
     }
-}
-
-/// All the objects that match, after each change. It gives errors only until the first list has
-/// been read: from then on, the last objects seen stand in while the watch is retried.
-fn mirror<K>(api: Api<K>, config: watcher::Config) -> BoxStream<'static, Result<Vec<K>, Error>>
-where
-    K: kube::Resource<DynamicType = ()> + Clone + Debug + DeserializeOwned + Send + 'static,
-{
-    let mut objects = BTreeMap::new();
-    let mut listed = false;
-    let events = watcher(api, config).default_backoff();
-    let changes = events.filter_map(move |event| {
-        let mut whole = true;
-        match event {
-            Ok(watcher::Event::Init) => (objects, whole) = (BTreeMap::new(), false),
-            Ok(watcher::Event::InitApply(object)) => {
-                objects.insert(object.name_any(), object);
-                whole = false;
-            }
-            Ok(watcher::Event::InitDone) => listed = true,
-            Ok(watcher::Event::Apply(object)) => drop(objects.insert(object.name_any(), object)),
-            Ok(watcher::Event::Delete(object)) => drop(objects.remove(&object.name_any())),
-            Err(error) => {
-                let error =
-                    explain(&error).context(format_args!("cannot watch {}", K::plural(&())));
-                tracing::warn!(%error, "plugin discovery is retrying");
-                return future::ready((!listed).then_some(Err(error)));
-            }
-        }
-        future::ready(whole.then(|| Ok(objects.values().cloned().collect())))
-    });
-    changes.boxed()
-}
-
-/// kube's own message would quote all that a credential plugin printed.
-fn explain(error: &watcher::Error) -> Error {
-    let cause = std::error::Error::source(error).and_then(|it| it.downcast_ref());
-    let why = match cause {
-        Some(kube::Error::Auth(_)) => "cannot get the cluster's credentials".to_owned(),
-        Some(kube::Error::Api(status)) => status.message.clone(),
-        _ => root_cause(error).to_string(),
-    };
-    Error::retry(Scrubber(Redactor::base()).text(&why))
 }
 
 #[cfg(test)]

@@ -38,6 +38,8 @@ mod endpoint;
 mod finding;
 mod hook;
 mod host;
+#[cfg(feature = "kube")]
+mod mirror;
 mod operation;
 mod roles;
 mod routes;

@@ -11,9 +11,11 @@ use percent_encoding::percent_decode_str;
 use reqwest::Url;
 use reqwest::header::{AUTHORIZATION, HeaderMap, HeaderName};
 
+use super::matchers::parse_matchers;
 use super::{Inner, Prometheus, SERVER, Token, sensitive};
 use crate::Error;
 use crate::base::retry::{DEFAULT_TIMEOUT, Retry};
+use crate::base::yaml::Spanned;
 use crate::load::config;
 
 /// The settings of a [`Prometheus`]. Make one with [`Prometheus::builder`], or from the config's.
@@ -23,6 +25,7 @@ pub struct PrometheusBuilder {
     token: Option<Token>,
     ca_file: Option<PathBuf>,
     headers: Vec<(String, String)>,
+    matchers: Vec<Spanned<String>>,
     timeout: Duration,
 }
 
@@ -33,6 +36,7 @@ impl PrometheusBuilder {
             token: None,
             ca_file: None,
             headers: Vec::new(),
+            matchers: Vec::new(),
             timeout: DEFAULT_TIMEOUT,
         }
     }
@@ -77,6 +81,13 @@ impl PrometheusBuilder {
         self
     }
 
+    /// Adds a matcher, such as `cluster="prod"`, to every selector of every query.
+    #[must_use]
+    pub fn with_matcher(mut self, matcher: impl Into<String>) -> Self {
+        self.matchers.push(matcher.into().into());
+        self
+    }
+
     /// Sets the time for one query with its retries. The default is 30 seconds.
     #[must_use]
     pub fn with_timeout(self, timeout: Duration) -> Self {
@@ -87,7 +98,7 @@ impl PrometheusBuilder {
     ///
     /// # Errors
     ///
-    /// [`Invalid`](crate::ErrorKind::Invalid) if the URL, a header, the token or the certificates
+    /// [`Invalid`](crate::ErrorKind::Invalid) if the URL, a header, a matcher, the token or the certificates
     /// are malformed, or a file cannot be read.
     pub fn build(self) -> Result<Prometheus, Error> {
         let mut endpoint = endpoint(&self.url).ok_or_else(|| {
@@ -104,12 +115,20 @@ impl PrometheusBuilder {
             headers.insert(name, value);
         }
         self.token.as_ref().map(Token::header).transpose()?;
+        let mut matchers = Vec::new();
+        for text in &self.matchers {
+            matchers.extend(parse_matchers(text).ok_or_else(|| {
+                text.error(format!("`{text}` is not a PromQL matcher"))
+                    .with_hint(r#"write it as `cluster="prod"` or `env=~"prod|stage"`"#)
+            })?);
+        }
 
         Ok(Prometheus(Arc::new(Inner {
             client: crate::base::https::client(self.ca_file.as_deref(), |builder| builder)?,
             endpoint,
             headers,
             token: self.token,
+            matchers,
             retry: Retry::new(SERVER, self.timeout),
         })))
     }
@@ -125,6 +144,7 @@ impl From<&config::Prometheus> for PrometheusBuilder {
             headers: headers
                 .map(|(name, value)| (name.clone(), value.expose().to_owned()))
                 .collect(),
+            matchers: config.matchers.0.clone(),
             timeout: config.timeout.map_or(DEFAULT_TIMEOUT, |timeout| *timeout),
         }
     }

@@ -1,6 +1,7 @@
 //! Answers `promql` queries from Prometheus, or from Thanos, Mimir or VictoriaMetrics.
 
 mod builder;
+pub(crate) mod matchers;
 mod reply;
 
 use std::fmt;
@@ -8,8 +9,10 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::UNIX_EPOCH;
 
+use promql_parser::label::Matcher;
 use reqwest::header::{AUTHORIZATION, HeaderMap, HeaderValue, RETRY_AFTER};
 use reqwest::{Client, RequestBuilder, Response, Url};
+use tokio::task::spawn_blocking;
 
 pub use builder::PrometheusBuilder;
 
@@ -44,6 +47,7 @@ struct Inner {
     endpoint: Url,
     headers: HeaderMap,
     token: Option<Token>,
+    matchers: Vec<Matcher>,
     retry: Retry,
 }
 
@@ -78,7 +82,23 @@ impl Prometheus {
         if let Some(token) = &self.0.token {
             headers.insert(AUTHORIZATION, token.header()?);
         }
-        self.0.retry.run(|| self.attempt(request, &headers)).await
+        let request = self.confine(request).await?;
+        self.0.retry.run(|| self.attempt(&request, &headers)).await
+    }
+
+    /// With no matcher to add, the query is not parsed, and so may be in the server's own dialect.
+    async fn confine(&self, request: &MetricsRequest) -> Result<MetricsRequest, Error> {
+        let mut request = request.clone();
+        let mut added = matchers::excluding(request.excluded_namespaces())?;
+        added.extend_from_slice(&self.0.matchers);
+        if !added.is_empty() {
+            // Compiling a query's regexes may take long enough to hold up other tasks.
+            let query = request.query.text;
+            let confined = spawn_blocking(move || matchers::confine(&query, &added)).await;
+            let failed = |_| Error::invalid("cannot add matchers to a query");
+            request.query.text = confined.map_err(failed)??;
+        }
+        Ok(request)
     }
 
     async fn attempt(&self, request: &MetricsRequest, headers: &HeaderMap) -> Attempt<Vec<Sample>> {

@@ -4,6 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::conditions::Conditions;
 use crate::base::duration::Duration;
 use crate::base::yaml::{Ordered, Spanned};
 
@@ -30,8 +31,8 @@ pub(crate) struct ActionDocument {
     /// Variable name to the name of a Query.
     #[serde(default)]
     pub(crate) with: Ordered<Spanned<String>>,
-    /// A precondition, in CEL.
-    pub(crate) when: Option<Spanned<String>>,
+    /// The precondition. Of a list, all must hold.
+    pub(crate) when: Option<Conditions>,
     /// The fields to set. A step whose optional parameter is absent is left out.
     pub(crate) patch: Spanned<Vec<StepDocument>>,
     /// The name of the Check that tells whether the change helped.

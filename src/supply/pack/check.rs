@@ -3,6 +3,7 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use super::conditions::Conditions;
 use super::{Cel, Name};
 use crate::base::duration::Duration;
 use crate::base::yaml::Ordered;
@@ -25,10 +26,10 @@ pub(crate) struct CheckDocument {
     /// Variables, as the names of queries.
     #[serde(default)]
     pub(crate) with: Ordered<Name>,
-    /// CEL that is true when the action has worked.
-    pub(crate) succeeds: Cel,
-    /// CEL that is true when the action has failed. It wins over `succeeds`.
-    pub(crate) fails: Option<Cel>,
+    /// True when the action has worked. Of a list, all must hold.
+    pub(crate) succeeds: Conditions,
+    /// True when the action has failed. Of a list, one is enough. It wins over `succeeds`.
+    pub(crate) fails: Option<Conditions>,
     /// How long `succeeds` must hold without a break.
     pub(crate) stable_for: Option<Duration>,
     /// How long after the patch the check gives up, which counts as a failure.

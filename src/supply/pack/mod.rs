@@ -2,6 +2,7 @@
 
 pub(crate) mod action;
 pub(crate) mod check;
+pub(crate) mod conditions;
 pub(crate) mod detection;
 pub(crate) mod diagnosis;
 mod documents;

@@ -8,6 +8,7 @@ mod planning;
 mod querying;
 mod redacting;
 mod referring;
+mod scaling;
 mod scanning;
 
 use std::sync::Mutex;

@@ -200,3 +200,69 @@ fn a_stored_check_holds_no_secret_and_nothing_that_it_does_not_read() {
     assert!(stored.contains("app:[REDACTED]@db"), "{stored}");
     assert!(!stored.contains("unread"), "{stored}");
 }
+
+#[test]
+fn a_precondition_and_a_check_say_why_in_words() {
+    let catalog = catalog(
+        "---
+kind: Action
+name: scale
+resource: {apiVersion: apps/v1, kind: Deployment}
+when:
+  - {expression: has(object.note), message: It has no note.}
+  - {expression: object.note == 'go', message: Its note says to wait.}
+patch: [setInteger: {path: spec.replicas, value: 3, min: 1, max: 9}]
+check: up
+---
+kind: Check
+name: up
+succeeds:
+  - {expression: has(object.note), message: The note is gone.}
+  - {expression: object.note == 'done', message: The work goes on.}
+fails:
+  - {expression: has(object.lost), message: It is lost.}
+  - {expression: has(object.broken), message: It is broken.}
+timeout: 10m
+",
+    );
+    let (params, go) = (json!({}), json!({"note": "go"}));
+    let read = |fields| project(&catalog, &[deployment(1, fields)]).remove(0);
+    let plan = |object| {
+        catalog
+            .plan("p/scale", object, &params, &(), now())
+            .now_or_never()
+            .unwrap()
+    };
+    let [bare, waiting, before] = [json!({}), json!({"note": "no"}), go.clone()].map(read);
+    assert_eq!(
+        plan(&bare).unwrap_err().to_string(),
+        "precondition: It has no note."
+    );
+    assert_eq!(
+        plan(&waiting).unwrap_err().message(),
+        "Its note says to wait."
+    );
+
+    let plan = plan(&before).unwrap();
+    let started = catalog
+        .start_check(&plan, &before, &(), now())
+        .now_or_never();
+    let started = started.unwrap().unwrap().unwrap();
+    for (fields, status, detail) in [
+        (json!({}), Status::Pending, "The note is gone."),
+        (go, Status::Pending, "The work goes on."),
+        (
+            json!({"note": "done", "broken": 1}),
+            Status::Failed,
+            "It is broken.",
+        ),
+        (json!({"note": "done"}), Status::Passed, "`succeeds` holds"),
+    ] {
+        let mut state = started.clone();
+        catalog
+            .check(&mut state, &read(fields), &(), now())
+            .now_or_never()
+            .unwrap();
+        assert_eq!((state.status(), state.detail()), (status, detail));
+    }
+}

@@ -7,7 +7,7 @@ use crate::engine::query::index::hash;
 use crate::engine::query::table::Partition;
 use crate::engine::scope::CANDIDATE;
 use crate::engine::scope::Frame;
-use crate::language::cel::ast::{self, Ast, Kind, Operator};
+use crate::language::cel::ast::{self, Ast, Comprehension, Kind, LoopForm, Operator};
 use crate::language::cel::{Arena, Context, Halt, Limits, Program, Value};
 use crate::language::object::Object;
 
@@ -17,14 +17,24 @@ const KEY_COST: u64 = 100_000;
 /// The key of a candidate whose own could not be computed. Every look-up includes these.
 const UNKNOWN: u64 = 0;
 
-/// One term of a `where`, of the form `theirs == ours` or `ours in theirs`.
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Form {
+    /// `theirs == ours`.
+    Equal,
+    /// `ours in theirs`.
+    Member,
+    /// `ours.all(k, v, theirs[?k] == optional.of(v))`, as when a selector meets labels.
+    Entries,
+}
+
+/// One term of a `where`.
 #[derive(Debug)]
 pub(super) struct Join {
     /// Reads only the candidate, so its index serves every rule with the same text.
     theirs: Program,
     /// Does not read the candidate.
     ours: Program,
-    membership: bool,
+    form: Form,
     name: String,
 }
 
@@ -35,9 +45,9 @@ impl Join {
             Kind::And(terms) => terms.as_slice(),
             _ => std::slice::from_ref(&filter.root),
         };
-        let join = |theirs: &ast::Expr, ours: &ast::Expr, membership| {
+        let join = |theirs: &ast::Expr, ours: &ast::Expr, form| {
             let text = filter.source.get(theirs.span.clone())?;
-            let mut name = format!("{membership} {text:?}");
+            let mut name = format!("{form:?} {text:?}");
             // Another pack's function of the same name may mean something else.
             theirs.for_each_definition(&mut |it| {
                 name += &format!(" {:?}", (&it.inputs, &it.body.source));
@@ -47,7 +57,7 @@ impl Join {
             theirs.uses(0).then_some(Self {
                 theirs,
                 ours,
-                membership,
+                form,
                 name,
             })
         };
@@ -56,16 +66,19 @@ impl Join {
                 operator: Operator::Equal,
                 left,
                 right,
-            } => join(left, right, false).or_else(|| join(right, left, false)),
+            } => join(left, right, Form::Equal).or_else(|| join(right, left, Form::Equal)),
             Kind::Binary {
                 operator: Operator::In,
                 left,
                 right,
-            } => join(right, left, true),
+            } => join(right, left, Form::Member),
+            Kind::Comprehension(all) => join(map_searched_by(all)?, &all.range, Form::Entries),
             _ => None,
         });
         // A comparison with a constant gives every object the same candidates, so it narrows least.
-        joins.min_by_key(|join| !(0..names.len()).any(|slot| join.ours.uses(slot)))
+        // Of several entries, the rarest can be chosen, so those narrow most.
+        let is_constant = |join: &Self| !(0..names.len()).any(|slot| join.ours.uses(slot));
+        joins.min_by_key(|join| (is_constant(join), join.form != Form::Entries))
     }
 
     /// The positions of the candidates for which the term may be true, if the index can tell.
@@ -75,15 +88,24 @@ impl Join {
         partition: &Partition,
     ) -> Result<Option<Vec<usize>>, Halt<'a>> {
         // Whatever stops this will stop the full `where` too, if it matters there.
-        let Some(text) = self.ours.evaluate(frame, &frame.cx).ok().and_then(text) else {
+        let Ok(ours) = self.ours.evaluate(frame, &frame.cx) else {
             return Ok(None);
         };
-        frame.cx.charge_bytes(text.len())?;
-        let positions = partition.join(
-            &self.name,
-            |object| self.keys(object),
-            &[UNKNOWN, hash(text)],
-        );
+        let mut wanted = Vec::new();
+        if self.form == Form::Entries {
+            for (key, value) in entries(ours) {
+                frame.cx.charge(CANDIDATE_COST)?;
+                frame.cx.charge_bytes(key.len() + value.len())?;
+                wanted.push(hash((key, value)));
+            }
+        } else if let Some(text) = text(ours) {
+            frame.cx.charge_bytes(text.len())?;
+            wanted.push(hash(text));
+        }
+        let keys = |object: &Object| self.keys(object);
+        let Some(positions) = partition.join(&self.name, keys, &wanted, UNKNOWN) else {
+            return Ok(None);
+        };
         frame.cx.charge(positions.len() as u64 + CANDIDATE_COST)?;
         Ok(Some(positions))
     }
@@ -94,11 +116,18 @@ impl Join {
         let key = |value| text(value).map(hash);
         match (
             self.theirs.evaluate(&[Value::from(candidate)], &cx),
-            self.membership,
+            self.form,
         ) {
-            (Ok(value), false) => key(value).into_iter().collect(),
-            (Ok(Value::List(list)), true) => list.iter().filter_map(key).collect(),
-            (Ok(Value::Map(map)), true) => map.iter().filter_map(|(name, _)| key(name)).collect(),
+            (Ok(value), Form::Equal) => key(value).into_iter().collect(),
+            (Ok(Value::List(list)), Form::Member) => list.iter().filter_map(key).collect(),
+            (Ok(Value::Map(map)), Form::Member) => {
+                map.iter().filter_map(|(name, _)| key(name)).collect()
+            }
+            (Ok(value), Form::Entries) => match value.present() {
+                Some(map @ Value::Map(_)) => entries(map).map(hash).collect(),
+                Some(_) => vec![UNKNOWN],
+                None => Vec::new(),
+            },
             _ => vec![UNKNOWN],
         }
     }
@@ -107,4 +136,39 @@ impl Join {
 /// Only strings are indexed: one equals nothing but the same string.
 fn text(value: Value<'_>) -> Option<&str> {
     value.present()?.as_str()
+}
+
+/// The entries of a map whose key and value are strings.
+fn entries(value: Value<'_>) -> impl Iterator<Item = (&str, &str)> {
+    let map = match value {
+        Value::Map(map) => Some(map),
+        _ => None,
+    };
+    let entries = map.into_iter().flat_map(|map| map.iter());
+    entries.filter_map(|(key, value)| key.as_str().zip(value.as_str()))
+}
+
+/// The `theirs` of `all(k, v, theirs[?k] == optional.of(v))`.
+fn map_searched_by(all: &Comprehension) -> Option<&ast::Expr> {
+    let (key, value) = (&all.first.text, &all.second.as_ref()?.text);
+    let is = |expr: &ast::Expr, name: &str| {
+        name != CANDIDATE && matches!(&expr.kind, Kind::Ident(it) if it == name)
+    };
+    if all.form == LoopForm::All
+        && let Kind::Binary {
+            operator: Operator::Equal,
+            left,
+            right,
+        } = &all.body.kind
+        && let Kind::Index {
+            operand,
+            index,
+            optional: true,
+        } = &left.kind
+        && let Kind::Call { function, args, .. } = &right.kind
+        && let ("optional.of", [argument]) = (function.text.as_str(), args.as_slice())
+    {
+        return (is(index, key) && is(argument, value)).then_some(operand);
+    }
+    None
 }

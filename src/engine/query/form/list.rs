@@ -63,15 +63,25 @@ impl List {
             return found.finish();
         };
         let key_sets = criteria.key_sets();
-        let topics = key_sets.first().map_or(&[Key::Any][..], Vec::as_slice);
-        let table = target::table(frame, &self.resource, namespace, topics.iter().copied())?;
+        let Some(table) = target::table(frame, &self.resource, namespace, [])? else {
+            return found.finish();
+        };
+        // Each set has all the matches, so the smallest serves, here and for a watcher.
+        let size = |keys: &&Vec<Key<'a>>| {
+            let partitions = table.partitions(namespace);
+            partitions
+                .map(|partition| partition.count(keys))
+                .sum::<usize>()
+        };
+        let rarest = key_sets.iter().min_by_key(size).map(Vec::as_slice);
+        let topics = rarest.unwrap_or(&[Key::Any]).iter().copied();
+        frame
+            .surroundings
+            .subscribe(&self.resource, namespace, topics);
 
         let cost = CANDIDATE_COST + criteria.selector.cost();
-        for partition in table
-            .into_iter()
-            .flat_map(|table| table.partitions(namespace))
-        {
-            let positions = self.narrow(frame, partition, &key_sets)?;
+        for partition in table.partitions(namespace) {
+            let positions = self.narrow(frame, partition, rarest)?;
             for object in positions
                 .into_iter()
                 .filter_map(|at| partition.objects().get(at))
@@ -116,22 +126,17 @@ impl List {
         &'a self,
         frame: &Frame<'a>,
         partition: &Partition,
-        key_sets: &[Vec<Key<'a>>],
+        keyed: Option<&[Key<'a>]>,
     ) -> Result<Vec<usize>, Halt<'a>> {
-        let size = |keys: &&Vec<Key<'a>>| {
-            keys.iter()
-                .map(|&key| partition.find(key).len())
-                .sum::<usize>()
-        };
-        let keyed = key_sets.iter().min_by_key(size);
+        let size = |keys| partition.count(keys);
         let joined = self
             .join
             .as_ref()
             .map(|join| join.positions(frame, partition));
 
         let mut positions = match (keyed, joined.transpose()?.flatten()) {
-            (Some(keys), joined) if joined.as_ref().is_none_or(|all| size(&keys) < all.len()) => {
-                frame.cx.reserve(size(&keys) * size_of::<usize>())?;
+            (Some(keys), joined) if joined.as_ref().is_none_or(|all| size(keys) < all.len()) => {
+                frame.cx.reserve(size(keys) * size_of::<usize>())?;
                 keys.iter().flat_map(|&key| partition.find(key)).collect()
             }
             (_, Some(joined)) => joined,

@@ -1,10 +1,13 @@
 //! `promql`: the samples of an instant query.
 
+use std::sync::Arc;
+use std::time::Duration;
+
 use super::Arguments;
 use super::target::CANDIDATE_COST;
 use crate::Error;
 use crate::base::yaml::Ordered;
-use crate::engine::query::promql::{Filling, Template};
+use crate::engine::query::promql::{Filling, Promql, Template};
 use crate::engine::query::{Need, Sample, StandIn, Survey};
 use crate::engine::scope::{Expr, Frame, Stop};
 use crate::language::cel::{Context, Evaluation, Halt, ListBuilder, Origin, Value};
@@ -92,7 +95,13 @@ impl Metrics {
                     return Err(frame.cx.error(why));
                 }
                 Value::Double(double) => Filling::Number(double),
-                other => return Err(frame.cx.expected("a string or a number", other)),
+                Value::Duration(nanos) => match u64::try_from(nanos) {
+                    Ok(nanos) => Filling::Duration(Duration::from_nanos(nanos)),
+                    Err(_) => {
+                        return Err(frame.cx.error("a duration in PromQL cannot be negative"));
+                    }
+                },
+                other => return Err(frame.cx.expected("a string, a number or a duration", other)),
             });
         }
         let query = self.template.fill(&values).map_err(|(param, why)| {
@@ -116,6 +125,11 @@ impl Metrics {
             _ => {
                 frame.surroundings.read_clock();
                 let asker = &frame.permissions.pack;
+                let excluded = Arc::clone(&frame.permissions.excluded);
+                let query = Promql {
+                    text: query,
+                    excluded,
+                };
                 let answer = facts.metrics(&query, asker);
                 let vector = frame
                     .surroundings

@@ -10,11 +10,11 @@ use serde::Deserialize;
 use serde_json::value::RawValue;
 use tokio::time::timeout;
 
-use super::page::{Items, Position};
+use super::page::{Items, METADATA_ONLY, Position};
 use super::{Cluster, Kind};
 use crate::Error;
 use crate::language::object::{MAX_BYTES, Object, Projection};
-use crate::runtime::cluster::http::{SERVER, escape, parse, refusal, send};
+use crate::runtime::cluster::http::{Call, SERVER, escape, parse, refusal, send};
 
 /// How long the server is asked to keep a watch open, at the least.
 const LIFETIME_SECONDS: u64 = 240;
@@ -33,7 +33,7 @@ pub(crate) enum Change {
 pub(crate) enum End {
     /// Watch again, from where this one got to.
     Closed,
-    /// List again: the server has forgotten that far back, or a change could not be read.
+    /// List again: the server has forgotten that far back, has been silent, or a change could not be read.
     Expired,
     /// The kind is not served.
     Gone,
@@ -111,6 +111,30 @@ impl Cluster {
             status => Err(End::of(status, "")),
         }
     }
+
+    /// Whether the server's storage has yet to reach `resource_version`, as after a restore from a
+    /// backup. It takes a watch from there all the same, and says nothing until it gets that far.
+    pub(crate) async fn is_behind(
+        &self,
+        kind: &Kind,
+        namespace: Option<&str>,
+        resource_version: &str,
+    ) -> Result<bool, Error> {
+        // An aggregated API's versions need not be numbers.
+        let Ok(ours) = resource_version.parse::<u128>() else {
+            return Ok(false);
+        };
+        let path = format!("{}?limit=1", kind.path(namespace));
+        let call = Call {
+            accept: METADATA_ONLY,
+            ..Call::get(&path)
+        };
+        let Marker { metadata } = parse(&self.read(call).await?.body()?)?;
+        Ok(metadata
+            .resource_version
+            .parse()
+            .is_ok_and(|theirs: u128| theirs < ours))
+    }
 }
 
 impl End {
@@ -170,7 +194,9 @@ impl Changes<'_> {
             }
             match timeout(MAX_SILENCE, self.body.frame()).await {
                 Ok(Some(Ok(frame))) => self.buffer.extend(frame.into_data().unwrap_or_default()),
-                _ => return Err(End::Closed),
+                Ok(_) => return Err(End::Closed),
+                // The server may have been replaced meanwhile.
+                Err(_) => return Err(End::Expired),
             }
         }
     }

@@ -1,8 +1,10 @@
 //! Reads the end of a container's log.
 
 use std::fmt::Write;
+use std::pin::pin;
 
 use http::StatusCode;
+use tokio::time::timeout;
 
 use super::Cluster;
 use crate::Error;
@@ -13,6 +15,9 @@ pub(super) const SERVER: &str = "a kubelet";
 
 /// The server's own `limitBytes` is of no use: it drops the newest lines, and does not say so.
 const MAX_BYTES: usize = 1 << 20;
+
+/// The most logs that are asked for at once, not counting those that seem to hang.
+pub(super) const CONCURRENCY: usize = 8;
 
 /// How the API server and the kubelet say, with a 400, that there is no such log.
 const NO_LOG: [&str; 6] = [
@@ -47,7 +52,18 @@ impl Cluster {
             ..Call::get(&path)
         };
 
-        match self.kubelets.run(|| call.attempt(&self.client)).await? {
+        // A request that is slow gives up its turn and goes on waiting. So the logs that hang wait
+        // out their timeouts together, and hold up the others only briefly.
+        let turn = self.log_turns.acquire().await;
+        let mut reply = pin!(self.kubelets.run(|| call.attempt(&self.client)));
+        let prompt = timeout(self.kubelets.short_timeout(), &mut reply).await;
+        drop(turn);
+        let reply = match prompt {
+            Ok(reply) => reply,
+            Err(_) => reply.await,
+        };
+
+        match reply? {
             Reply::Refused(StatusCode::NOT_FOUND, _) => Ok(String::new()),
             Reply::Refused(StatusCode::BAD_REQUEST, why) => {
                 if NO_LOG.iter().any(|phrase| why.contains(phrase)) {

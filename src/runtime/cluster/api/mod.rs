@@ -18,7 +18,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use http::StatusCode;
-use tokio::sync::Mutex;
+use tokio::sync::{Mutex, Semaphore};
 use tokio::time::Instant;
 
 pub(crate) use changes::{Change, End};
@@ -50,6 +50,7 @@ pub struct Cluster {
     api_server: Arc<Retry>,
     /// Kept apart, so that dead nodes do not make the API server look dead.
     kubelets: Arc<Retry>,
+    log_turns: Arc<Semaphore>,
     discovered: Arc<Mutex<Option<Discovered>>>,
 }
 
@@ -66,6 +67,7 @@ impl Cluster {
             page_size: DEFAULT_PAGE_SIZE,
             api_server: Arc::new(Retry::new(SERVER, DEFAULT_TIMEOUT)),
             kubelets: Arc::new(Retry::new(logs::SERVER, DEFAULT_TIMEOUT)),
+            log_turns: Arc::new(Semaphore::new(logs::CONCURRENCY)),
             discovered: Arc::default(),
         }
     }

@@ -10,7 +10,7 @@ use crate::engine::query::Resource;
 use crate::language::object::{Fields, Object, Projection};
 use crate::runtime::cluster::http::JSON;
 
-const METADATA_ONLY: &str =
+pub(super) const METADATA_ONLY: &str =
     "application/json;g=meta.k8s.io;v=v1;as=PartialObjectMetadataList,application/json";
 
 #[derive(Deserialize)]

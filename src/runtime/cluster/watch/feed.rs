@@ -43,17 +43,22 @@ impl Feed {
     pub(super) async fn run(self) {
         let mut position = None;
         let mut backoff = BACKOFF;
+        let mut was_away = false;
         loop {
             let begun = Instant::now();
-            match self.follow(&mut position).await {
+            match self.follow(&mut position, was_away).await {
                 End::Closed => {}
                 End::Expired => position = None,
                 End::Gone => {
                     position = None;
                     self.send(News::Gone).await;
                 }
-                End::Failed(error) => self.send(News::Broken(error)).await,
+                End::Failed(error) => {
+                    was_away |= error.http_status().is_none_or(|status| status >= 500);
+                    self.send(News::Broken(error)).await;
+                }
             }
+            was_away &= position.is_some();
             if begun.elapsed() >= SOUND {
                 backoff = BACKOFF;
             }
@@ -62,8 +67,9 @@ impl Feed {
     }
 
     /// Lists, unless there is a `position` to go on from, and then watches for as long as it can.
-    async fn follow(&self, position: &mut Option<String>) -> End {
+    async fn follow(&self, position: &mut Option<String>, was_away: bool) -> End {
         let (kind, namespace) = (&self.kind, self.namespace.as_deref());
+        let resumed = position.clone();
         let position = match position {
             Some(position) => position,
             None => match self.cluster.list(kind, namespace, &self.projection).await {
@@ -89,6 +95,11 @@ impl Feed {
             .await
         {
             Ok(mut changes) => {
+                if let Some(resumed) = resumed
+                    && self.may_have_been_restored(&resumed, was_away).await
+                {
+                    return End::Expired;
+                }
                 self.send(News::Watching).await;
                 loop {
                     match changes.next().await {
@@ -109,6 +120,15 @@ impl Feed {
             }
             end => end,
         }
+    }
+
+    /// Whether `position` may be of a history that a restore from a backup has undone. A server
+    /// that was away may have written its way past it again, and then nothing would show that.
+    async fn may_have_been_restored(&self, position: &str, was_away: bool) -> bool {
+        let is_behind = self
+            .cluster
+            .is_behind(&self.kind, self.namespace.as_deref(), position);
+        was_away || is_behind.await.unwrap_or(true)
     }
 
     /// Waits while the engine is busy, which is how a slow consumer slows the reading.
