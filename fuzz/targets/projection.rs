@@ -86,7 +86,7 @@ fn assert_kept(kept: &Value, given: &Value, keys: [&str; 2]) {
         }
         (Value::Array(kept), Value::Array(given)) => {
             assert_eq!(kept.len(), given.len());
-            (kept.iter().zip(given)).for_each(|(kept, given)| assert_kept(kept, given, ["", ""]));
+            (kept.iter().zip(given)).for_each(|(kept, given)| assert_kept(kept, given, [keys[1], ""]));
         }
         (_, Value::Number(number)) if kept.is_f64() && !number.is_i64() => {
             assert_eq!(
@@ -98,10 +98,12 @@ fn assert_kept(kept: &Value, given: &Value, keys: [&str; 2]) {
         _ => {
             let may_hide = matches!(
                 keys,
-                [_, "value" | "data" | "stringData"]
-                    | ["annotations" | "env" | "data" | "stringData", _]
+                [_, "value" | "args" | "command" | "data" | "stringData" | "binaryData"]
+                    | ["annotations" | "env" | "args" | "command", _]
+                    | ["data" | "stringData" | "binaryData", _]
             );
-            assert!(kept == MASK && may_hide, "{given} became {kept}");
+            let is_masked = kept.as_str().is_some_and(|kept| kept.contains(MASK));
+            assert!(is_masked && may_hide, "{given} became {kept}");
         }
     }
 }

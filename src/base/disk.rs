@@ -59,6 +59,12 @@ pub(crate) fn open(path: &Path) -> io::Result<File> {
     }
 }
 
+/// Whether a walk should pass over an entry below its root. That covers `.git`, and the `..data`
+/// of a mounted volume, whose files are also linked from the top.
+pub(crate) fn is_hidden(entry: &walkdir::DirEntry) -> bool {
+    entry.depth() > 0 && entry.file_name().as_encoded_bytes().starts_with(b".")
+}
+
 /// Replaces the file at `path` in one step, so that neither a reader nor a crash sees a part of it.
 #[cfg(feature = "oci")]
 pub(crate) fn write(path: &Path, bytes: &[u8]) -> Result<(), Error> {

@@ -6,6 +6,8 @@ pub(crate) mod disk;
 pub(crate) mod duration;
 pub(crate) mod encoding;
 pub(crate) mod error;
+#[cfg(test)]
+pub(crate) mod generated;
 #[cfg(any(feature = "oci", feature = "prometheus"))]
 pub(crate) mod https;
 pub(crate) mod quantity;

@@ -1,13 +1,10 @@
 //! Private methods of public types, as functions, so that they stay out of the API.
 
-use std::path::Path;
-
 use serde_json::Value;
 
 use super::{Explanation, Progress, Pulled, Reference, Summary};
 use crate::engine::action::Action;
 use crate::engine::catalog::Pack;
-use crate::language::object::Object;
 use crate::language::schema::Schemas;
 use crate::runtime::cluster::api::{self, Cluster};
 use crate::runtime::scan::{Input, Scan};
@@ -51,11 +48,6 @@ pub fn and_builtins(config: Config, taken: &[&str]) -> Config {
 /// Fetches and verifies one image without compiling it.
 pub async fn pull(config: &Config, reference: &Reference) -> Result<Pulled, Error> {
     config.pull(reference).await
-}
-
-/// The one object in a file, with all its fields.
-pub fn read_object(path: &Path) -> Result<Object, Error> {
-    Object::from_path(path)
 }
 
 /// Every document in full, with each list replaced by its items. Nothing is masked.

@@ -1,12 +1,14 @@
 //! Reads what lint needs from disk.
 
-use std::fs;
 use std::path::{Path, PathBuf};
+
+use walkdir::WalkDir;
 
 use crate::Error;
 use crate::author::Review;
 use crate::base::disk::{self, failed};
 use crate::language::schema::Schemas;
+use crate::supply::files::has_extension;
 use crate::supply::source::read_directory;
 
 /// Bytes in one file. An add-on's whole install manifest fits.
@@ -60,27 +62,17 @@ fn files_under(root: &Path) -> Result<Vec<PathBuf>, Error> {
         return Ok(vec![root.to_owned()]);
     }
 
-    let (mut files, mut directories, mut entries) = (Vec::new(), vec![root.to_owned()], 0);
-    while let Some(directory) = directories.pop() {
-        for entry in fs::read_dir(&directory).map_err(failed("read", &directory))? {
-            let entry = entry.map_err(failed("read", &directory))?;
-            entries += 1;
-            if entries > MAX_ENTRIES {
-                let message = format!("{} has over {MAX_ENTRIES} entries", root.display());
-                return Err(Error::invalid(message));
-            }
-
-            let path = entry.path();
-            let extension = path.extension().and_then(|extension| extension.to_str());
-            if entry.file_name().as_encoded_bytes().starts_with(b".") {
-                continue;
-            } else if entry.file_type().is_ok_and(|kind| kind.is_dir()) {
-                directories.push(path);
-            } else if matches!(extension, Some("yaml" | "yml" | "json")) {
-                files.push(path);
-            }
+    let mut files = Vec::new();
+    let walk = WalkDir::new(root).sort_by_file_name().into_iter();
+    for (count, entry) in walk.filter_entry(|it| !disk::is_hidden(it)).enumerate() {
+        let entry = entry.map_err(|error| failed("read", root)(error.into()))?;
+        if count > MAX_ENTRIES {
+            let message = format!("{} has over {MAX_ENTRIES} entries", root.display());
+            return Err(Error::invalid(message));
+        }
+        if !entry.file_type().is_dir() && has_extension(entry.path(), &["json", "yaml", "yml"]) {
+            files.push(entry.into_path());
         }
     }
-    files.sort();
     Ok(files)
 }

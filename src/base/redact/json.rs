@@ -4,6 +4,7 @@ use std::borrow::Cow;
 
 use serde_json::{Map, Value};
 
+use super::settings::is_secret_flag;
 use super::{MASK, Redactor, cut, is_secret_name};
 
 impl Redactor {
@@ -35,8 +36,7 @@ impl Redactor {
         for item in items {
             let flag = item.as_str().filter(|text| text.starts_with('-'));
             let is_secret = follows_secret_flag && flag.is_none();
-            follows_secret_flag =
-                flag.is_some_and(|flag| !flag.contains(['=', ' ']) && is_secret_name(flag));
+            follows_secret_flag = flag.is_some_and(is_secret_flag);
             match item {
                 Value::String(text) => *text = redacted.next().unwrap_or_default(),
                 _ => self.hide(item),

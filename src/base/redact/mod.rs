@@ -10,6 +10,7 @@ mod json;
 mod names;
 mod pattern;
 mod pem;
+mod settings;
 #[cfg(test)]
 mod tests;
 mod tokens;
@@ -21,6 +22,7 @@ use std::sync::Arc;
 
 pub(crate) use names::is_secret_name;
 pub(crate) use pattern::Pattern;
+pub(crate) use settings::{is_placeholder, mask_arguments, mask_setting};
 
 /// What stands in place of hidden text.
 pub const MASK: &str = "[REDACTED]";
@@ -61,7 +63,7 @@ impl Redactor {
 
     /// Replaces each secret in `text` with [`MASK`].
     pub fn redact<'a>(&self, text: &'a str) -> Cow<'a, str> {
-        match self.secrets(text).as_slice() {
+        match secret_spans(text, &self.added).as_slice() {
             [] => Cow::Borrowed(text),
             secrets => Cow::Owned(masked(text, secrets, |_| MASK.into())),
         }
@@ -78,7 +80,7 @@ impl Redactor {
     pub(crate) fn redact_lines(&self, lines: &[impl AsRef<str>]) -> Vec<String> {
         let parts: Vec<&str> = lines.iter().map(AsRef::as_ref).collect();
         let log = parts.join("\n");
-        let log = masked(&log, &self.secrets(&log), |secret| {
+        let log = masked(&log, &secret_spans(&log, &self.added), |secret| {
             vec![MASK; secret.split('\n').count()].join("\n").into()
         });
 
@@ -87,31 +89,31 @@ impl Redactor {
         let next = |line| Vec::from_iter(redacted.by_ref().take(height(line))).join("\n");
         parts.into_iter().map(next).collect()
     }
+}
 
-    /// The spans to hide: in order, apart, and on character boundaries.
-    fn secrets(&self, text: &str) -> Vec<Range<usize>> {
-        let mut spans = Vec::new();
-        assignments::find(text.as_bytes(), &mut spans);
-        tokens::find(text.as_bytes(), &mut spans);
-        pem::find(text.as_bytes(), &mut spans);
-        for pattern in self.added.iter() {
-            pattern.find(text, &mut spans);
-        }
-
-        spans.retain(|span| !span.is_empty());
-        for span in &mut spans {
-            *span = text.floor_char_boundary(span.start)..text.ceil_char_boundary(span.end);
-        }
-        spans.sort_unstable_by_key(|span| span.start);
-        spans.dedup_by(|next, merged| {
-            let touches = next.start <= merged.end;
-            if touches {
-                merged.end = merged.end.max(next.end);
-            }
-            touches
-        });
-        spans
+/// The spans to hide: in order, apart, and on character boundaries.
+fn secret_spans(text: &str, added: &[Pattern]) -> Vec<Range<usize>> {
+    let mut spans = Vec::new();
+    assignments::find(text.as_bytes(), &mut spans);
+    tokens::find(text.as_bytes(), &mut spans);
+    pem::find(text.as_bytes(), &mut spans);
+    for pattern in added {
+        pattern.find(text, &mut spans);
     }
+
+    spans.retain(|span| !span.is_empty());
+    for span in &mut spans {
+        *span = text.floor_char_boundary(span.start)..text.ceil_char_boundary(span.end);
+    }
+    spans.sort_unstable_by_key(|span| span.start);
+    spans.dedup_by(|next, merged| {
+        let touches = next.start <= merged.end;
+        if touches {
+            merged.end = merged.end.max(next.end);
+        }
+        touches
+    });
+    spans
 }
 
 fn masked(

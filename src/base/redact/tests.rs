@@ -1,6 +1,9 @@
 use serde_json::json;
 
+use proptest::prelude::*;
+
 use super::*;
+use crate::base::generated::check;
 use crate::base::yaml;
 
 /// Checks that exactly the parts between `«` and `»` are hidden.
@@ -205,9 +208,11 @@ fn what_a_slow_pattern_cannot_search_is_hidden() {
     assert!(quadratic.redact(&text).ends_with(MASK));
 
     let exponential = with_pattern("[01]*1[01]{30}x");
-    let mut random = fastrand::Rng::with_seed(1);
-    let bits: String = (0..100_000).map(|_| random.char('0'..='1')).collect();
-    assert_eq!(exponential.redact(&bits), MASK);
+    let words = prop::collection::vec(any::<u64>(), 1600);
+    check(1, words.no_shrink(), |words| {
+        let bits: String = words.iter().map(|word| format!("{word:064b}")).collect();
+        assert_eq!(exponential.redact(&bits), MASK);
+    });
     assert_eq!(exponential.redact("0101"), "0101");
 }
 
@@ -219,13 +224,34 @@ fn no_text_breaks_the_search_or_moves_a_line() {
     )
     .split('~')
     .collect();
-    let mut random = fastrand::Rng::with_seed(2);
-    for _ in 0..20_000 {
-        let text: String = (0..12).map(|_| *random.choice(&pieces).unwrap()).collect();
+    let texts = prop::collection::vec(prop::sample::select(pieces), 0..16);
+    check(20_000, texts, |pieces| {
+        let text = pieces.concat();
         let lines: Vec<&str> = text.split('\n').collect();
         let redacted = Redactor::base().redact_lines(&lines);
         for (line, redacted) in lines.iter().zip(&redacted) {
             assert!(line == redacted || redacted.contains(MASK), "{text:?}");
         }
+        for (index, masked) in mask_arguments(pieces.iter().copied()) {
+            assert!(index < pieces.len() && masked.contains(MASK), "{text:?}");
+        }
+    });
+}
+
+#[test]
+fn arguments_are_masked_as_one_command_and_keep_their_places() {
+    for (arguments, expected) in [
+        ("app|--password=a b|-v", "app|--password=[REDACTED]|-v"),
+        ("--token|a b||--port|80", "--token|[REDACTED]||--port|80"),
+        ("redis-cli|-h|db|-a|é1", "redis-cli|-h|db|-a|[REDACTED]"),
+        ("-c|app --token=a1 run", "-c|app --token=[REDACTED] run"),
+        ("--db=pg://a:b@c/d|x", "--db=pg://a:[REDACTED]@c/d|x"),
+        ("--auth=false|--token=$(T)", "--auth=false|--token=$(T)"),
+    ] {
+        let mut masked: Vec<_> = arguments.split('|').map(str::to_owned).collect();
+        for (index, text) in mask_arguments(arguments.split('|')) {
+            masked[index] = text;
+        }
+        assert_eq!(masked.join("|"), expected);
     }
 }

@@ -10,7 +10,7 @@ const LOOKAHEAD_BYTES: usize = 128;
 
 /// Values that give nothing away.
 #[rustfmt::skip]
-const PLACEHOLDERS: &[&str] = &[
+pub(super) const PLACEHOLDERS: &[&str] = &[
     "true", "false", "null", "nil", "<nil>", "none", "<none>", "yes", "no", "latest",
 ];
 
@@ -304,7 +304,7 @@ fn is_block_header(value: &[u8]) -> bool {
     value.get(header) == Some(&b'\n')
 }
 
-fn is_one_of(word: &[u8], known: &[&str]) -> bool {
+pub(super) fn is_one_of(word: &[u8], known: &[&str]) -> bool {
     known
         .iter()
         .any(|one| word.eq_ignore_ascii_case(one.as_bytes()))

@@ -1,10 +1,16 @@
-use crate::base::duration::Duration;
-use crate::base::encoding::decode;
+use std::cell::Cell;
+
+use proptest::collection::vec;
+use proptest::sample::select;
+use proptest::strategy::Strategy;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::*;
 use crate::Error;
+use crate::base::duration::Duration;
+use crate::base::encoding::decode;
+use crate::base::generated::{check, damaged};
 
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -275,21 +281,19 @@ fn the_short_cut_agrees_with_the_parser_on_all_that_it_accepts() {
     assert!(agrees(PRINTED).is_some());
 
     let noise: Vec<&str> = "~ ~  ~\n~\n ~\n  ~\n      ~- ~-~:~: ~ #~#~'~\"~\\~|~>~&a ~*a~!~? ~[~{~,~<<: ~---~...~%~\t~\r~\u{85}~\u{2028}~\u{feff}~kind: 1\n".split('~').collect();
-    let mut random = fastrand::Rng::with_seed(5);
-    let mutants = (0..10_000).map(|_| {
-        let mut yaml = PRINTED.to_owned();
-        for _ in 0..random.usize(1..4) {
-            let at = yaml.floor_char_boundary(random.usize(..=yaml.len()));
-            let end = yaml.floor_char_boundary(at + random.choice([0, 0, 1, 2, 9, 60]).unwrap());
-            yaml.replace_range(at..end, random.choice(&noise).unwrap());
+    let noise = noise.into_iter().map(Vec::from).collect();
+    let mutants = damaged(PRINTED.into(), 3, select(&[0, 0, 1, 2, 9, 60]), noise);
+    let accepted = Cell::new(0);
+    check(10_000, mutants, |yaml| {
+        if agrees(&String::from_utf8_lossy(&yaml)).is_some() {
+            accepted.update(|count| count + 1);
         }
-        yaml
     });
-    assert!(mutants.filter_map(|yaml| agrees(&yaml)).count() > 1000);
+    assert!(accepted.get() > 1000);
 }
 
-/// An object whose keys and values could each be taken for something other than text.
-fn hostile_object(mark: &str) -> Value {
+/// Objects whose keys and values could each be taken for something other than text.
+fn hostile_objects(mark: &'static str) -> impl Strategy<Value = Value> {
     let words = "n y Y on OFF yes No null Null ~ true 0777 0o7 0x1f 0b1 1_000 1e3 1E+3 .5 5. -0 +1 1:30 190:20:30.15 \
                  .inf -.INF .nan 2026-01-01 2026-01-01T00:00:00Z 2026-1-1 << = --- ... - ? : # &a *a !a | > % @ ` , [ ] { } ' \" \\ a é 😀";
     let marks = [
@@ -297,48 +301,36 @@ fn hostile_object(mark: &str) -> Value {
         "\u{2028}", mark, "\u{feff}", "\u{ffff}",
     ];
     let pieces: Vec<&str> = words.split(' ').chain(marks).chain(marks).collect();
-    let mut random = fastrand::Rng::with_seed(6);
-    let mixed = (0..3000).map(|n| {
-        let length = if n % 100 == 0 {
-            700
-        } else {
-            random.usize(2..6)
-        };
-        (0..length)
-            .map(|_| *random.choice(&pieces).unwrap())
-            .collect::<String>()
-    });
-    let texts: Vec<String> = pieces
-        .iter()
-        .map(|&piece| piece.to_owned())
-        .chain(mixed)
-        .collect();
-    let keyed: Value = texts
-        .iter()
-        .map(|text| (text.clone(), text.clone()))
-        .collect();
-    let others =
-        json!([1, -1.5, 1e300, 2.0e-9, true, null, {}, [], [[1, [2]], {"a": [{"b": {}}]}]]);
-    json!({"apiVersion": "a.io/v1", "kind": "A", "metadata": {"name": "a"}, "spec": [texts, keyed, others]})
+    let mix = |length| vec(select(pieces.clone()), length).prop_map(|pieces| pieces.concat());
+    (vec(mix(2..6), 0..600), mix(700..701)).prop_map(move |(mut texts, long)| {
+        texts.push(long);
+        texts.extend(pieces.iter().map(|&piece| piece.to_owned()));
+        let keyed: Value = texts.iter().map(|it| (it.clone(), it.clone())).collect();
+        let others =
+            json!([1, -1.5, 1e300, 2.0e-9, true, null, {}, [], [[1, [2]], {"a": [{"b": {}}]}]]);
+        json!({"apiVersion": "a.io/v1", "kind": "A", "metadata": {"name": "a"}, "spec": [texts, keyed, others]})
+    })
 }
 
 #[test]
 fn written_text_stays_text() {
-    let value = hostile_object("x");
-    let yaml = to_string(&value).unwrap();
-    assert!(yaml.starts_with("apiVersion"));
-    assert!(!yaml.contains(|c: char| c.is_control() && !matches!(c, '\n' | '\t')));
-    assert!(json(&yaml) == value);
-    let converted = to_json_text(yaml.as_bytes()).unwrap();
-    assert!(serde_json::from_slice::<Value>(&converted).unwrap() == value);
+    check(10, hostile_objects("x"), |value| {
+        let yaml = to_string(&value).unwrap();
+        assert!(yaml.starts_with("apiVersion"));
+        assert!(!yaml.contains(|c: char| c.is_control() && !matches!(c, '\n' | '\t')));
+        assert!(json(&yaml) == value);
+        let converted = to_json_text(yaml.as_bytes()).unwrap();
+        assert!(serde_json::from_slice::<Value>(&converted).unwrap() == value);
+    });
 }
 
 #[test]
 fn text_that_would_be_reordered_is_written_as_escaped_json() {
-    let value = hostile_object("\u{202e}");
-    let written = to_string(&value).unwrap();
-    assert!(!written.contains(['\u{202e}', '\u{ffff}', '\u{85}']));
-    assert!(serde_json::from_str::<Value>(&written).unwrap() == value);
+    check(10, hostile_objects("\u{202e}"), |value| {
+        let written = to_string(&value).unwrap();
+        assert!(!written.contains(['\u{202e}', '\u{ffff}', '\u{85}']));
+        assert!(serde_json::from_str::<Value>(&written).unwrap() == value);
+    });
 
     let value = json!({"a\u{202e}": ["on", "\u{2066}\u{ffff}"]});
     assert_eq!(json(&to_string(&value).unwrap()), value);
@@ -347,25 +339,26 @@ fn text_that_would_be_reordered_is_written_as_escaped_json() {
 #[test]
 #[ignore = "needs kubectl"]
 fn written_text_stays_text_for_kubectl() {
-    let value = hostile_object("x");
-    let file = tempfile::NamedTempFile::new().unwrap();
-    std::fs::write(&file, to_string(&value).unwrap()).unwrap();
-    let output = std::process::Command::new("kubectl")
-        .args([
-            "patch",
-            "--local",
-            "--type=merge",
-            "--patch={}",
-            "--output=json",
-            "-f",
-        ])
-        .arg(file.path())
-        .output()
-        .unwrap();
-    assert!(
-        output.status.success(),
-        "{}",
-        String::from_utf8_lossy(&output.stderr)
-    );
-    assert!(serde_json::from_slice::<Value>(&output.stdout).unwrap() == value);
+    check(10, hostile_objects("x"), |value| {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        std::fs::write(&file, to_string(&value).unwrap()).unwrap();
+        let output = std::process::Command::new("kubectl")
+            .args([
+                "patch",
+                "--local",
+                "--type=merge",
+                "--patch={}",
+                "--output=json",
+                "-f",
+            ])
+            .arg(file.path())
+            .output()
+            .unwrap();
+        assert!(
+            output.status.success(),
+            "{}",
+            String::from_utf8_lossy(&output.stderr)
+        );
+        assert!(serde_json::from_slice::<Value>(&output.stdout).unwrap() == value);
+    });
 }

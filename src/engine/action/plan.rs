@@ -9,6 +9,7 @@ use serde_json::{Map, Value};
 use super::patch::{Draft, Operation};
 use super::step::{Source, Step};
 use super::{Action, Path, Reason, Refusal, Violation};
+use crate::base::redact::MASK;
 use crate::engine::query::ObjectRef;
 
 /// A change to one object that lies within an action's bounds.
@@ -70,7 +71,7 @@ impl Action {
         let old_values = plan.changes.iter().filter_map(Change::old_value);
         if old_values
             .filter_map(Value::as_str)
-            .any(|text| redact(text) != text)
+            .any(|text| text.contains(MASK) || redact(text) != text)
         {
             let message = "the current value looks like a secret";
             return Err(Refusal::new(&self.id, Reason::Schema, message));

@@ -2,32 +2,60 @@
 //!
 //! It runs on each map as it is completed, so it holds at any depth and for any order of keys.
 
+use std::borrow::Cow;
+
 use super::key::Key;
 use super::node::{Node, Tag};
 use crate::base::redact::{self, MASK};
 
-const ANNOTATIONS: &Key = &Key::fixed("annotations");
-const DATA: &Key = &Key::fixed("data");
-const ENV: &Key = &Key::fixed("env");
 const KIND: &Key = &Key::fixed("kind");
 const NAME: &Key = &Key::fixed("name");
-const STRING_DATA: &Key = &Key::fixed("stringData");
-const VALUE: &Key = &Key::fixed("value");
+
+/// Every key under which something may be masked, and what it holds.
+const MASKED: [(&Key, Holds); 8] = [
+    (&Key::fixed("annotations"), Holds::Annotations),
+    (&Key::fixed("args"), Holds::Arguments),
+    (&Key::fixed("binaryData"), Holds::Data),
+    (&Key::fixed("command"), Holds::Arguments),
+    (&Key::fixed("data"), Holds::Data),
+    (&Key::fixed("env"), Holds::Variables),
+    (&Key::fixed("stringData"), Holds::Data),
+    (&Key::fixed("value"), Holds::Value),
+];
+
+#[derive(Clone, Copy)]
+enum Holds {
+    Annotations,
+    Arguments,
+    /// The content of a Secret or a ConfigMap, if the `kind` beside it says so.
+    Data,
+    /// The value of the variable that the `name` beside it names.
+    Value,
+    /// Environment variables as a map, which many custom resources use.
+    Variables,
+}
+
+impl Holds {
+    fn deciding_sibling(self) -> Option<&'static Key> {
+        match self {
+            Self::Data => Some(KIND),
+            Self::Value => Some(NAME),
+            Self::Annotations | Self::Arguments | Self::Variables => None,
+        }
+    }
+}
 
 /// The sibling that decides whether `key` is masked, and so must be kept whenever `key` is.
 pub(super) fn deciding_sibling(key: &str) -> Option<&'static str> {
-    match key {
-        "value" => Some("name"),
-        "data" | "stringData" => Some("kind"),
-        _ => None,
-    }
+    let (_, holds) = MASKED.iter().find(|(masked, _)| masked.as_str() == key)?;
+    holds.deciding_sibling().map(Key::as_str)
 }
 
 /// Whether an entry under this key may be masked.
 #[inline(always)]
 pub(super) fn looks_at(entry: &Node) -> bool {
-    let keys = [VALUE, DATA, STRING_DATA, ANNOTATIONS, ENV];
-    keys.iter().fold(false, |any, key| any | entry.is(key))
+    // Every entry of every map comes here, and this compiles to no branch.
+    (MASKED.iter()).fold(false, |any, (key, _)| any | entry.is(key))
 }
 
 /// Masks within the map whose entries are `nodes[start..]`, and says whether anything was.
@@ -38,55 +66,105 @@ pub(super) fn apply(nodes: &mut [Node], start: usize, text: &mut Vec<u8>) -> boo
         let Some(&entry) = entries.get(index) else {
             break;
         };
-        let sibling = |key| {
-            let found = (entries.iter()).find(|node| node.is(key) && node.tag() == Tag::String);
-            found.and_then(|node| text.get(node.range()))
+        let Some(&(_, holds)) = MASKED.iter().find(|(key, _)| entry.is(key)) else {
+            continue;
         };
-        let hides: fn(&[u8]) -> bool = if entry.is(VALUE) && is_scalar(entry) {
-            if sibling(NAME).is_some_and(is_secret_name) {
-                |_| true
-            } else {
+        let sibling = holds.deciding_sibling().and_then(|key| {
+            let found = entries.iter().find(|node| node.is(key))?;
+            string(found, text)
+        });
+
+        let (tag, is_map) = (entry.tag(), entry.tag() == Tag::Map);
+        let hide: Hide = match (holds, sibling) {
+            (Holds::Arguments, _) if tag == Tag::List => {
+                mask_arguments(below.get_mut(entry.range()).unwrap_or_default(), text);
                 continue;
             }
-        } else if (entry.is(DATA) || entry.is(STRING_DATA)) && sibling(KIND) == Some(b"Secret") {
-            |_| true
-        } else if entry.is(ANNOTATIONS) && entry.tag() == Tag::Map {
-            holds_applied_copy
-        } else if entry.is(ENV) && entry.tag() == Tag::Map {
-            is_secret_name
-        } else {
-            continue;
+            (Holds::Arguments, _) => secrets_within,
+            (Holds::Annotations, _) if is_map => applied_copy,
+            (Holds::Data, Some("Secret")) => all,
+            (Holds::Data, Some("ConfigMap")) => setting,
+            (Holds::Value, Some(name)) if !is_map && tag != Tag::List => {
+                if redact::is_secret_name(name) {
+                    all
+                } else {
+                    secrets_within
+                }
+            }
+            (Holds::Variables, _) if is_map => variable,
+            _ => continue,
         };
 
         // Of a map, the keys stay.
-        let targets = match entry.tag() {
-            Tag::Map => below.get_mut(entry.range()),
-            _ => entries.get_mut(index..=index),
+        let targets = if is_map {
+            below.get_mut(entry.range())
+        } else {
+            entries.get_mut(index..=index)
         };
         for target in targets.into_iter().flatten() {
-            if hides(target.label().bytes(text)) {
-                let start = text.len();
-                text.extend_from_slice(MASK.as_bytes());
-                *target = Node::spanning(Tag::String, start..text.len()).labelled(target.label());
+            let key = str::from_utf8(target.label().bytes(text)).unwrap_or_default();
+            if let Some(masked) = hide(key, string(target, text)) {
+                replace(target, &masked, text);
             }
         }
     }
     text.len() > length
 }
 
-fn is_scalar(node: Node) -> bool {
-    !matches!(node.tag(), Tag::List | Tag::Map)
+/// Given an entry's key, and its value if that is a string: what stands in its place, if anything.
+type Hide = fn(&str, Option<&str>) -> Option<Cow<'static, str>>;
+
+fn all(_: &str, _: Option<&str>) -> Option<Cow<'static, str>> {
+    Some(MASK.into())
 }
 
-/// Annotations in which a tool keeps the whole manifest, secrets and all.
-fn holds_applied_copy(annotation: &[u8]) -> bool {
-    memchr::memmem::find(annotation, b"last-applied").is_some()
+fn secrets_within(_: &str, value: Option<&str>) -> Option<Cow<'static, str>> {
+    redact::mask_setting(value?).map(Cow::Owned)
+}
+
+fn variable(name: &str, value: Option<&str>) -> Option<Cow<'static, str>> {
+    if redact::is_secret_name(name) {
+        return all(name, value);
+    }
+    secrets_within(name, value)
+}
+
+/// A switch such as `enable-auth: "false"` only says whether there is a secret.
+fn setting(key: &str, value: Option<&str>) -> Option<Cow<'static, str>> {
+    if value.is_some_and(redact::is_placeholder) {
+        return None;
+    }
+    variable(key, value)
+}
+
+/// In these annotations a tool keeps the whole manifest, secrets and all.
+fn applied_copy(key: &str, _: Option<&str>) -> Option<Cow<'static, str>> {
+    let is_copy = key.contains("last-applied")
         || matches!(
-            annotation,
-            b"kapp.k14s.io/original" | b"objectset.rio.cattle.io/applied"
-        )
+            key,
+            "kapp.k14s.io/original" | "objectset.rio.cattle.io/applied"
+        );
+    is_copy.then_some(MASK.into())
 }
 
-fn is_secret_name(name: &[u8]) -> bool {
-    str::from_utf8(name).is_ok_and(redact::is_secret_name)
+fn mask_arguments(nodes: &mut [Node], text: &mut Vec<u8>) {
+    let arguments = nodes.iter().map(|it| string(it, text).unwrap_or_default());
+    for (index, masked) in redact::mask_arguments(arguments) {
+        if let Some(node) = nodes.get_mut(index) {
+            replace(node, &masked, text);
+        }
+    }
+}
+
+fn string<'t>(node: &Node, text: &'t [u8]) -> Option<&'t str> {
+    if node.tag() != Tag::String {
+        return None;
+    }
+    str::from_utf8(text.get(node.range())?).ok()
+}
+
+fn replace(node: &mut Node, masked: &str, text: &mut Vec<u8>) {
+    let start = text.len();
+    text.extend_from_slice(masked.as_bytes());
+    *node = Node::spanning(Tag::String, start..text.len()).labelled(node.label());
 }

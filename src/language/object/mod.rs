@@ -1,12 +1,11 @@
 //! The compact objects that rules run on.
 //!
 //! However an [`Object`] is built, its null fields are dropped, and these values are masked: a
-//! Secret's `data` and `stringData`, last-applied annotations, and environment variables whose
-//! names suggest a credential.
+//! Secret's `data` and `stringData`, last-applied annotations, and the credentials in commands,
+//! arguments, environment variables and ConfigMaps.
 
 mod builder;
 mod fields;
-mod file;
 mod identity;
 mod item;
 mod key;

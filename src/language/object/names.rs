@@ -112,30 +112,32 @@ fn is_same(a: &[u8], b: &[u8]) -> bool {
 
 #[cfg(test)]
 mod tests {
+    use proptest::collection::vec;
+    use proptest::prelude::*;
+
     use super::*;
+    use crate::base::generated::check;
 
     #[test]
     fn an_index_never_changes_what_is_found() {
-        let mut random = fastrand::Rng::with_seed(7);
+        // Few letters, so that names share slots and differ in one byte.
+        let letter = prop_oneof![7 => Just('a'), 1 => Just('b')];
+        let name = vec(letter, 0..20).prop_map(String::from_iter);
         for count in [1, 5, 40, 254, 255, 600] {
-            // Few letters, so that names share slots and differ in one byte.
-            let mut name = || {
-                let letters =
-                    (0..random.usize(..20)).map(|_| if random.u8(..8) == 0 { 'b' } else { 'a' });
-                letters.collect::<String>()
-            };
-            let mut names = Names::EMPTY;
-            while names.entries().len() < count {
-                names.merge(&Key::new(&name()), &(), |(), ()| {});
-            }
-            names.index();
-            for wanted in std::iter::repeat_with(name).take(2000) {
-                let expected = names
-                    .entries()
-                    .iter()
-                    .find(|(key, ())| key.as_str() == wanted);
-                assert_eq!(names.get(wanted.as_bytes()), expected, "{wanted}");
-            }
+            let cases = (vec(name.clone(), count * 4), vec(name.clone(), 500));
+            check(2, cases, |(known, others)| {
+                let mut names = Names::EMPTY;
+                for name in &known {
+                    if names.entries().len() < count {
+                        names.merge(&Key::new(name), &(), |(), ()| {});
+                    }
+                }
+                names.index();
+                for wanted in known.iter().chain(&others) {
+                    let expected = names.entries().iter().find(|it| it.0.as_str() == wanted);
+                    assert_eq!(names.get(wanted.as_bytes()), expected, "{wanted}");
+                }
+            });
         }
     }
 }

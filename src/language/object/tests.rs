@@ -1,6 +1,10 @@
+use std::cell::Cell;
+
+use proptest::sample::{select, subsequence};
 use serde_json::{Value, json};
 
 use super::*;
+use crate::base::generated::{check, damaged};
 
 fn keeping(paths: &[&str]) -> Fields {
     let mut fields = Fields::default();
@@ -24,13 +28,9 @@ fn json_is_accepted_and_read_as_serde_json_does_whether_kept_or_skipped() {
     let sample = r#"{"b": [0, -0, 1.5e+3, -12, 9223372036854775807, true, false, {}, []],
         "a\u0062": "tab\t \"é\" \ud83d\ude00 and more than eight bytes", "name": {"b": 1, "b": [[2]]}}"#;
     let noise = b"\"\\{}[],:-+.0189eEudn \n\x00\x1f\x7f\x80\xc3\xff";
-    let mut rng = fastrand::Rng::with_seed(1);
-    let mut accepted = 0;
-    for _ in 0..20_000 {
-        let mut x = sample.as_bytes().to_vec();
-        let at = rng.usize(..x.len() - 2);
-        let replacement = rng.choice(noise).copied().filter(|_| rng.u8(..4) > 0);
-        x.splice(at..at + rng.usize(..3), replacement);
+    let noise = noise.chunks(1).chain([&[][..]; 8]).map(Vec::from).collect();
+    let accepted = Cell::new(0);
+    check(20_000, damaged(sample.into(), 1, 0..3_usize, noise), |x| {
         let json = pod_with(&x);
         let shown = String::from_utf8_lossy(&json);
 
@@ -45,9 +45,10 @@ fn json_is_accepted_and_read_as_serde_json_does_whether_kept_or_skipped() {
                 Object::from_value(&expected).unwrap().to_json(),
             );
             assert!(is_close(&kept, &expected), "{shown}\n{kept}\n{expected}");
-            accepted += 1;
+            accepted.update(|count| count + 1);
         }
-    }
+    });
+    let accepted = accepted.get();
     assert!((4000..16_000).contains(&accepted), "{accepted}");
 }
 
@@ -191,8 +192,12 @@ fn every_key_of_a_large_map_is_found() {
 #[test]
 fn secrets_are_masked_under_any_projection_and_leave_no_trace() {
     let json = r#"{"spec": {"deep": [{"extraEnv": [
-            {"value": "hunter2", "name": "DB_PASSWORD"}, {"name": "MODE", "value": "fast"}]}],
-          "env": {"API_TOKEN": "hunter2", "MODE": "fast"},
+            {"value": "hunter2", "name": "DB_PASSWORD"}, {"name": "MODE", "value": "fast"},
+            {"name": "URL", "value": "pg://app:hunter2@db"}]}],
+          "env": {"API_TOKEN": "hunter2", "MODE": "fast", "URL": "pg://app:hunter2@db"},
+          "args": ["--password=hunter2", 1, "--token", "hunter2"], "command": "mysql -phunter2",
+          "map": {"kind": "ConfigMap", "binaryData": {"tls.key": "hunter2"},
+            "data": {"password": "hunter2", "auth": "false", "a.ini": "user=a\npass=hunter2\n"}},
           "manifest": {"data": {"a": "hunter2"}, "stringData": "hunter2", "kind": "Secret"}},
         "metadata": {"annotations": {
             "kubectl.kubernetes.io/last-applied-configuration": "hunter2", "a": "fast"}},
@@ -205,6 +210,12 @@ fn secrets_are_masked_under_any_projection_and_leave_no_trace() {
         "spec.deep.*.extraEnv.*.value",
         "spec.deep.*.extraEnv.*.*",
         "spec.env.API_TOKEN",
+        "spec.env.URL",
+        "spec.args.*",
+        "spec.command",
+        "spec.map.data.password",
+        "spec.map.data.*",
+        "spec.map.binaryData",
         "spec.manifest.data.a",
         "spec.manifest.stringData",
         "metadata.annotations",
@@ -247,14 +258,14 @@ fn a_narrowed_object_is_what_the_narrower_projection_builds() {
         "status.conditions.*.type", "status.containerStatuses.*.state",
     ];
     let corpus = include_str!("../../../testdata/bench/objects.jsonl");
-    let mut random = fastrand::Rng::with_seed(1);
-    for json in corpus.lines().map(str::as_bytes) {
-        let paths: Vec<_> = PATHS.into_iter().filter(|_| random.bool()).collect();
+    let objects = select(Vec::from_iter(corpus.lines().map(str::as_bytes)));
+    let paths = subsequence(&PATHS[..], 0..=PATHS.len());
+    check(300, (objects, paths), |(json, paths)| {
         let [wide, narrow] =
             [&PATHS[..], &paths].map(|it| pods(it).object_from_slice(json).unwrap());
         let narrowed = wide.narrowed(narrow.fields());
         assert_eq!(narrowed.to_json(), narrow.to_json(), "{paths:?}");
         assert_eq!(narrowed.heap_bytes(), narrow.heap_bytes());
         assert_eq!(narrowed.name(), narrow.name());
-    }
+    });
 }

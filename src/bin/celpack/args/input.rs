@@ -51,8 +51,17 @@ impl InputArgs {
 /// What is at `path` or, for `-`, on standard input.
 pub(crate) fn input(path: &Path) -> Input {
     if path.as_os_str() == "-" {
-        Input::reader("standard input", io::stdin())
+        Input::reader(name_of(path), io::stdin())
     } else {
         Input::path(path)
+    }
+}
+
+/// What errors call the [`input`] at `path`.
+pub(crate) fn name_of(path: &Path) -> String {
+    if path.as_os_str() == "-" {
+        "standard input".to_owned()
+    } else {
+        path.display().to_string()
     }
 }

@@ -46,10 +46,8 @@ pub(super) enum Syntax {
     Json,
     /// A line of JSON, which nobody has looked into.
     JsonLine,
-    /// A YAML document.
+    /// A YAML document, or one item of a YAML list.
     Yaml,
-    /// YAML that cannot be cut any smaller.
-    YamlPiece,
 }
 
 #[derive(Debug, PartialEq, Eq)]
@@ -81,17 +79,13 @@ impl Document {
     }
 
     fn open(self, text: &[u8], sink: Sink<'_>) {
-        let mut sink = |part: Part<'_>| part.open(sink);
-        let window = |text| Window::over(text, self.place.clone());
-        if self.syntax == Syntax::JsonLine {
-            return Splitter::new(window(text.to_vec()), &mut sink).json_values(None);
-        }
-        match crate::base::yaml::to_json_text(text) {
-            Ok(json) => Splitter::new(window(json), &mut sink).json_values(self.implied.as_ref()),
-            // It may be a list with only one bad item.
-            Err(_) if self.syntax == Syntax::Yaml => {
-                Splitter::new(window(text.to_vec()), &mut sink).yaml_in_pieces();
-            }
+        let json = match self.syntax {
+            Syntax::Yaml => crate::base::yaml::to_json_text(text),
+            Syntax::Json | Syntax::JsonLine => Ok(text.to_vec()),
+        };
+        match json {
+            Ok(json) => Splitter::new(Window::over(json, self.place), sink)
+                .json_values(self.implied.as_ref()),
             Err(error) => sink(Part::Unreadable(self.place.relocate(error))),
         }
     }

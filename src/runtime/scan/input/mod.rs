@@ -27,7 +27,7 @@ use self::document::{Part, Sink};
 use self::split::Splitter;
 use self::window::Window;
 use crate::Error;
-use crate::base::encoding;
+use crate::base::{disk, encoding};
 use crate::language::object::{Object, Projection};
 
 /// A file, directory or stream of Kubernetes objects.
@@ -76,10 +76,13 @@ impl Input {
     fn split(self, expect: Expect, sink: Sink<'_>) -> Result<(), Error> {
         match self.0 {
             Source::Reader(name, reader) => split_stream(&name, reader, expect, sink),
-            Source::Path(path) if !path.is_dir() => split_file(&path, expect, sink),
+            Source::Path(path) if !path.is_dir() => {
+                split_file(&path, File::open(&path), expect, sink)
+            }
             Source::Path(path) => {
                 for file in directory::files(&path)? {
-                    if let Err(error) = file.and_then(|file| split_file(&file, expect, sink)) {
+                    let read = file.and_then(|it| split_file(&it, disk::open(&it), expect, sink));
+                    if let Err(error) = read {
                         sink(Part::Unreadable(error));
                     }
                 }
@@ -145,8 +148,13 @@ enum Expect {
     Anything,
 }
 
-fn split_file(path: &Path, expect: Expect, sink: Sink<'_>) -> Result<(), Error> {
-    let file = File::open(path).map_err(|error| cannot_read(path.display(), &error))?;
+fn split_file(
+    path: &Path,
+    file: std::io::Result<File>,
+    expect: Expect,
+    sink: Sink<'_>,
+) -> Result<(), Error> {
+    let file = file.map_err(|error| cannot_read(path.display(), &error))?;
     split_stream(&path.display().to_string(), Box::new(file), expect, sink)
 }
 

@@ -197,6 +197,6 @@ fn is_json(text: &[u8]) -> bool {
     }
 }
 
-fn first_line(text: &[u8]) -> &[u8] {
+pub(super) fn first_line(text: &[u8]) -> &[u8] {
     text.split(|&byte| byte == b'\n').next().unwrap_or(text)
 }

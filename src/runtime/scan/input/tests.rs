@@ -1,7 +1,11 @@
+use proptest::collection::vec;
+use proptest::prelude::*;
+use proptest::sample::Index;
 use serde_json::{Value, json};
 
 use super::split::{MAX_DOCUMENT_BYTES, SMALL_BYTES};
 use super::*;
+use crate::base::generated::{check, damaged};
 
 /// For each document, in order: what was made of it, or why it is unreadable.
 #[derive(Debug)]
@@ -120,6 +124,11 @@ fn every_format_gives_the_same_objects() {
         format!("{}{logs}---\n{}", yaml(&a), yaml(&b)),
         format!(r#"{{"kind":"PodList","apiVersion":"v1","items":[{},{b}]}}"#, untyped("a")),
         format!("{{\"items\":[\n{a},\n{b}\n]}}\n{}\n", list("List", [])),
+        "kind: PodList\napiVersion: v1\nitems:\n- &a {metadata: {name: a}}\n\
+         - {<<: *a, metadata: {name: b}}"
+            .to_owned(),
+        "kind: PodList\napiVersion: v1\nitems:\n  [{metadata: {name: a}}, {metadata: {name: b}}]"
+            .to_owned(),
         "  kind: PodList\n  apiVersion: v1\n  items:\n  - &a {metadata: {name: a}}\n  \
          - {<<: *a, metadata: {name: b}}"
             .to_owned(),
@@ -152,6 +161,7 @@ fn a_custom_resource_may_have_items_or_a_kind_that_ends_in_list() {
     let access = json!({"apiVersion": "a.io/v1", "kind": "AccessList", "metadata": {"name": "b"}});
     for text in [
         format!("{menu}\n{access}\n"),
+        format!("{}---\n{}", yaml(&menu), yaml(&access)),
         yaml(&list("List", [menu, access])),
     ] {
         assert_eq!(summary(text), "Menu/a AccessList/b");
@@ -347,39 +357,25 @@ fn limits_cost_only_the_document_that_passes_them() {
 
 #[test]
 fn the_end_of_a_value_is_where_serde_finds_it() {
-    fn random_value(random: &mut fastrand::Rng, depth: usize) -> Value {
-        let text = |random: &mut fastrand::Rng| -> String {
-            (0..random.usize(..40))
-                .map(|_| {
-                    random
-                        .choice("\\\\\"{}[]\né".chars().collect::<Vec<_>>())
-                        .unwrap()
-                })
-                .collect()
-        };
-        match random.usize(..if depth == 0 { 2 } else { 4 }) {
-            0 => text(random).into(),
-            1 => random.i32(..).into(),
-            2 => (0..random.usize(..5))
-                .map(|_| random_value(random, depth - 1))
-                .collect(),
-            _ => (0..random.usize(..5))
-                .map(|_| (text(random), random_value(random, depth - 1)))
-                .collect(),
-        }
-    }
-
-    let mut random = fastrand::Rng::with_seed(3);
-    for _ in 0..1000 {
-        let value = json!([random_value(&mut random, 4)]);
+    let text = || r#"[\\"{}\[\]\né]{0,40}"#;
+    let scalar = prop_oneof![
+        text().prop_map(Value::from),
+        any::<i32>().prop_map(Value::from)
+    ];
+    let values = scalar.prop_recursive(4, 64, 4, move |inner| {
+        let items = vec(inner.clone(), 0..5).prop_map(Value::from);
+        prop_oneof![items, vec((text(), inner), 0..5).prop_map(Value::from_iter)]
+    });
+    check(1000, (values, any::<Index>()), |(value, at)| {
+        let value = json!([value]);
         let unindented = format!("{value:#}").replace("  ", "");
         for text in [value.to_string(), unindented] {
             let followed = format!("{text}\"\n{{]");
             assert_eq!(brackets::value_length(followed.as_bytes()), Ok(text.len()));
-            let cut = &text.as_bytes()[..random.usize(..text.len())];
+            let cut = &text.as_bytes()[..at.index(text.len())];
             assert_eq!(brackets::value_length(cut), Err(brackets::Stop::Short));
         }
-    }
+    });
 }
 
 #[test]
@@ -388,24 +384,17 @@ fn random_damage_never_reaches_the_next_document() {
         "PodList",
         [pod("a"), untyped("b"), list("List", [pod("c")])],
     );
-    let texts = [pods.to_string(), format!("{pods:#}"), yaml(&pods)];
-    let mut random = fastrand::Rng::with_seed(4);
-    for _ in 0..5000 {
-        let mut bytes = random.choice(&texts).unwrap().clone().into_bytes();
-        for _ in 0..random.usize(1..4) {
-            let at = random.usize(..bytes.len());
-            let end = (at + random.usize(..8)).min(bytes.len());
-            let noise = random
-                .choice(b"{}[]\",:\\\n -#&*\t\xff".as_slice())
-                .copied();
-            bytes.splice(at..end, noise);
-        }
-        let text = [&bytes, b"\n---\n".as_slice(), yaml(&pod("z")).as_bytes()].concat();
-        let found = summary(text);
-        assert!(
-            found.ends_with("Pod/z"),
-            "{found}: {}",
-            String::from_utf8_lossy(&bytes)
+    let noise = Vec::from_iter(b"{}[]\",:\\\n -#&*\t\xff".chunks(1).map(Vec::from));
+    for text in [pods.to_string(), format!("{pods:#}"), yaml(&pods)] {
+        check(
+            1700,
+            damaged(text.into(), 3, 0..8_usize, noise.clone()),
+            |bytes| {
+                let text = [&bytes, b"\n---\n".as_slice(), yaml(&pod("z")).as_bytes()].concat();
+                let found = summary(text);
+                let shown = String::from_utf8_lossy(&bytes);
+                assert!(found.ends_with("Pod/z"), "{found}: {shown}");
+            },
         );
     }
 }

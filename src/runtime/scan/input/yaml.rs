@@ -1,11 +1,11 @@
-//! Cuts YAML into documents, and a large or damaged list into its items, by indentation alone.
+//! Cuts YAML into documents, and a list into its items, by indentation alone.
 
 use memchr::memmem;
 
 use super::document::Syntax;
 use super::helm;
 use super::list::{Header, List};
-use super::split::{SMALL_BYTES, Splitter, indentation, is_blank, starts_document};
+use super::split::{SMALL_BYTES, Splitter, first_line, indentation, is_blank, starts_document};
 use super::window::LINE_START_BYTES;
 use crate::Error;
 
@@ -15,16 +15,18 @@ impl Splitter<'_> {
             return;
         }
         match self.window.next_line(SMALL_BYTES, ends_document) {
-            Ok(length) => self.emit(length, Syntax::Yaml, None),
-            Err(_) => self.yaml_in_pieces(),
+            Ok(length) if !is_separable_list(self.window.peek(length)) => {
+                self.emit(length, Syntax::Yaml, None);
+            }
+            _ => self.yaml_in_pieces(),
         }
     }
 
     /// Reads each item of a list as a document of its own. An alias cannot reach another item.
-    pub(super) fn yaml_in_pieces(&mut self) {
+    fn yaml_in_pieces(&mut self) {
         let start = self.window.place().clone();
         if is_entry(self.window.peek(LINE_START_BYTES), 0) {
-            let list = List::bare(start, Syntax::YamlPiece, None);
+            let list = List::bare(start, Syntax::Yaml, None);
             return self.entries(list, Header::default());
         }
 
@@ -42,7 +44,7 @@ impl Splitter<'_> {
         let head = starts_items(rest).then(|| read_header(head, &mut header));
         if head.is_none() || !header.may_be_list() {
             if let Some(length) = self.length_to_line(ends_document) {
-                self.emit(length, Syntax::YamlPiece, None);
+                self.emit(length, Syntax::Yaml, None);
             }
             return;
         }
@@ -52,7 +54,7 @@ impl Splitter<'_> {
         }
         self.window.consume(length);
         self.window.skip_to_line(|line| !is_blank(line));
-        self.entries(List::new(start, Syntax::YamlPiece, &header), header);
+        self.entries(List::new(start, Syntax::Yaml, &header), header);
     }
 
     /// Reads a list's items, and the keys that follow them, up to the end of the document.
@@ -103,6 +105,32 @@ impl Splitter<'_> {
 
 fn ends_document(line: &[u8]) -> bool {
     starts_document(line) || helm::resumes_report(line)
+}
+
+/// Whether a whole document is a list in block style, none of whose items may need another's anchor.
+fn is_separable_list(yaml: &[u8]) -> bool {
+    let lines = || {
+        let later = memchr::memchr_iter(b'\n', yaml).filter_map(|at| yaml.get(at + 1..));
+        std::iter::once(yaml).chain(later)
+    };
+    let has_items = || {
+        let mut from_items = lines().skip_while(|line| !starts_items(line)).skip(1);
+        let first = from_items.find(|line| !is_blank(line));
+        first.is_some_and(|line| is_entry(line, indentation(line)))
+    };
+    // A custom resource may have `items` too. A list that was cut short has no `kind`.
+    let may_be_list = || {
+        let mut header = Header::default();
+        let kind = lines().find(|line| line.starts_with(b"kind:"));
+        read_header(first_line(kind.unwrap_or_default()), &mut header).is_ok()
+            && header.may_be_list()
+    };
+    let starts_anchor = |at: usize| match yaml.split_at(at) {
+        ([.., b' ' | b'\t' | b'\n' | b'[' | b'{' | b','], [_, next, ..]) => !b"& >".contains(next),
+        _ => false,
+    };
+    (is_entry(yaml, 0) || has_items() && may_be_list())
+        && !memchr::memchr_iter(b'&', yaml).any(starts_anchor)
 }
 
 /// Adds what some top-level keys of a list say.
