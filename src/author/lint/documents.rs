@@ -21,6 +21,7 @@ use crate::supply::pack::conditions::Conditions;
 use crate::supply::pack::detection::DetectionDocument;
 use crate::supply::pack::diagnosis::{DiagnosisDocument, Propose};
 use crate::supply::pack::manifest::Manifest;
+use crate::supply::pack::symptom::SymptomOf;
 use crate::supply::pack::{Cel, Documents};
 
 pub(super) fn check(
@@ -74,6 +75,7 @@ impl<'a> Linter<'a> {
                     .for_each(|text| drop(scope.evaluate(text, what, &wanted)));
             }
             evidence(&mut scope, &detection.evidence);
+            symptom_of(&mut scope, detection.symptom_of.as_ref());
             scope.finish(&mut self.tally, self.review);
         }
 
@@ -109,7 +111,13 @@ impl<'a> Linter<'a> {
 
     fn diagnosis(&mut self, mut scope: Scope<'a>, diagnosis: &'a DiagnosisDocument) {
         scope.bind(bindings(&diagnosis.lets, &diagnosis.with));
-        scope.assume(&diagnosis.when, "`when`");
+        if let Some(when) = &diagnosis.when {
+            scope.assume(when, "`when`");
+        }
+        for when in diagnosis.cases.iter().flat_map(|case| &case.when) {
+            scope.condition(when, "`when`");
+        }
+        symptom_of(&mut scope, diagnosis.symptom_of.as_ref());
         if let Some(culprit) = &diagnosis.culprit {
             scope.evaluate(culprit, "`culprit`", &Type::map(Type::Dyn, Type::Dyn));
         }
@@ -271,6 +279,13 @@ impl<'a> Linter<'a> {
 fn evidence<'a>(scope: &mut Scope<'a>, evidence: &'a Ordered<Cel>) {
     for (_, text) in evidence {
         scope.evaluate(text, "evidence", &Type::Dyn);
+    }
+}
+
+fn symptom_of<'a>(scope: &mut Scope<'a>, symptom_of: Option<&'a SymptomOf>) {
+    if let Some(symptom_of) = symptom_of {
+        let wanted = Type::one_of([Type::map(Type::Dyn, Type::Dyn), Type::list(Type::Dyn)]);
+        scope.evaluate(&symptom_of.objects, "`objects`", &wanted);
     }
 }
 

@@ -1,12 +1,14 @@
 //! Compares the lists under `expect` with what was reported.
 
+use std::collections::BTreeSet;
+
 use serde_json::{Map, Value, json};
 
 use crate::Error;
 use crate::base::yaml::Spanned;
 use crate::engine::action::Refusal;
 use crate::engine::check::Status;
-use crate::engine::report::{Diagnosis, Finding, Report};
+use crate::engine::report::{Diagnosis, Finding, Guidance, Problem, Report};
 use crate::engine::rule::qualify;
 use crate::supply::pack::Name;
 use crate::supply::pack::test::{Expect, Expected};
@@ -25,7 +27,16 @@ pub(super) fn compare(
             .iter()
             .flat_map(|it| it.diagnoses().iter().map(move |cause| (it, cause)))
     };
-    let entry = |(finding, cause)| Entry::diagnosis(finding, cause);
+    let finding = |finding| Entry::finding(finding, report);
+    let entry = |(own, cause)| finding(own).diagnosis(cause);
+    let problem = |problem: &Problem| {
+        let lead = report.findings().get(*problem.findings().first()?)?;
+        Some(finding(lead).with(json!({
+            "severity": problem.severity(),
+            "cause": problem.cause(),
+            "culprit": problem.subject().name(),
+        })))
+    };
     let refused = diagnoses()
         .filter(|(_, cause)| cause.refused().is_some())
         .map(entry);
@@ -35,16 +46,21 @@ pub(super) fn compare(
         .as_deref()
         .or(refusal.as_ref().map(|_| &[][..]));
 
-    let lists: [(_, Option<&[Expected]>, Vec<_>); 4] = [
+    let lists: [(_, Option<&[Expected]>, Vec<_>); 5] = [
+        (
+            "problems",
+            expect.problems.as_deref(),
+            report.problems().iter().filter_map(problem).collect(),
+        ),
         (
             "findings",
             expect.findings.as_deref(),
-            report.findings().iter().map(Entry::finding).collect(),
+            report.findings().iter().map(finding).collect(),
         ),
         (
             "pending",
             expect.pending.as_deref(),
-            report.pending().iter().map(Entry::finding).collect(),
+            report.pending().iter().map(finding).collect(),
         ),
         (
             "diagnoses",
@@ -85,8 +101,15 @@ pub(super) fn compare(
 struct Entry(Map<String, Value>);
 
 impl Entry {
-    fn finding(finding: &Finding) -> Self {
+    fn finding(finding: &Finding, report: &Report) -> Self {
         let object = finding.object();
+        let all = report.findings().iter().chain(report.pending());
+        let roots = all
+            .filter(|it| finding.symptom_of.contains(&it.id))
+            .map(Finding::object);
+        let roots: BTreeSet<_> = roots
+            .map(|it| format!("{}/{}", it.kind(), it.name()))
+            .collect();
         Self(Map::new()).with(json!({
             "rule": finding.rule,
             "kind": object.kind(),
@@ -96,11 +119,14 @@ impl Entry {
             "severity": finding.severity,
             "reason": finding.reason,
             "evidence": finding.evidence,
+            "symptomOf": (!roots.is_empty()).then_some(roots),
+            "commands": commands(&finding.guidance),
         }))
     }
 
-    fn diagnosis(finding: &Finding, diagnosis: &Diagnosis) -> Self {
-        let entry = Self::finding(finding).with(json!({
+    fn diagnosis(self, diagnosis: &Diagnosis) -> Self {
+        let entry = self.with(json!({
+            "commands": commands(&diagnosis.guidance),
             "rule": diagnosis.rule,
             "cause": diagnosis.cause,
             "culprit": diagnosis.culprit().map(|culprit| culprit.name()),
@@ -139,6 +165,7 @@ impl Entry {
             let actual = self.0.get(key).unwrap_or(&Value::Null);
             match (key.as_str(), wanted) {
                 ("rule", _) => wanted == actual || Some(wanted) == self.0.get("action"),
+                (_, Value::Array(none)) if none.is_empty() && actual.is_null() => true,
                 ("evidence" | "params", Value::Object(some)) => {
                     let has = |(name, wanted): (&String, _)| {
                         same(wanted, actual.get(name).unwrap_or(&Value::Null))
@@ -149,6 +176,10 @@ impl Entry {
             }
         })
     }
+}
+
+fn commands(guidance: &Guidance) -> Option<&[String]> {
+    Some(guidance.commands.as_slice()).filter(|it| !it.is_empty())
 }
 
 /// Lines that put what was expected beside what was reported. There are none if the two agree.

@@ -84,7 +84,11 @@ impl Coverage {
 
     pub(super) fn cases(&self, pack: &str, documents: &Documents, catalog: &Catalog) -> Vec<Case> {
         let linked: BTreeSet<_> = catalog.rules().flat_map(Rule::ids).collect();
-        let unlinked = catalog.report().finish().skipped().to_vec();
+        let unlinked = catalog
+            .report(std::time::UNIX_EPOCH)
+            .finish()
+            .skipped()
+            .to_vec();
         let case = |name: &Name| {
             let id = qualify(pack, name);
             let mut failures = Vec::new();

@@ -1,6 +1,5 @@
 //! Plays one `Test`, moment by moment.
 
-use std::collections::HashMap;
 use std::time::{Duration, SystemTime};
 
 use futures_util::FutureExt;
@@ -12,10 +11,10 @@ use crate::Error;
 use crate::base::time::Moment;
 use crate::base::yaml::Spanned;
 use crate::engine::action::{Plan, Refusal};
-use crate::engine::catalog::{Catalog, Pass};
+use crate::engine::catalog::Catalog;
 use crate::engine::check::State;
 use crate::engine::query::{ObjectRef, Snapshot};
-use crate::engine::report::{Diagnosis, Report};
+use crate::engine::report::{Diagnosis, Memory, Report};
 use crate::engine::rule::{Rule, qualify};
 use crate::engine::scope::unknown;
 use crate::language::object::Object;
@@ -32,8 +31,8 @@ pub(super) struct Scenario<'s> {
     catalog: &'s Catalog,
     cluster: Cluster,
     now: Moment,
-    /// What a watcher would remember, for `for`.
-    first_seen: HashMap<String, SystemTime>,
+    /// What a watcher would remember, for `for` and `keepFiringFor`.
+    memory: Memory,
     last: Report,
     check: Option<(ObjectRef, State)>,
     is_looked_at: bool,
@@ -61,7 +60,7 @@ impl<'s> Scenario<'s> {
             now: now
                 .transpose()?
                 .unwrap_or(Moment(SystemTime::UNIX_EPOCH + DEFAULT_NOW)),
-            first_seen: HashMap::new(),
+            memory: Memory::default(),
             last: Report::default(),
             check: None,
             is_looked_at: false,
@@ -109,7 +108,15 @@ impl<'s> Scenario<'s> {
         };
         let lists = || {
             moments()
-                .flat_map(|it| [&it.findings, &it.pending, &it.diagnoses, &it.refused])
+                .flat_map(|it| {
+                    [
+                        &it.findings,
+                        &it.pending,
+                        &it.diagnoses,
+                        &it.problems,
+                        &it.refused,
+                    ]
+                })
                 .flatten()
         };
         if lists().next().is_none() && moments().all(|expect| expect.check.is_none()) {
@@ -247,8 +254,14 @@ impl<'s> Scenario<'s> {
         refusal: Option<Refusal>,
         coverage: &mut Coverage,
     ) -> Result<(), Error> {
-        coverage.observe_bare(&self.examine(&self.cluster.without_status())?.1);
-        let (objects, report) = self.examine(&self.cluster)?;
+        let mut memory = self.memory.clone();
+        coverage.observe_bare(
+            &self
+                .examine(&self.cluster.without_status(), &mut memory.clone())?
+                .1,
+        );
+        let (objects, report) = self.examine(&self.cluster, &mut memory)?;
+        self.memory = memory;
         coverage.observe(expect, &objects, &report, self.catalog);
         let has_rules = |it: &Object| {
             self.catalog
@@ -257,14 +270,6 @@ impl<'s> Scenario<'s> {
                 .is_some()
         };
         self.is_looked_at |= objects.iter().any(has_rules);
-
-        let seen = report
-            .findings()
-            .iter()
-            .chain(report.pending())
-            .map(|finding| finding.id.clone());
-        let since = |id: &str| self.first_seen.get(id).copied().unwrap_or(self.now.0);
-        self.first_seen = seen.map(|id| (id.clone(), since(&id))).collect();
 
         let mut failures = compare(self.pack, &self.test.name, expect, &report, refusal);
         failures.extend(
@@ -315,24 +320,18 @@ impl<'s> Scenario<'s> {
         }))
     }
 
-    fn examine(&self, cluster: &Cluster) -> Result<(Vec<Object>, Report), Error> {
+    fn examine(
+        &self,
+        cluster: &Cluster,
+        memory: &mut Memory,
+    ) -> Result<(Vec<Object>, Report), Error> {
         let (objects, reader) = self.read(cluster)?;
-        let first_seen = |id: &str| self.first_seen.get(id).copied();
-        let pass = Pass {
-            now: self.now.0,
-            first_seen: Some(&first_seen),
-        };
-        let settled = at_once(self.catalog.evaluate_until_answered(
-            &objects,
-            &mut cluster.facts(),
-            &reader,
-            pass,
-        ))?;
-        let mut report = self.catalog.report();
-        settled
-            .into_iter()
-            .for_each(|(_, examined)| report.add(examined.results));
-        Ok((objects, report.finish()))
+        let facts = &mut cluster.facts();
+        let report = at_once(
+            self.catalog
+                .examine_remembering(&objects, facts, &reader, self.now.0, memory),
+        )?;
+        Ok((objects, report))
     }
 
     fn read(&self, cluster: &Cluster) -> Result<(Vec<Object>, Snapshot), Error> {

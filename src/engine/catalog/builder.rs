@@ -71,6 +71,7 @@ impl CatalogBuilder {
         Ok(Catalog {
             linked: Arc::new(self.link()),
             explained: None,
+            skips_waiting: false,
         })
     }
 
@@ -80,12 +81,12 @@ impl CatalogBuilder {
             .iter()
             .filter(|pack| pack.0.parts.options.redact_all);
         let redactor = Redactor::base().with(widened.flat_map(|pack| pack.0.patterns.clone()));
-        let clearances: Vec<_> = self
+        let permissions: Vec<_> = self
             .packs
             .iter()
             .map(|pack| self.permissions(pack, &redactor))
             .collect();
-        let packs = || self.packs.iter().zip(&clearances);
+        let packs = || self.packs.iter().zip(&permissions);
 
         let mut rules = Vec::new();
         let mut remedies = Vec::new();
@@ -132,6 +133,12 @@ impl CatalogBuilder {
             reads: Reads::new(&rules, &remedies),
             any_kind: by_kind.remove("*").unwrap_or_default(),
             by_kind,
+            covered: self
+                .packs
+                .iter()
+                .flat_map(|it| &it.0.covers)
+                .cloned()
+                .collect(),
             rules,
             remedies,
             unlinked,
@@ -145,6 +152,7 @@ impl CatalogBuilder {
         let own = pack.0.patterns.iter().filter(|_| !options.redact_all);
         Arc::new(Permissions {
             pack: pack.manifest().name().into(),
+            is_builtin: options.is_builtin,
             grants: options.grants.clone(),
             limits: options.limits,
             redactor: shared.with(own.cloned()),

@@ -9,6 +9,7 @@ use crate::Error;
 use crate::base::redact::Pattern;
 use crate::engine::action::Action;
 use crate::engine::check::Check;
+use crate::engine::query::Resource;
 use crate::engine::rule::{
     CompiledAction, Detection, Diagnosis, Library, qualify, resolve_settings,
 };
@@ -17,11 +18,13 @@ use crate::language::cel::Constant;
 use crate::language::schema::Schemas;
 use crate::supply::pack::action::ActionDocument;
 use crate::supply::pack::diagnosis::DiagnosisDocument;
-use crate::supply::pack::{self, Documents, Name};
+use crate::supply::pack::{self, Documents, Manifest, Name};
 use crate::supply::trust::Verified;
 
 /// The most `Redaction` documents in one pack. Each takes a pass over all that the pack shows.
 const MAX_REDACTIONS: usize = 64;
+
+const MAX_COVERS: usize = 64;
 
 /// Compiling stops at this many errors, since finding the line of each takes a pass over its file.
 const MAX_ERRORS: usize = 100;
@@ -119,7 +122,11 @@ impl<'c> Compilation<'c> {
         });
 
         let detections = each(&documents.detections, errors, |it| {
-            Detection::compile(it, &library).map(Arc::new)
+            let mut detection = Detection::compile(it, &library)?;
+            if let Some((_, wait)) = self.options.waits.iter().find(|(name, _)| *name == it.name) {
+                detection.hold_for = Some(**wait);
+            }
+            Ok(Arc::new(detection))
         });
         let by_id = detections
             .iter()
@@ -142,6 +149,7 @@ impl<'c> Compilation<'c> {
         Ok(Compiled {
             parts,
             patterns,
+            covers: covers(self.verified.manifest())?,
             detections,
             diagnoses,
         })
@@ -168,9 +176,26 @@ fn each<D, T>(
     compiled
 }
 
+fn covers(manifest: &Manifest) -> Result<Vec<Resource>, Error> {
+    if let Some(extra) = manifest.covers.get(MAX_COVERS) {
+        return Err(extra
+            .kind
+            .error(format!("a pack covers at most {MAX_COVERS} kinds")));
+    }
+    if let Some(any) = manifest.covers.iter().find(|it| *it.api_version == "*") {
+        return Err(any
+            .api_version
+            .error("a pack can cover only the groups that it names"));
+    }
+    manifest.covers.iter().map(Resource::pattern).collect()
+}
+
 /// A misspelt name in the config must not leave a rule running, or an action silently ungranted.
 fn check_options(options: &PackOptions, documents: &Documents) -> Result<(), Error> {
     let detections = documents.detections.iter().map(|it| it.name.as_str());
+    for (name, _) in &options.waits {
+        require(name, "detection", detections.clone())?;
+    }
     let rules = detections.chain(documents.diagnoses.iter().map(|it| it.name.as_str()));
     for name in &options.disable {
         require(name, "rule", rules.clone())?;

@@ -7,8 +7,8 @@ use rayon::prelude::*;
 use tracing::Instrument;
 
 use super::Catalog;
-use crate::engine::query::{Facts, Reader};
-use crate::engine::report::{Builder, Failure, ObjectReport, Report};
+use crate::engine::query::{Facts, Reader, identity_of};
+use crate::engine::report::{Builder, Failure, Finding, ObjectReport, Report, Undecided};
 use crate::engine::rule::{FirstSeen, Rule, Subject};
 use crate::engine::scope::{Dependencies, Surroundings};
 use crate::language::object::Object;
@@ -27,7 +27,7 @@ const PARALLEL_OBJECTS: usize = 256;
 #[derive(Clone, Copy)]
 pub(crate) struct Pass<'p> {
     pub(crate) now: SystemTime,
-    /// A watcher's memory. With it, the trails also have their topics.
+    /// A watcher's memory. With it, the dependencies also have their topics.
     pub(crate) first_seen: Option<FirstSeen<'p>>,
 }
 
@@ -92,10 +92,15 @@ impl Catalog {
     /// # Ok::<(), celpack::Error>(())
     /// ```
     pub fn detect(&self, object: &Object, now: SystemTime) -> Report {
-        let mut report = self.report();
+        let mut report = self.report(now);
         report.count(1);
         let pass = Pass::at(now);
-        let examined = self.evaluate(object, pass.surroundings(None), pass, Silent::default());
+        let examined = self.run_rules(object, pass.surroundings(None), pass, Silent::default());
+        let named = examined.results.findings.iter().flat_map(Finding::named);
+        let others = named
+            .map(|(it, _)| it.identity())
+            .filter(|it| *it != identity_of(object));
+        report.undecided.extend(others.map(Undecided::wholly));
         report.add(examined.results);
         report.finish()
     }
@@ -129,20 +134,22 @@ impl Catalog {
         reader: &impl Reader,
         now: SystemTime,
     ) -> Report {
-        let mut report = self.report();
-        report.count(objects.len());
-        let examined = self
-            .evaluate_until_answered(objects, &mut Facts::default(), reader, Pass::at(now))
+        let (mut report, mut facts, pass) = (self.report(now), Facts::default(), Pass::at(now));
+        for (_, examined) in self
+            .evaluate_until_answered(objects, &mut facts, reader, pass)
+            .await
+        {
+            report.add(examined.results);
+        }
+        self.follow_links_beyond(objects, &mut report, &mut facts, reader, pass)
             .await;
-        examined
-            .into_iter()
-            .for_each(|(_, examined)| report.add(examined.results));
+        report.count(objects.len());
         report.finish()
     }
 
     /// An empty report that already names the diagnoses which cannot run.
-    pub(crate) fn report(&self) -> Builder {
-        let mut report = Builder::default();
+    pub(crate) fn report(&self, now: SystemTime) -> Builder {
+        let mut report = Builder::at(now);
         self.linked
             .unlinked
             .iter()
@@ -163,13 +170,13 @@ impl Catalog {
         let span = tracing::debug_span!("examine", objects = objects.len());
         let fresh = |(position, object)| (position, object, Silent::default());
         let objects: Vec<_> = objects.iter().enumerate().map(fresh).collect();
-        let attempts = span.in_scope(|| self.round(&objects, facts, pass));
+        let attempts = span.in_scope(|| self.evaluate_each(&objects, facts, pass));
         self.answer_and_reevaluate(attempts, facts, reader, pass)
             .instrument(span)
             .await
     }
 
-    /// The rest of [`evaluate_until_answered`](Self::evaluate_until_answered), given the first [attempt](Self::attempt) at each object.
+    /// The same, given the first evaluation of each object.
     pub(crate) async fn answer_and_reevaluate(
         &self,
         mut attempts: Vec<Attempt<'_>>,
@@ -195,9 +202,10 @@ impl Catalog {
             let needs = needs.into_iter().collect();
             facts.fetch(needs, reader, projection, pass.now).await;
             if round < MAX_ROUNDS {
-                attempts = self.round(&waiting, facts, pass);
+                attempts = self.evaluate_each(&waiting, facts, pass);
             } else {
-                let last = |(position, object, _)| (position, self.conclude(object, facts, pass));
+                let last =
+                    |(position, object, _)| (position, self.evaluate_finally(object, facts, pass));
                 settled.extend(waiting.into_iter().map(last));
             }
         }
@@ -205,14 +213,14 @@ impl Catalog {
         settled
     }
 
-    fn round<'o>(
+    fn evaluate_each<'o>(
         &self,
         objects: &[(usize, &'o Object, Silent)],
         facts: &Facts,
         pass: Pass<'_>,
     ) -> Vec<Attempt<'o>> {
         let attempt = |&(position, object, silent): &(usize, &'o Object, Silent)| {
-            let examined = self.attempt_again(object, facts, pass, silent)?;
+            let examined = self.evaluate_again(object, facts, pass, silent)?;
             Some((position, object, examined))
         };
         if objects.len() < PARALLEL_OBJECTS || rayon::current_num_threads() == 1 {
@@ -222,18 +230,18 @@ impl Catalog {
         }
     }
 
-    /// Runs the rules once, and gives `None` if there is nothing to say or to wait for. If the
-    /// trail has needs, there is no outcome.
-    pub(crate) fn attempt(
+    /// Runs the rules once, and gives `None` if there is nothing to say or to wait for. If it has
+    /// needs, there are no results.
+    pub(crate) fn evaluate_once(
         &self,
         object: &Object,
         facts: &Facts,
         pass: Pass<'_>,
     ) -> Option<Box<Examined>> {
-        self.attempt_again(object, facts, pass, Silent::default())
+        self.evaluate_again(object, facts, pass, Silent::default())
     }
 
-    fn attempt_again(
+    fn evaluate_again(
         &self,
         object: &Object,
         facts: &Facts,
@@ -241,7 +249,7 @@ impl Catalog {
         silent: Silent,
     ) -> Option<Box<Examined>> {
         let surroundings = pass.surroundings(Some(facts)).until_answered();
-        let mut examined = self.evaluate(object, surroundings, pass, silent);
+        let mut examined = self.run_rules(object, surroundings, pass, silent);
         let Dependencies {
             needs,
             topics,
@@ -257,8 +265,8 @@ impl Catalog {
     }
 
     /// Runs the rules for the last time, whatever they still need.
-    fn conclude(&self, object: &Object, facts: &Facts, pass: Pass<'_>) -> Examined {
-        let mut examined = self.evaluate(
+    fn evaluate_finally(&self, object: &Object, facts: &Facts, pass: Pass<'_>) -> Examined {
+        let mut examined = self.run_rules(
             object,
             pass.surroundings(Some(facts)),
             pass,
@@ -271,8 +279,8 @@ impl Catalog {
         examined
     }
 
-    /// Runs the rules that are not `silent`. If the trail has needs, the outcome is incomplete.
-    fn evaluate(
+    /// Runs the rules that are not `silent`. If they have needs, the results are incomplete.
+    fn run_rules(
         &self,
         object: &Object,
         surroundings: Surroundings<'_>,
@@ -282,11 +290,14 @@ impl Catalog {
         let mut results = ObjectReport::default();
         let (api_version, kind) = (object.api_version(), object.kind());
         let mut rules = self.rules_for(api_version, kind).enumerate().peekable();
-        if rules.peek().is_none() || self.is_excluded(object) {
+        if rules.peek().is_none() || self.excludes(object.namespace()) {
             return Examined::default();
         }
         if !self.projection().admits(object) {
             results.errors.push(failure(object, TOO_FEW_FIELDS));
+            results
+                .undecided
+                .push(Undecided::wholly(identity_of(object)));
             return Examined {
                 results,
                 ..Examined::default()
@@ -298,6 +309,7 @@ impl Catalog {
             is_secret: kind == "Secret" && object.group().is_empty(),
             surroundings: &surroundings,
             first_seen: pass.first_seen,
+            skips_waiting: self.skips_waiting,
             controllers: &self.linked.reads.controllers,
         };
         let mut run = |(index, rule): (usize, &Rule), results: &mut ObjectReport| {
@@ -315,9 +327,15 @@ impl Catalog {
         for rule in rules.clone().filter(|it| !is_fallback(it)) {
             run(rule, &mut results);
         }
+        let is_covered = || {
+            self.linked
+                .covered
+                .iter()
+                .any(|it| it.matches(api_version, kind))
+        };
         // A fallback yields to any other finding, that of an earlier fallback too.
         for fallback in rules.filter(is_fallback) {
-            if results.findings.is_empty() {
+            if results.findings.is_empty() && !is_covered() {
                 run(fallback, &mut results);
             }
         }
@@ -332,14 +350,6 @@ impl Catalog {
             dependencies: surroundings.finish(),
             silent,
         }
-    }
-
-    fn is_excluded(&self, object: &Object) -> bool {
-        let excluded = self.excluded_namespaces();
-        !excluded.is_empty()
-            && object
-                .namespace()
-                .is_some_and(|name| excluded.contains(name))
     }
 }
 

@@ -3,10 +3,12 @@
 mod builder;
 mod compile;
 mod examine;
+mod follow;
 mod options;
 mod pack;
 mod reads;
 mod remedies;
+mod remember;
 pub(crate) mod summary;
 #[cfg(test)]
 mod tests;
@@ -17,8 +19,11 @@ use std::sync::Arc;
 
 pub use builder::CatalogBuilder;
 pub(crate) use examine::{Examined, Pass};
+pub(crate) use follow::is_cluster_scoped;
 pub use options::PackOptions;
 pub use pack::Pack;
+#[cfg(feature = "kube")]
+pub(crate) use remember::Absence;
 
 pub use crate::engine::scope::Access;
 
@@ -42,6 +47,8 @@ pub struct Catalog {
     linked: Arc<Linked>,
     /// The rule of which reports show the workings.
     explained: Option<Arc<str>>,
+    /// Whether findings open before their `for` has run out.
+    skips_waiting: bool,
 }
 
 #[derive(Debug)]
@@ -53,6 +60,8 @@ struct Linked {
     /// The same, for the patterns whose kind is `*`.
     any_kind: Vec<(Resource, Vec<usize>)>,
     remedies: Vec<(Arc<CompiledAction>, Arc<Permissions>)>,
+    /// The kinds on which fallback rules stay quiet.
+    covered: Vec<Resource>,
     /// Diagnoses whose detection is in a pack that is missing, or does not fit them.
     unlinked: Vec<Skipped>,
     reads: reads::Reads,
@@ -80,6 +89,16 @@ impl Catalog {
         &self.linked.redactor
     }
 
+    /// This catalog, but counting every `for` as run out, for use during an incident. What it opens
+    /// early gets no plan.
+    #[must_use]
+    pub fn without_waiting(self) -> Self {
+        Self {
+            skips_waiting: true,
+            ..self
+        }
+    }
+
     /// A catalog whose reports also show how `rule` came out on each object that it looks at.
     ///
     /// # Errors
@@ -96,8 +115,8 @@ impl Catalog {
             .collect();
         match meant[..] {
             [id] => Ok(Self {
-                linked: Arc::clone(&self.linked),
                 explained: Some(id.into()),
+                ..self.clone()
             }),
             [] => {
                 let hint = did_you_mean(rule, ids.iter().flat_map(|&id| [id, name(id)]));
@@ -141,6 +160,10 @@ impl Catalog {
 
     pub(crate) fn excluded_namespaces(&self) -> &BTreeSet<String> {
         &self.linked.source.excluded
+    }
+
+    pub(crate) fn excludes(&self, namespace: Option<&str>) -> bool {
+        namespace.is_some_and(|name| self.excluded_namespaces().contains(name))
     }
 
     /// The groups that generic rules may read, if the admin has named them.

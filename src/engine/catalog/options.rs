@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::Error;
+use crate::base::duration;
 use crate::base::yaml::{Ordered, Spanned};
 use crate::engine::action::Grant;
 use crate::engine::scope::Access;
@@ -35,6 +36,10 @@ pub struct PackOptions {
     /// Applies the pack's redactions to every pack's output.
     pub(crate) redact_all: bool,
     pub(crate) limits: Limits,
+    /// In place of these detections' `for`.
+    pub(crate) waits: Ordered<duration::Duration>,
+    /// Whether the pack is part of the program.
+    pub(crate) is_builtin: bool,
 }
 
 impl PackOptions {

@@ -7,6 +7,7 @@ use super::PackOptions;
 use super::compile::Compilation;
 use crate::Error;
 use crate::base::redact::Pattern;
+use crate::engine::query::Resource;
 use crate::engine::rule::{CompiledAction, Detection, Diagnosis, Library, Module};
 use crate::engine::scope::{Compiler, Native, PackContext};
 use crate::language::cel::{Constant, Functions};
@@ -25,6 +26,7 @@ pub struct Pack(pub(super) Arc<Compiled>);
 pub(super) struct Compiled {
     pub(super) parts: Parts,
     pub(super) patterns: Vec<Pattern>,
+    pub(super) covers: Vec<Resource>,
     /// Only those that are not disabled, like the diagnoses.
     pub(super) detections: Vec<Arc<Detection>>,
     pub(super) diagnoses: Vec<Explainer>,
@@ -67,7 +69,10 @@ impl Pack {
     /// [`Invalid`](crate::ErrorKind::Invalid) if a name, a kind or a text would be so in a pack.
     pub fn from_module(module: Module) -> Result<Self, Error> {
         let verified = Verified::dangerously_unsigned(module.files()?)?;
-        let options = PackOptions::unrestricted();
+        let options = PackOptions {
+            is_builtin: true,
+            ..PackOptions::unrestricted()
+        };
         let compilation = Compilation::new(&verified, &options);
         compilation.with_natives(module.natives).run().into_result()
     }

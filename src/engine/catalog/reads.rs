@@ -143,7 +143,11 @@ impl Reads {
             .filter(|(it, _)| it.is_generic() || listed.contains(&(it.group(), it.kind())))
             .chain(controllers.iter().map(|it| (it, &identity)));
 
-        let projection = project(all().flat_map(Reading::kinds));
+        // Problems are ordered by their age.
+        let mut created = Fields::default();
+        created.add(&["metadata", "creationTimestamp"]);
+        let ages = subjects.iter().map(|it| (it, &created));
+        let projection = project(all().flat_map(Reading::kinds).chain(ages));
         Self {
             of_answers: project(answers).sharing_with(&projection),
             projection,

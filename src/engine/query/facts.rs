@@ -133,11 +133,7 @@ impl Facts {
         self.stand_ins.insert(query, answer);
     }
 
-    pub(in crate::engine) fn table(
-        &self,
-        kind: &Resource,
-        namespace: Option<&str>,
-    ) -> Option<&Answer<Table>> {
+    pub(crate) fn table(&self, kind: &Resource, namespace: Option<&str>) -> Option<&Answer<Table>> {
         #[cfg(feature = "kube")]
         if let Some(answer) = self.watched.answer(kind, namespace) {
             return Some(answer);

@@ -65,6 +65,12 @@ impl<'s> Survey<'s> {
         }
     }
 
+    /// Notes what `expr` reads, where its result is an object, names one, or is a list of either.
+    pub(crate) fn identify_each(&mut self, expr: &Expr) {
+        let origin = self.follow(expr);
+        self.reads.identify_each(&origin);
+    }
+
     /// Makes `item` an element of what `list` gives.
     pub(crate) fn iterate(&mut self, list: &Expr) {
         let list = self.follow(list);

@@ -5,8 +5,12 @@ use std::fmt;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::resource::is_kind;
+use crate::base::text::is_dns_label;
 use crate::language::object::Object;
+use crate::language::schema::split;
 use crate::printable;
+use crate::supply::pack::resource::is_api_version;
 
 /// Names one object, in a report or a plan.
 #[derive(
@@ -21,6 +25,56 @@ pub struct ObjectRef {
     pub(crate) name: String,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) uid: Option<String>,
+}
+
+/// A group, a kind, a namespace and a name.
+pub(crate) type Identity<'a> = (&'a str, &'a str, Option<&'a str>, &'a str);
+
+/// An [`Identity`] that owns its text.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct ObjectKey {
+    pub(crate) group: String,
+    pub(crate) kind: String,
+    pub(crate) namespace: Option<String>,
+    pub(crate) name: String,
+}
+
+impl ObjectKey {
+    pub(crate) fn identity(&self) -> Identity<'_> {
+        (
+            &self.group,
+            &self.kind,
+            self.namespace.as_deref(),
+            &self.name,
+        )
+    }
+}
+
+impl From<&ObjectRef> for ObjectKey {
+    fn from(object: &ObjectRef) -> Self {
+        Self {
+            group: split(&object.api_version).0.to_owned(),
+            kind: object.kind.clone(),
+            namespace: object.namespace.clone(),
+            name: object.name.clone(),
+        }
+    }
+}
+
+impl From<&Object> for ObjectKey {
+    fn from(object: &Object) -> Self {
+        Self::from(&ObjectRef::from(object))
+    }
+}
+
+/// The [identity](ObjectRef::identity) of an object.
+pub(crate) fn identity_of(object: &Object) -> Identity<'_> {
+    (
+        object.group(),
+        object.kind(),
+        object.namespace(),
+        object.name(),
+    )
 }
 
 impl ObjectRef {
@@ -59,6 +113,20 @@ impl ObjectRef {
             text("/metadata/name").unwrap_or_default(),
             text("/metadata/uid"),
         )
+    }
+
+    /// Its group, kind, namespace and name. A reference may have no uid, or another version than
+    /// the object was listed in.
+    pub(crate) fn identity(&self) -> Identity<'_> {
+        let group = split(&self.api_version).0;
+        (group, &self.kind, self.namespace(), &self.name)
+    }
+
+    /// Whether a cluster could have its API version, its kind and its namespace.
+    pub(crate) fn is_well_formed(&self) -> bool {
+        is_api_version(&self.api_version)
+            && is_kind(&self.kind)
+            && self.namespace().is_none_or(is_dns_label)
     }
 
     /// Such as `apps/v1`.

@@ -62,7 +62,7 @@ impl Watched {
     }
 
     /// The answer to a query, if it lies within what is watched.
-    pub(super) fn answer(
+    pub(crate) fn answer(
         &self,
         named: &Resource,
         namespace: Option<&str>,

@@ -1,10 +1,16 @@
-//! Folds the outcomes for single objects into one report.
+//! Folds the results for single objects into one report.
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap, HashSet};
+use std::time::SystemTime;
 
-use super::{Explanation, Failure, Finding, Problem, Proposal, Report, Skipped};
+use super::link::link;
+use super::{
+    Explanation, Failure, Finding, ObjectRef, Problem, Proposal, Report, Skipped, Undecided,
+};
+use crate::base::time::Moment;
 use crate::engine::action::{Reason, Refusal};
+use crate::language::object::is_custom_group;
 
 /// What the rules say of one object.
 #[derive(Debug, Default)]
@@ -14,12 +20,32 @@ pub(crate) struct ObjectReport {
     pub(crate) skipped: Vec<Skipped>,
     pub(crate) errors: Vec<Failure>,
     pub(crate) explanations: Vec<Explanation>,
+    pub(crate) undecided: Vec<Undecided>,
 }
 
 impl ObjectReport {
     /// How many things it has to say.
     pub(crate) fn len(&self) -> usize {
         self.findings.len() + self.skipped.len() + self.errors.len() + self.explanations.len()
+    }
+
+    /// Adds the results for another version of the same object.
+    pub(crate) fn merge(&mut self, mut other: Self) {
+        other
+            .findings
+            .retain(|it| self.findings.iter().all(|known| known.id != it.id));
+        self.findings.extend(other.findings);
+        self.skipped.extend(other.skipped);
+        self.errors.extend(other.errors);
+        self.undecided.extend(other.undecided);
+    }
+
+    /// The same, for an object that was examined only because a link names it.
+    pub(crate) fn outside(mut self) -> Self {
+        for finding in &mut self.findings {
+            finding.leads.is_outside = true;
+        }
+        self
     }
 
     pub(crate) fn is_empty(&self) -> bool {
@@ -30,6 +56,9 @@ impl ObjectReport {
 #[derive(Debug, Default)]
 pub(crate) struct Builder {
     report: Report,
+    /// Open and pending, and not yet linked.
+    pub(crate) findings: Vec<Finding>,
+    pub(crate) undecided: Vec<Undecided>,
     /// The first reason for each rule.
     skipped: BTreeMap<String, String>,
     /// Where in the errors each failed source is named.
@@ -37,17 +66,47 @@ pub(crate) struct Builder {
 }
 
 impl Builder {
+    pub(crate) fn at(now: SystemTime) -> Self {
+        let mut builder = Self::default();
+        builder.report.time = Some(Moment(now));
+        builder
+    }
+
+    pub(crate) fn look_again_at(&mut self, time: Moment) {
+        self.report.look_again_at = self.report.look_again_at.into_iter().chain([time]).min();
+    }
+
+    /// Takes the namespace from owners, culprits and roots of the kinds that turn out to have none.
+    /// An owner reference does not say, so it was given that of the object which holds it.
+    pub(crate) fn rescope(&mut self, is_cluster_scoped: impl Fn(&ObjectRef) -> bool) {
+        for finding in &mut self.findings {
+            finding.rescope(&is_cluster_scoped);
+        }
+    }
+
+    /// Does the same for each custom owner whose one uid has turned up in two namespaces.
+    fn join_split_owners(&mut self) {
+        let (mut namespaces, mut split) = (HashMap::new(), HashSet::new());
+        for owner in self.findings.iter().filter_map(Finding::owner) {
+            let (group, kind, namespace, name) = owner.identity();
+            if let Some(uid) = owner.uid().filter(|_| is_custom_group(group))
+                && *namespaces.entry((kind, name, uid)).or_insert(namespace) != namespace
+            {
+                split.insert((owner.api_version.clone(), owner.kind.clone()));
+            }
+        }
+        if !split.is_empty() {
+            self.rescope(|it| split.contains(&(it.api_version.clone(), it.kind.clone())));
+        }
+    }
+
     pub(crate) fn count(&mut self, objects: usize) {
         self.report.objects += objects;
     }
 
     pub(crate) fn add(&mut self, results: ObjectReport) {
-        for finding in results.findings {
-            match finding.due_at {
-                Some(_) => self.report.pending.push(finding),
-                None => self.report.findings.push(finding),
-            }
-        }
+        self.findings.extend(results.findings);
+        self.undecided.extend(results.undecided);
         self.report.explanations.extend(results.explanations);
         results.skipped.into_iter().for_each(|skip| self.skip(skip));
         results
@@ -87,23 +146,41 @@ impl Builder {
         }
     }
 
-    pub(crate) fn finish(self) -> Report {
-        let mut report = self.report;
-        for findings in [&mut report.findings, &mut report.pending] {
-            sort(findings);
-        }
+    pub(crate) fn finish(mut self) -> Report {
+        self.join_split_owners();
+        let (mut report, mut findings) = (self.report, self.findings);
+        sort(&mut findings);
+        link(&mut findings, &self.undecided);
+        settle_explanations(&mut report.explanations, &findings);
+        let due = findings
+            .iter()
+            .filter_map(|it| it.due_at.or(it.leads.early_until));
+        report.look_again_at = due.chain(report.look_again_at).min();
+        report.pending = findings.extract_if(.., |it| it.due_at.is_some()).collect();
+        report.findings = findings;
         withhold_repeated_plans(&mut report.findings);
 
         let skipped = self.skipped.into_iter();
         report.skipped = skipped.map(|(rule, why)| Skipped { rule, why }).collect();
         report.problems = Problem::group(&report.findings);
-        report.look_again_at = report.pending.iter().filter_map(|f| f.due_at).min();
         report
     }
 }
 
+fn settle_explanations(explanations: &mut [Explanation], findings: &[Finding]) {
+    if explanations.is_empty() {
+        return;
+    }
+    let by_id: HashMap<_, _> = findings.iter().map(|it| (it.id(), it)).collect();
+    for explanation in explanations {
+        if let Some(finding) = explanation.finding.as_deref().and_then(|id| by_id.get(id)) {
+            explanation.settle(finding);
+        }
+    }
+}
+
 /// Sorts positions, since a finding is too large to move about.
-fn sort(findings: &mut Vec<Finding>) {
+pub(crate) fn sort(findings: &mut Vec<Finding>) {
     let mut keys: Vec<_> = findings.iter().map(order).zip(0..).collect();
     keys.sort_unstable();
     let positions: Vec<usize> = keys.into_iter().map(|(_, position)| position).collect();

@@ -5,6 +5,7 @@ use std::fmt;
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use super::Finding;
 use crate::engine::query::{ObjectRef, Part};
 
 /// How one rule came out on one object, or on one item of it.
@@ -14,6 +15,9 @@ pub struct Explanation {
     pub(crate) object: ObjectRef,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) key: Option<String>,
+    /// The id of the finding that it is about, if there is one.
+    #[serde(skip)]
+    pub(crate) finding: Option<String>,
     pub(crate) verdict: RuleResult,
     /// The rule's `when`, or a `forEach` that gave no item.
     pub(crate) condition: Part,
@@ -28,7 +32,7 @@ pub enum RuleResult {
     Fired,
     /// It holds, but not yet for as long as its `for`.
     Pending,
-    /// It holds, but gave way to another rule through `fallback` or `unless`.
+    /// It holds, but gave way through `fallback` or `unless`, or its `symptomOf` found no root.
     Yielded,
     /// It does not hold.
     Quiet,
@@ -39,6 +43,25 @@ pub enum RuleResult {
 }
 
 impl Explanation {
+    /// Takes in what became of its finding once the links were resolved.
+    pub(super) fn settle(&mut self, finding: &Finding) {
+        if !matches!(self.verdict, RuleResult::Fired | RuleResult::Pending) {
+            return;
+        }
+        let mut rules = finding
+            .diagnoses
+            .iter()
+            .map(|it| &it.rule)
+            .chain([&finding.rule]);
+        self.verdict = if !rules.any(|rule| *rule == self.rule) {
+            RuleResult::Yielded
+        } else if finding.due_at.is_some() {
+            RuleResult::Pending
+        } else {
+            RuleResult::Fired
+        };
+    }
+
     /// The rule, as `pack/name`.
     pub fn rule(&self) -> &str {
         &self.rule

@@ -4,12 +4,13 @@ use std::sync::Arc;
 use std::time::SystemTime;
 
 use schemars::JsonSchema;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{ObjectRef, Severity};
+use super::leads::{DiagnosisLeads, Leads, pack_of};
+use super::{Guidance, ObjectRef, Severity};
 use crate::base::time::Moment;
-use crate::engine::action::{Plan, Refusal};
+use crate::engine::action::{Plan, Reason, Refusal};
 
 pub(crate) type Evidence = serde_json::Map<String, Value>;
 
@@ -37,6 +38,33 @@ pub struct Finding {
     /// For a pending finding, when its `for` runs out.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) due_at: Option<Moment>,
+    /// The ids of the findings that this one follows from.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) symptom_of: Vec<String>,
+    #[serde(flatten)]
+    pub(crate) guidance: Guidance,
+    /// For a finding that a watcher has resolved, why.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) ended: Option<Ending>,
+    #[serde(skip)]
+    pub(crate) leads: Leads,
+}
+
+/// Why a finding ended. Only [`Cleared`](Self::Cleared) says that the object has recovered.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub enum Ending {
+    /// Its rule no longer holds.
+    Cleared,
+    /// Its object has been deleted.
+    ObjectGone,
+    /// Its rule is disabled, or its pack has been removed, revoked or made inactive.
+    RuleGone,
+    /// Its namespace has been excluded, or it was a root outside the scope that nothing names now.
+    OutOfScope,
+    /// It has been silenced.
+    Silenced,
 }
 
 impl Finding {
@@ -95,7 +123,7 @@ impl Finding {
         &self.pack_digest
     }
 
-    /// The causes that hold. A pending finding has none.
+    /// The causes that hold. Those of a pending finding have no plan.
     pub fn diagnoses(&self) -> &[Diagnosis] {
         &self.diagnoses
     }
@@ -103,6 +131,66 @@ impl Finding {
     /// For a pending finding, when its `for` runs out.
     pub fn due_at(&self) -> Option<SystemTime> {
         self.due_at.map(|moment| moment.0)
+    }
+
+    /// The ids of the findings that this one follows from, through `symptomOf` or a culprit.
+    pub fn symptom_of(&self) -> impl Iterator<Item = &str> {
+        self.symptom_of.iter().map(String::as_str)
+    }
+
+    /// The detection's runbook, labels and commands.
+    pub fn guidance(&self) -> &Guidance {
+        &self.guidance
+    }
+
+    /// For a finding that a watcher has resolved, why.
+    pub fn ended(&self) -> Option<Ending> {
+        self.ended
+    }
+
+    /// The objects that its links name, each with the rule whose `symptomOf` does. A culprit has none.
+    pub(crate) fn named(&self) -> impl Iterator<Item = (&ObjectRef, Option<&str>)> {
+        let of_diagnoses = self.diagnoses.iter().map(|it| (&it.leads.link, it.rule()));
+        let links = of_diagnoses.chain([(&self.leads.link, self.rule())]);
+        let roots = links.flat_map(|(link, rule)| {
+            link.iter()
+                .flat_map(|it| &it.objects)
+                .map(move |it| (it, Some(rule)))
+        });
+        let culprits = self
+            .diagnoses
+            .iter()
+            .filter_map(Diagnosis::followed_culprit);
+        roots.chain(culprits.map(|it| (it, None)))
+    }
+
+    pub(super) fn has_links(&self) -> bool {
+        !self.leads.undecided_links.is_empty() || self.named().next().is_some()
+    }
+
+    pub(super) fn is_trusted_by(&self, pack: &str) -> bool {
+        self.leads.is_builtin || pack_of(&self.rule) == pack
+    }
+
+    /// Takes the namespace from each other object that it names, if that one is cluster-scoped.
+    pub(crate) fn rescope(&mut self, is_cluster_scoped: impl Fn(&ObjectRef) -> bool) {
+        let of_diagnoses = self.diagnoses.iter_mut().flat_map(|it| {
+            it.leads
+                .link
+                .iter_mut()
+                .flat_map(|link| &mut link.objects)
+                .chain(&mut it.culprit)
+        });
+        let own = self
+            .leads
+            .link
+            .iter_mut()
+            .flat_map(|link| &mut link.objects);
+        for other in own.chain(&mut self.owner).chain(of_diagnoses) {
+            if other.namespace.is_some() && is_cluster_scoped(other) {
+                other.namespace = None;
+            }
+        }
     }
 
     /// What is to blame: the first culprit, else the owner, else the object.
@@ -124,10 +212,14 @@ pub struct Diagnosis {
     pub(crate) culprit: Option<ObjectRef>,
     pub(crate) evidence: Evidence,
     #[serde(flatten)]
+    pub(crate) guidance: Guidance,
+    #[serde(flatten)]
     pub(crate) proposal: Option<Proposal>,
     /// What was proposed, even if it was then refused, for a pack's tests to compare.
     #[serde(skip)]
     pub(crate) params: Option<Value>,
+    #[serde(skip)]
+    pub(crate) leads: DiagnosisLeads,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
@@ -166,6 +258,22 @@ impl Diagnosis {
     /// The values that the rule gives as evidence, by name.
     pub fn evidence(&self) -> impl Iterator<Item = (&str, &Value)> {
         entries(&self.evidence)
+    }
+
+    /// The diagnosis's runbook, labels and commands.
+    pub fn guidance(&self) -> &Guidance {
+        &self.guidance
+    }
+
+    pub(super) fn followed_culprit(&self) -> Option<&ObjectRef> {
+        self.culprit().filter(|_| self.leads.follows_culprit)
+    }
+
+    pub(crate) fn withhold_plan(&mut self, why: &str) {
+        if let Some(plan) = self.plan() {
+            let refusal = Refusal::new(plan.action(), Reason::Withheld, why);
+            self.proposal = Some(Proposal::Refused(refusal));
+        }
     }
 
     /// The bounded change that would remove the cause.

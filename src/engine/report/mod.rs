@@ -7,7 +7,13 @@ mod builder;
 pub(crate) mod explanation;
 mod finding;
 mod gap;
+mod graph;
+mod guidance;
+mod leads;
+mod link;
+pub(crate) mod memory;
 mod problem;
+mod roots;
 
 use std::time::SystemTime;
 
@@ -16,10 +22,15 @@ use serde::Serialize;
 
 pub(crate) use builder::{Builder, ObjectReport};
 pub(crate) use explanation::{Explanation, RuleResult};
-pub use finding::{Diagnosis, Finding};
+pub use finding::{Diagnosis, Ending, Finding};
 pub(crate) use finding::{Evidence, Proposal};
 pub use gap::{Failure, Inactive, Skipped};
+pub use guidance::Guidance;
+pub(crate) use leads::{DiagnosisLeads, Leads, Link, Origin, Undecided, pack_of};
+pub use memory::Memory;
 pub use problem::Problem;
+#[cfg(feature = "kube")]
+pub(crate) use {builder::sort, link::link};
 
 use crate::base::time::Moment;
 use crate::engine::action::Plan;
@@ -30,6 +41,9 @@ pub use crate::supply::pack::detection::Severity;
 #[derive(Clone, Debug, Default, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Report {
+    /// The time that the rules saw as `now`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    time: Option<Moment>,
     /// How many objects were read.
     objects: usize,
     /// Worst first.
@@ -42,9 +56,9 @@ pub struct Report {
     errors: Vec<Failure>,
     /// Packs whose `requires` the cluster does not serve.
     inactive: Vec<Inactive>,
-    /// The findings, grouped by what is to blame.
+    /// The findings, grouped by their roots.
     problems: Vec<Problem>,
-    /// When the first pending finding falls due.
+    /// When the first `for` or `keepFiringFor` runs out.
     #[serde(skip_serializing_if = "Option::is_none")]
     look_again_at: Option<Moment>,
     /// With `--explain`, how the rule came out on each object.
@@ -54,6 +68,11 @@ pub struct Report {
 }
 
 impl Report {
+    /// The time that the rules saw as `now`. A default report has none.
+    pub fn time(&self) -> Option<SystemTime> {
+        self.time.map(|moment| moment.0)
+    }
+
     /// How many objects were read.
     pub fn objects(&self) -> usize {
         self.objects
@@ -84,7 +103,7 @@ impl Report {
         &self.inactive
     }
 
-    /// The findings, grouped by culprit or else by owner, worst first.
+    /// The findings, grouped by their roots: worst first, then by how much follows, then newest first.
     pub fn problems(&self) -> &[Problem] {
         &self.problems
     }
@@ -101,7 +120,7 @@ impl Report {
         diagnoses.filter_map(Diagnosis::plan)
     }
 
-    /// When the first pending finding falls due.
+    /// When the first `for` or `keepFiringFor` runs out.
     pub fn look_again_at(&self) -> Option<SystemTime> {
         self.look_again_at.map(|moment| moment.0)
     }

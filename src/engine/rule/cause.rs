@@ -2,15 +2,16 @@
 
 use std::sync::Arc;
 
+use super::cases::Choice;
 use super::detection::Items;
 use super::linked::Hit;
 use super::meters::Meters;
 use super::{Detection, Diagnosis, Recorder, Rule, Subject};
-use crate::engine::report::ObjectReport;
+use crate::engine::report::{DiagnosisLeads, Link, ObjectReport};
 use crate::engine::scope::{Frame, Permissions, Stop};
 use crate::language::cel::Arena;
 
-/// A diagnosis in a catalog. It runs under its own pack's clearance, even where it reads the
+/// A diagnosis in a catalog. It runs under its own pack's permissions, even where it reads the
 /// variables of another pack's detection.
 #[derive(Debug)]
 pub(crate) struct Cause {
@@ -33,64 +34,75 @@ impl Cause {
     }
 }
 
-/// Adds to each finding that is due the causes that hold and are not replaced.
+/// How one diagnosis came out on one finding.
+enum Judgement {
+    /// With its `symptomOf`, if it has one. It then stands only if the report finds a root.
+    Holds(Choice, Option<Link>),
+    DoesNotHold,
+    Undecided,
+}
+
+/// Adds to each finding the causes that hold and are not replaced.
 pub(super) fn diagnose(
     rule: &Rule,
     subject: Subject<'_>,
     hits: &mut [Hit],
     results: &mut ObjectReport,
 ) {
-    if hits.iter().all(|(_, finding)| finding.due_at.is_some()) {
-        return;
-    }
-
-    // For each cause and each finding: whether it holds, where that could be told.
-    let test = |cause: &Cause| -> Vec<_> {
+    let judge_all = |cause: &Cause| -> Vec<_> {
         let arena = Arena::default();
         let inquiry = Inquiry::open(&arena, cause, &rule.detection, subject);
-        let holds = |(index, finding): &Hit| match finding.due_at {
-            Some(_) => Some(false),
-            None => inquiry.on(*index, results, |_| {
-                inquiry.frame.test(&cause.diagnosis.when)
-            }),
-        };
-        hits.iter().map(holds).collect()
+        hits.iter()
+            .map(|(index, _)| inquiry.judge(*index, results))
+            .collect()
     };
-    let verdicts: Vec<_> = rule.causes.iter().map(test).collect();
+    let judgements: Vec<_> = rule.causes.iter().map(judge_all).collect();
+    let all = || rule.causes.iter().zip(&judgements);
 
-    for (cause, holds) in rule.causes.iter().zip(&verdicts) {
-        if !holds.contains(&Some(true)) {
+    for (cause, own) in all() {
+        if own.iter().all(|it| matches!(it, Judgement::DoesNotHold)) {
             continue;
         }
-        let rivals = rule
-            .causes
-            .iter()
-            .map(|rival| &rival.diagnosis.id)
-            .zip(&verdicts);
-        let rivals: Vec<_> = rivals
-            .filter(|(id, _)| cause.diagnosis.unless.contains(id))
+        let diagnosis = &*cause.diagnosis;
+        let rivals: Vec<_> = all()
+            .filter(|(it, _)| diagnosis.unless.contains(&it.diagnosis.id))
             .collect();
         let arena = Arena::default();
         let inquiry = Inquiry::open(&arena, cause, &rule.detection, subject);
 
-        for (hit, (index, finding)) in hits.iter_mut().enumerate() {
-            let rival_with = |verdict| {
-                rivals
-                    .iter()
-                    .find(|(_, holds)| holds.get(hit) == Some(&verdict))
-            };
-            if holds.get(hit) != Some(&Some(true)) || rival_with(Some(true)).is_some() {
-                continue;
+        for (hit, ((index, finding), judgement)) in hits.iter_mut().zip(own).enumerate() {
+            let mut leads = DiagnosisLeads::default();
+            let mut doubt = None;
+            for (rival, judgements) in &rivals {
+                let id = &rival.diagnosis.id;
+                match judgements.get(hit) {
+                    Some(Judgement::Holds(_, None)) => leads.is_replaced = true,
+                    Some(Judgement::Holds(_, Some(_))) => leads.rivals.push(id.clone()),
+                    Some(Judgement::Undecided) => doubt = doubt.or(Some(id.as_str())),
+                    _ => {}
+                }
             }
-            let doubt = rival_with(None)
-                .map(|(id, _)| id.as_str())
-                .or(cause.missing.as_deref());
-            let describe = |recorder: &mut Recorder<'_>| {
-                Ok(cause.diagnosis.describe(&inquiry.frame, doubt, recorder))
-            };
-            finding
-                .diagnoses
-                .extend(inquiry.on(*index, results, describe));
+            match judgement {
+                // One that is replaced may still replace others, if its link finds a root.
+                Judgement::Holds(choice, link) if link.is_some() || !leads.is_replaced => {
+                    leads.link.clone_from(link);
+                    let doubt = doubt.or(cause.missing.as_deref());
+                    let described = inquiry.on(*index, results, |recorder| {
+                        Ok(diagnosis.describe(
+                            &inquiry.frame,
+                            finding,
+                            (*choice, leads),
+                            doubt,
+                            recorder,
+                        ))
+                    });
+                    finding.diagnoses.extend(described.flatten());
+                }
+                Judgement::Undecided if diagnosis.symptom_of.is_some() && !leads.is_replaced => {
+                    finding.leads.undecided_links.push(diagnosis.id.clone());
+                }
+                _ => {}
+            }
         }
     }
 }
@@ -120,6 +132,21 @@ impl<'a> Inquiry<'a> {
             subject,
             items,
         }
+    }
+
+    fn judge(&self, index: usize, results: &mut ObjectReport) -> Judgement {
+        let diagnosis = &*self.cause.diagnosis;
+        let judgement = self.on(index, results, |recorder| {
+            let Some(choice) = diagnosis.cases.choose(&self.frame, recorder)? else {
+                return Ok(Judgement::DoesNotHold);
+            };
+            let link = diagnosis.symptom_of.as_ref().map(|it| it.link(&self.frame));
+            Ok(match link.transpose()? {
+                Some(link) if link.objects.is_empty() => Judgement::DoesNotHold,
+                link => Judgement::Holds(choice, link),
+            })
+        });
+        judgement.unwrap_or(Judgement::Undecided)
     }
 
     /// Runs `evaluate` on the detection's item at `index`, and records why if it gives nothing.

@@ -1,8 +1,11 @@
 //! A compiled `Detection`.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use super::evidence::Evidence;
+use super::guidance::Guidance;
+use super::naming::SymptomOf;
 use super::wording::Wording;
 use super::{Library, qualify};
 use crate::Error;
@@ -10,6 +13,7 @@ use crate::base::time::Moment;
 use crate::engine::query::{Footprint, Resource, Survey};
 use crate::engine::scope::{Access, Expr, Frame, Scope, Stop};
 use crate::language::cel::{List, Value};
+use crate::language::schema::Schemas;
 use crate::supply::pack::detection::{DetectionDocument, Severity};
 
 const MAX_RESOURCES: usize = 64;
@@ -25,11 +29,16 @@ pub(crate) struct Detection {
     pub(super) for_each: Option<Expr>,
     pub(super) key: Option<Expr>,
     pub(super) when: Expr,
-    pub(super) hold_for: Option<Duration>,
+    pub(crate) hold_for: Option<Duration>,
+    pub(crate) keep_firing_for: Option<Duration>,
     pub(super) since: Option<Expr>,
     pub(super) severity: Severity,
     pub(super) wording: Wording,
     pub(super) evidence: Evidence,
+    pub(super) guidance: Guidance,
+    pub(super) symptom_of: Option<SymptomOf>,
+    /// Says whether the object's owner has a namespace.
+    pub(super) schemas: Arc<Schemas>,
 }
 
 impl Detection {
@@ -71,6 +80,7 @@ impl Detection {
             key: scope.compile_optional(document.key.as_ref(), context)?,
             when: scope.compile(&document.when, context)?,
             hold_for: document.hold_for.as_deref().copied(),
+            keep_firing_for: document.keep_firing_for.as_deref().copied(),
             since: scope.compile_optional(document.since.as_ref(), context)?,
             severity: document.severity,
             wording: Wording::new(
@@ -79,6 +89,15 @@ impl Detection {
                 document.advice.as_ref(),
             )?,
             evidence: Evidence::compile(&document.evidence, native.is_some(), &scope, context)?,
+            guidance: Guidance::compile(
+                document.runbook.as_ref(),
+                &document.labels,
+                &document.commands,
+                &scope,
+                context,
+            )?,
+            symptom_of: SymptomOf::compile(document.symptom_of.as_ref(), &scope, library)?,
+            schemas: Arc::clone(library.schemas),
             scope,
         }
         .surveyed())
@@ -89,6 +108,10 @@ impl Detection {
         survey.follow(&self.when);
         survey.consume(self.key.iter().chain(&self.since));
         self.evidence.survey(&mut survey);
+        self.guidance.survey(&mut survey);
+        if let Some(symptom_of) = &self.symptom_of {
+            symptom_of.survey(&mut survey);
+        }
         self.footprint = survey.finish();
         if self.resources.iter().any(Resource::is_secret) {
             self.footprint.access.insert(Access::SecretMetadata);

@@ -1,14 +1,15 @@
 //! A `Diagnosis`, compiled in the scope of one detection that it explains.
 
-use super::culprit::Culprit;
+use super::cases::{Cases, Choice};
 use super::evidence::Evidence;
+use super::guidance::Guidance;
+use super::naming::{self, Naming, SymptomOf};
 use super::propose::Propose;
-use super::wording::Wording;
 use super::{Detection, Library, Recorder, qualify};
 use crate::Error;
-use crate::engine::query::Footprint;
-use crate::engine::report;
-use crate::engine::scope::{Expr, Frame, Scope};
+use crate::engine::query::{Footprint, is_owner};
+use crate::engine::report::{self, DiagnosisLeads, Finding};
+use crate::engine::scope::{Frame, Scope};
 use crate::supply::pack::diagnosis::DiagnosisDocument;
 
 /// The most rules under `explains`, and under `unless`.
@@ -20,10 +21,11 @@ pub(crate) struct Diagnosis {
     pub(crate) unless: Vec<String>,
     pub(crate) footprint: Footprint,
     pub(super) scope: Scope,
-    pub(super) when: Expr,
-    wording: Wording,
+    pub(super) cases: Cases,
+    pub(super) symptom_of: Option<SymptomOf>,
     evidence: Evidence,
-    culprit: Option<Culprit>,
+    guidance: Guidance,
+    culprit: Option<Naming>,
     propose: Option<Propose>,
 }
 
@@ -40,19 +42,9 @@ impl Diagnosis {
                 "`explains` needs 1 to {MAX_REFERENCES} rules, and `unless` no more than that"
             )));
         }
-        Wording::new(&document.cause, &document.summary, document.advice.as_ref())?;
-        let propose = document.propose.iter();
-        let maps = propose
-            .clone()
-            .flat_map(|it| &it.params)
-            .chain(&document.lets)
-            .chain(&document.evidence);
-        let singles = propose
-            .flat_map(|it| &it.when)
-            .chain(&document.culprit)
-            .chain([&document.when]);
-        maps.map(|(_, text)| text)
-            .chain(singles)
+        Cases::rows(document)?;
+        document
+            .expressions()
             .try_for_each(|text| library.context.compiler.parse(text).map(drop))
     }
 
@@ -69,7 +61,11 @@ impl Diagnosis {
             .with_settings(context)
             .with_native(native);
         let scope = scope.declare(&document.lets, &document.with, context)?;
-        let culprit = scope.compile_optional(document.culprit.as_ref(), context)?;
+        let culprit = document
+            .culprit
+            .as_ref()
+            .map(|it| Naming::compile(it, &scope, library))
+            .transpose()?;
         let propose = document
             .propose
             .as_ref()
@@ -84,10 +80,17 @@ impl Diagnosis {
                 .map(|name| qualify(library.pack, name))
                 .collect(),
             footprint: Footprint::default(),
-            when: scope.compile(&document.when, context)?,
-            wording: Wording::new(&document.cause, &document.summary, document.advice.as_ref())?,
+            cases: Cases::compile(document, &scope, context)?,
+            symptom_of: SymptomOf::compile(document.symptom_of.as_ref(), &scope, library)?,
+            guidance: Guidance::compile(
+                document.runbook.as_ref(),
+                &document.labels,
+                &document.commands,
+                &scope,
+                context,
+            )?,
             evidence: Evidence::compile(&document.evidence, native.is_some(), &scope, context)?,
-            culprit: culprit.map(|expr| Culprit::new(expr, library.schemas)),
+            culprit,
             propose,
             scope,
         }
@@ -96,7 +99,11 @@ impl Diagnosis {
 
     fn surveyed(mut self, detection: &Detection) -> Self {
         let mut survey = detection.survey(&self.scope);
-        survey.follow(&self.when);
+        self.cases.survey(&mut survey);
+        self.guidance.survey(&mut survey);
+        if let Some(symptom_of) = &self.symptom_of {
+            symptom_of.survey(&mut survey);
+        }
         self.evidence.survey(&mut survey);
         self.culprit
             .iter()
@@ -108,32 +115,50 @@ impl Diagnosis {
         self
     }
 
-    /// Describes the cause, which holds for the frame's item. `doubt` is an `unless` that could
-    /// not be ruled out.
+    /// Describes the cause of `finding`, which holds for the frame's item. `doubt` is an `unless`
+    /// that could not be ruled out.
     pub(super) fn describe<'a>(
         &'a self,
         frame: &Frame<'a>,
+        finding: &Finding,
+        (choice, mut leads): (Choice, DiagnosisLeads),
         doubt: Option<&str>,
         recorder: &mut Recorder<'_>,
-    ) -> report::Diagnosis {
+    ) -> Option<report::Diagnosis> {
+        let wording = self.cases.wording(choice)?;
         let mut params = None;
-        let proposal = self
-            .propose
-            .as_ref()
-            .map(|it| it.propose(frame, doubt, &mut params, recorder));
+        let proposal = self.propose.as_ref().map(|propose| {
+            let withheld = if finding.due_at.is_some() {
+                Some("the finding's `for` has not run out".to_owned())
+            } else {
+                let doubt = doubt.or((!choice.is_sure).then_some("an earlier case"));
+                doubt.map(|other| format!("{other} could not be ruled out"))
+            };
+            propose.propose(frame, withheld.as_deref(), &mut params, recorder)
+        });
+
         let culprit = self
             .culprit
             .as_ref()
-            .map_or(Ok(None), |culprit| culprit.name(frame));
-        report::Diagnosis {
+            .and_then(|it| recorder.optional(it.one(frame)));
+        leads.row = choice.row;
+        leads.follows_culprit = culprit.as_ref().is_some_and(|culprit| {
+            let mut own = finding.owner.iter().chain([&finding.object]);
+            own.all(|it| it.identity() != culprit.identity())
+                && !is_owner(frame, culprit)
+                && naming::permit(frame, culprit).is_ok()
+        });
+        Some(report::Diagnosis {
             rule: self.id.clone(),
-            cause: self.wording.word.clone(),
-            summary: self.wording.summary.clone(),
-            advice: self.wording.advice.clone(),
-            culprit: recorder.optional(culprit),
+            cause: wording.word.clone(),
+            summary: wording.summary.clone(),
+            advice: wording.advice.clone(),
+            culprit,
             evidence: self.evidence.gather(frame, recorder),
+            guidance: self.guidance.fill(frame, recorder),
             proposal,
             params,
-        }
+            leads,
+        })
     }
 }

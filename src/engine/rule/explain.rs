@@ -1,7 +1,7 @@
 //! Shows how a rule came out on one object.
 
 use super::cause::Inquiry;
-use super::{Cause, Rule, Subject};
+use super::{Cause, Recorder, Rule, Subject};
 use crate::engine::query::Programs;
 use crate::engine::report::{Explanation, Finding, ObjectReport, RuleResult};
 use crate::engine::scope::{Expr, Frame, Stop};
@@ -28,7 +28,9 @@ impl Rule {
                 let items = self.explain_detection(subject);
                 let settle = |mut item: Explanation| {
                     if item.verdict == RuleResult::Fired {
-                        item.verdict = match own.next().map(|finding| finding.due_at) {
+                        let finding = own.next();
+                        item.finding = finding.map(|it| it.id.clone());
+                        item.verdict = match finding.map(|it| it.due_at) {
                             Some(None) => RuleResult::Fired,
                             Some(Some(_)) => RuleResult::Pending,
                             None => RuleResult::Yielded,
@@ -83,29 +85,45 @@ impl Rule {
             .into_iter()
             .zip(findings)
             .take(MAX_ITEMS);
-        let explain = |((index, _), finding): ((usize, _), &Finding)| {
+        let mut explanations = Vec::new();
+        for ((index, _), finding) in hits {
             let (programs, arena) = (Programs::default(), Arena::default());
             let inquiry = Inquiry::open(&arena, cause, &self.detection, subject);
-            let mut explained = inquiry.on(index, scratch, |_| {
-                let (frame, when) = (&inquiry.frame, &diagnosis.when);
-                Ok(explanation(
-                    &diagnosis.id,
-                    subject,
-                    finding.key.clone(),
-                    frame.test(when),
-                    (frame, when, &programs),
-                ))
-            })?;
-            if explained.verdict == RuleResult::Fired
-                && finding.diagnoses.iter().all(|it| it.rule != diagnosis.id)
-            {
-                explained.verdict = finding
-                    .due_at
-                    .map_or(RuleResult::Yielded, |_| RuleResult::Pending);
+            // The guard if it fails, else each case up to the one that holds.
+            let mut conditions = diagnosis.cases.conditions().peekable();
+            while let Some(condition) = conditions.next() {
+                let explain = |_: &mut Recorder<'_>| {
+                    let (frame, key) = (&inquiry.frame, finding.key.clone());
+                    let holds = frame.test(condition);
+                    Ok(explanation(
+                        &diagnosis.id,
+                        subject,
+                        key,
+                        holds,
+                        (frame, condition, &programs),
+                    ))
+                };
+                let Some(mut explained) = inquiry.on(index, scratch, explain) else {
+                    break;
+                };
+                let holds = explained.verdict == RuleResult::Fired;
+                let is_guard = diagnosis.cases.is_guard(condition);
+                if is_guard && holds && conditions.peek().is_some() {
+                    continue;
+                }
+                if holds && finding.diagnoses.iter().all(|it| it.rule != diagnosis.id) {
+                    explained.verdict = RuleResult::Yielded;
+                } else if holds && finding.due_at.is_some() {
+                    explained.verdict = RuleResult::Pending;
+                }
+                explained.finding = Some(finding.id.clone());
+                explanations.push(explained);
+                if holds || is_guard {
+                    break;
+                }
             }
-            Some(explained)
-        };
-        hits.filter_map(explain).collect()
+        }
+        explanations
     }
 }
 
@@ -120,6 +138,7 @@ fn explanation<'a>(
         rule: rule.to_owned(),
         object: subject.object.into(),
         key,
+        finding: None,
         verdict: match holds {
             Ok(true) => RuleResult::Fired,
             Ok(false) => RuleResult::Quiet,

@@ -3,14 +3,17 @@
 use std::sync::Arc;
 
 use super::meters::Meters;
+use super::naming::is_namespaced;
 use super::{Cause, Detection, Recorder, Subject};
 use crate::base::time::Moment;
 use crate::engine::query::{ObjectRef, top_controller};
-use crate::engine::report::{Finding, ObjectReport};
+use crate::engine::report::{Finding, Leads, ObjectReport, Origin, Undecided};
 use crate::engine::scope::{Frame, Permissions, Stop};
-use crate::language::cel::Arena;
+use crate::language::cel::{Arena, Value};
+use crate::language::object::Object;
 use crate::language::schema::split;
 use crate::supply::files::Digest;
+use crate::supply::pack::detection::Severity;
 
 /// The most findings that one rule gives for one object.
 const MAX_FINDINGS: usize = 1000;
@@ -23,6 +26,7 @@ pub(crate) struct Rule {
     pub(crate) detection: Arc<Detection>,
     pub(crate) permissions: Arc<Permissions>,
     pub(crate) causes: Vec<Cause>,
+    origin: Arc<Origin>,
     pack_digest: Arc<str>,
     meters: Meters,
 }
@@ -37,7 +41,13 @@ impl Rule {
         permissions: Arc<Permissions>,
     ) -> Self {
         let meters = Meters::new(&detection.id);
+        let origin = Origin {
+            rule: detection.id.clone(),
+            reason: detection.wording.word.clone(),
+            is_builtin: permissions.is_builtin,
+        };
         Self {
+            origin: Arc::new(origin),
             detection,
             permissions,
             causes: Vec::new(),
@@ -73,6 +83,7 @@ impl Rule {
             subject.recorder(&detection.id, &self.permissions, &self.meters, results);
 
         let mut hits = Vec::new();
+        let mut is_undecided = false;
         let mut run = || {
             subject.permit(&self.permissions)?;
             let items = detection.items(&frame)?;
@@ -83,6 +94,7 @@ impl Rule {
                         .then(|| self.finding(subject, &frame, index, &hits, &mut recorder))
                         .transpose()
                 });
+                is_undecided |= found.is_err();
                 match found {
                     Ok(found) => hits.extend(found.map(|finding| (index, finding))),
                     Err(stop @ Stop::Exhausted(_)) => return Err(stop),
@@ -98,6 +110,12 @@ impl Rule {
         };
         if let Err(stop) = run() {
             recorder.stopped(&stop);
+            is_undecided = true;
+        }
+        if is_undecided && detection.severity >= Severity::Warning {
+            results
+                .undecided
+                .push(Undecided::of_rule(subject.object, &self.origin));
         }
         self.meters.evaluated(frame.cx.cost_used());
         hits
@@ -123,7 +141,12 @@ impl Rule {
             .iter()
             .filter(|(_, finding)| finding.key == key)
             .count();
-        let owner = top_controller(subject.surroundings, subject.object, subject.controllers);
+        let mut owner = top_controller(subject.surroundings, subject.object, subject.controllers);
+        if let Some(owner) = &mut owner
+            && is_namespaced(&detection.schemas, &owner.api_version, &owner.kind) == Some(false)
+        {
+            owner.namespace = None;
+        }
         let id = if subject.surroundings.is_moot() && subject.first_seen.is_none() {
             String::new()
         } else {
@@ -131,16 +154,40 @@ impl Rule {
         };
 
         let now = Moment(subject.surroundings.now());
+        let since = match detection.since(frame) {
+            Ok(since) => since,
+            Err(stop @ (Stop::Waiting | Stop::Skipped(_) | Stop::Exhausted(_))) => {
+                return Err(stop);
+            }
+            // The problem is there, though its age is not known.
+            Err(stop) => recorder.optional(Err(stop)),
+        };
         let due_at = detection.hold_for.map(|duration| {
             let first_seen = || subject.first_seen?(&id).map(Moment);
-            Ok(detection
-                .since(frame)?
-                .or_else(first_seen)
-                .unwrap_or(now)
-                .after(duration))
+            since.or_else(first_seen).unwrap_or(now).after(duration)
         });
+
+        let mut leads = Leads {
+            began: since.or_else(|| created(subject.object)),
+            is_builtin: self.permissions.is_builtin,
+            keeps_firing: detection.keep_firing_for.is_some(),
+            opens_early: subject.skips_waiting,
+            ..Leads::default()
+        };
+        match detection
+            .symptom_of
+            .as_ref()
+            .map(|it| it.link(frame))
+            .transpose()
+        {
+            Ok(link) => leads.link = link,
+            Err(stop) => {
+                recorder.optional::<()>(Err(stop));
+                leads.undecided_links.push(detection.id.clone());
+            }
+        }
         Ok(Finding {
-            due_at: due_at.transpose()?.filter(|due_at| *due_at > now),
+            due_at: due_at.filter(|due_at| *due_at > now),
             id,
             rule: detection.id.clone(),
             reason: detection.wording.word.clone(),
@@ -152,9 +199,18 @@ impl Rule {
             key,
             evidence: detection.evidence.gather(frame, recorder),
             pack_digest: self.pack_digest.clone(),
+            guidance: detection.guidance.fill(frame, recorder),
             diagnoses: Vec::new(),
+            symptom_of: Vec::new(),
+            ended: None,
+            leads,
         })
     }
+}
+
+fn created(object: &Object) -> Option<Moment> {
+    let metadata = Value::from(object).field("metadata")?;
+    metadata.field("creationTimestamp")?.as_str()?.parse().ok()
 }
 
 /// A finding's id. Watchers store it, so the recipe must not change.

@@ -2,15 +2,17 @@
 //!
 //! Most rules are YAML in a pack. A [`Module`] holds rules that are written in Rust.
 
+mod cases;
 mod cause;
-mod culprit;
 mod detection;
 mod diagnosis;
 mod evidence;
 mod explain;
+mod guidance;
 mod linked;
 mod meters;
 mod module;
+mod naming;
 mod propose;
 mod recorder;
 mod remedy;

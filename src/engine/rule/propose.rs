@@ -79,11 +79,11 @@ impl Propose {
     pub(super) fn propose<'a>(
         &'a self,
         frame: &Frame<'a>,
-        doubt: Option<&str>,
+        withheld: Option<&str>,
         params: &mut Option<Json>,
         recorder: &mut Recorder<'_>,
     ) -> Proposal {
-        let results = self.plan(frame, doubt, params).unwrap_or_else(|stop| {
+        let results = self.plan(frame, withheld, params).unwrap_or_else(|stop| {
             recorder.optional::<()>(Err(stop.clone()));
             Err(self.remedy.refuse(Reason::Unevaluated, stop.to_string()))
         });
@@ -96,15 +96,15 @@ impl Propose {
     fn plan<'a>(
         &'a self,
         frame: &Frame<'a>,
-        doubt: Option<&str>,
+        withheld: Option<&str>,
         params: &mut Option<Json>,
     ) -> Result<Result<Plan, Refusal>, Stop> {
         let refuse = |reason, why: &str| Ok(Err(self.remedy.refuse(reason, why)));
         if let Err(refusal) = self.remedy.grant() {
             return Ok(Err(refusal));
         }
-        if let Some(other) = doubt {
-            return refuse(Reason::Withheld, &format!("{other} could not be ruled out"));
+        if let Some(why) = withheld {
+            return refuse(Reason::Withheld, why);
         }
         let target = frame
             .get(self.target, &frame.cx)

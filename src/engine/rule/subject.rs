@@ -19,6 +19,8 @@ pub(crate) struct Subject<'s> {
     pub(crate) is_secret: bool,
     pub(crate) surroundings: &'s Surroundings<'s>,
     pub(crate) first_seen: Option<FirstSeen<'s>>,
+    /// Whether findings open before their `for` has run out.
+    pub(crate) skips_waiting: bool,
     /// Kinds of controller that the catalog lists anyway, and so can name the owner of.
     pub(crate) controllers: &'s [Resource],
 }
@@ -57,7 +59,7 @@ impl<'s> Subject<'s> {
         }
     }
 
-    /// Whether a pack with this clearance may look at the object at all.
+    /// Whether a pack with these permissions may look at the object at all.
     #[inline]
     pub(super) fn permit(self, permissions: &Permissions) -> Result<(), Stop> {
         if self.is_secret {

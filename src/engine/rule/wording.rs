@@ -23,19 +23,24 @@ impl Wording {
         summary: &Spanned<String>,
         advice: Option<&Spanned<String>>,
     ) -> Result<Self, Error> {
-        let is_camel_case = word.starts_with(|c: char| c.is_ascii_uppercase())
-            && word.chars().all(|c| c.is_ascii_alphanumeric());
-        if !is_camel_case || word.len() > MAX_WORD_BYTES {
-            let hint =
-                format!("use up to {MAX_WORD_BYTES} letters and digits, as in `ImagePullFailed`");
-            return Err(word.error("this is not one CamelCase word").with_hint(hint));
-        }
         Ok(Self {
-            word: word.as_str().into(),
+            word: camel_case(word)?,
             summary: text(summary)?,
             advice: advice.map(text).transpose()?,
         })
     }
+}
+
+/// A `reason` or a `cause`.
+pub(super) fn camel_case(word: &Spanned<String>) -> Result<Arc<str>, Error> {
+    let is_camel_case = word.starts_with(|c: char| c.is_ascii_uppercase())
+        && word.chars().all(|c| c.is_ascii_alphanumeric());
+    if !is_camel_case || word.len() > MAX_WORD_BYTES {
+        let hint =
+            format!("use up to {MAX_WORD_BYTES} letters and digits, as in `ImagePullFailed`");
+        return Err(word.error("this is not one CamelCase word").with_hint(hint));
+    }
+    Ok(word.as_str().into())
 }
 
 fn text(text: &Spanned<String>) -> Result<Arc<str>, Error> {

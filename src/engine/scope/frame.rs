@@ -77,6 +77,15 @@ impl<'a> Frame<'a> {
         self.at(expr, value.map(|value| self.cx.to_json(value)).transpose())
     }
 
+    /// The owners of the object that `owner` queries have given so far.
+    pub(in crate::engine) fn owners_found(&self) -> impl Iterator<Item = Value<'a>> {
+        let known = self.scope.variables.iter().zip(self.known.get());
+        known.filter_map(|(variable, value)| match &variable.binding {
+            Binding::Query(query) if query.is_owner() => value.get()?.ok()?.present(),
+            _ => None,
+        })
+    }
+
     /// The stop for a value of the wrong type. `wanted` is such as "a list".
     pub(crate) fn expected(&self, expr: &Expr, wanted: &'static str, found: Value<'a>) -> Stop {
         self.explain(expr.place(), self.cx.expected(wanted, found))

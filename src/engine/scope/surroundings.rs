@@ -45,6 +45,8 @@ impl fmt::Display for Access {
 #[derive(Debug)]
 pub(crate) struct Permissions {
     pub(crate) pack: Asker,
+    /// Whether the pack is part of the program, so that every pack may rely on its findings.
+    pub(crate) is_builtin: bool,
     pub(crate) grants: Vec<Access>,
     pub(crate) limits: Limits,
     pub(crate) redactor: Redactor,

@@ -80,6 +80,13 @@ impl Reads {
         }
     }
 
+    /// The same, where the value may also be a list of such values.
+    pub(crate) fn identify_each(&mut self, origin: &Origin) {
+        for source in origin.0.iter().filter(|source| !source.path.is_empty()) {
+            self.keep(source, Fields::all());
+        }
+    }
+
     /// Any element of a list, or any value of a map.
     pub(crate) fn element(&mut self, origin: &Origin) -> Origin {
         self.step(origin, &Step::Each)

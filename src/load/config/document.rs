@@ -209,6 +209,9 @@ pub(crate) struct PackEntry {
     pub(crate) settings: Ordered<Spanned<serde_json::Value>>,
     /// Rules to leave out.
     pub(crate) disable: Vec<Spanned<String>>,
+    /// By a detection's name, how long its `when` must hold, in place of its own `for`.
+    #[serde(rename = "for")]
+    pub(crate) waits: Ordered<duration::Duration>,
     /// The actions that may be used. The default is none.
     pub(crate) actions: Vec<Spanned<action::Grant>>,
     /// What the pack may read beyond the usual. The default is nothing.
@@ -231,6 +234,7 @@ impl PackEntry {
     pub(crate) fn is_particular(&self) -> bool {
         self.name.is_some()
             || self.min_version.is_some()
+            || !self.waits.is_empty()
             || self.content_digest.is_some()
             || !(self.settings.is_empty() && self.disable.is_empty() && self.actions.is_empty())
     }

@@ -243,7 +243,10 @@ impl Serving {
 impl Config {
     fn options(&self, entry: &PackEntry) -> PackOptions {
         if entry.has_every_grant {
-            return PackOptions::unrestricted();
+            return PackOptions {
+                is_builtin: entry.builtin.is_some(),
+                ..PackOptions::unrestricted()
+            };
         }
         let (asked, limits) = (self.document.limits, cel::Limits::default());
         let limits = asked
@@ -255,6 +258,8 @@ impl Config {
             grants: entry.grants.clone(),
             actions: entry.actions.clone(),
             all_actions: false,
+            waits: entry.waits.clone(),
+            is_builtin: entry.builtin.is_some(),
             redact_all: entry.redact_all,
             limits: asked
                 .memory

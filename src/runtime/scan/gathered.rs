@@ -1,6 +1,7 @@
 //! What is left of some consecutive documents after their first evaluation.
 
 use super::Scan;
+use super::extent::Seen;
 use super::input::Collector;
 use crate::Error;
 use crate::engine::catalog::{Examined, Pass};
@@ -13,6 +14,7 @@ pub(super) struct Gathered<'s> {
     scan: &'s Scan<'s>,
     facts: &'s Facts,
     pub(super) objects: usize,
+    pub(super) seen: Seen,
     pub(super) outcomes: Vec<ObjectReport>,
     /// Runs of objects as queries would give them, by API version and kind. They are sorted out
     /// here, while they are still in the processor's cache.
@@ -32,6 +34,7 @@ impl<'s> Gathered<'s> {
             scan,
             facts,
             objects: 0,
+            seen: Seen::default(),
             outcomes: Vec::new(),
             answers: Vec::new(),
             waiting: Vec::new(),
@@ -63,15 +66,23 @@ impl Collector for Gathered<'_> {
             ..
         } = self.scan;
         self.objects += 1;
+        self.seen.object(&object);
         if let answer @ Some(_) = catalog.as_answer(&object) {
             self.answer(object.api_version(), object.kind(), answer);
         }
 
         let mut namespaces = namespace.iter().zip(object.namespace());
         if namespaces.any(|(wanted, own)| wanted != own) {
+            if catalog
+                .rules_for(object.api_version(), object.kind())
+                .next()
+                .is_some()
+            {
+                self.seen.passed_over.push(object);
+            }
             return;
         }
-        match catalog.attempt(&object, self.facts, Pass::at(*now)) {
+        match catalog.evaluate_once(&object, self.facts, Pass::at(*now)) {
             None => {}
             Some(examined) if examined.dependencies.needs.is_empty() => {
                 self.outcomes.push(examined.results)
@@ -84,6 +95,7 @@ impl Collector for Gathered<'_> {
     }
 
     fn listed(&mut self, api_version: &str, kind: &str) {
+        self.seen.list(api_version, kind);
         self.answer(api_version, kind, None);
     }
 

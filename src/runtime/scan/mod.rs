@@ -1,6 +1,7 @@
 //! Scans files of objects into a report, on every core.
 
 mod answers;
+mod extent;
 mod gathered;
 mod input;
 mod logs;
@@ -11,11 +12,12 @@ use std::time::SystemTime;
 pub use input::Input;
 
 use self::answers::Answers;
+use self::extent::Extent;
 use self::gathered::Gathered;
 use self::logs::SavedLogs;
 use crate::Error;
 use crate::engine::catalog::{Catalog, Pass};
-use crate::engine::query::{Facts, Reader, Snapshot};
+use crate::engine::query::{Facts, ObjectRef, Reader, Snapshot};
 use crate::engine::report::Report;
 
 /// One scan of some files.
@@ -110,11 +112,13 @@ impl<'c> Scan<'c> {
         let mut facts = Facts::default();
         let parts = input::read(inputs, catalog.projection(), || Gathered::new(self, &facts))?;
 
-        let mut report = catalog.report();
+        let mut report = catalog.report(self.now);
+        let mut extent = Extent::default();
         let mut snapshot = Snapshot::default();
         let (mut waiting, mut attempts) = (Vec::new(), Vec::new());
         for part in parts {
             report.count(part.objects);
+            extent.add(part.seen);
             part.outcomes.into_iter().for_each(|it| report.add(it));
             for ((api_version, kind), objects) in part.answers {
                 snapshot.list(&api_version, &kind).extend(objects);
@@ -122,7 +126,9 @@ impl<'c> Scan<'c> {
             waiting.extend(part.waiting);
             attempts.extend(part.attempts);
         }
+        let mut passed_over = extent.take_passed_over();
         if self.complete {
+            passed_over = passed_over.complete();
             snapshot = snapshot.complete();
         }
 
@@ -138,7 +144,17 @@ impl<'c> Scan<'c> {
             report.add(examined.results);
         }
 
-        let objects = (facts, answers, waiting);
+        report.rescope(|it| extent.is_cluster_scoped(it));
+        let is_examined = |name: &ObjectRef| {
+            let mut namespaces = self.namespace.iter().zip(name.namespace());
+            namespaces.all(|(wanted, own)| wanted == own) && extent.has_kind_of(name)
+        };
+        let readers = (&passed_over, &reader);
+        catalog
+            .follow_links(&mut report, is_examined, readers, &mut facts, pass)
+            .await;
+
+        let objects = (facts, answers, waiting, passed_over);
         if self.leaks {
             std::mem::forget(objects);
             return Ok(report.finish());

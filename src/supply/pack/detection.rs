@@ -7,6 +7,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::resource::ResourceNames;
+use super::symptom::SymptomOf;
 use super::{Cel, Name};
 use crate::Error;
 use crate::base::duration::Duration;
@@ -40,6 +41,9 @@ pub(crate) struct DetectionDocument {
     pub(crate) hold_for: Option<Duration>,
     /// CEL for the timestamp, perhaps optional, from which `for` counts.
     pub(crate) since: Option<Cel>,
+    /// How long `when` must have been false before an open finding resolves.
+    pub(crate) keep_firing_for: Option<Duration>,
+    pub(crate) symptom_of: Option<SymptomOf>,
     pub(crate) severity: Severity,
     /// The problem, as one CamelCase word.
     pub(crate) reason: Spanned<String>,
@@ -47,6 +51,14 @@ pub(crate) struct DetectionDocument {
     pub(crate) summary: Spanned<String>,
     /// What a person should do, as fixed text.
     pub(crate) advice: Option<Spanned<String>>,
+    /// The URL of a page for whoever is on call.
+    pub(crate) runbook: Option<Spanned<String>>,
+    /// Fixed names and values, by which to route the finding.
+    #[serde(default)]
+    pub(crate) labels: Ordered<Spanned<String>>,
+    /// Commands to show. `$name` and `$namespace` are the object's, and any other hole is a variable.
+    #[serde(default)]
+    pub(crate) commands: Vec<Spanned<String>>,
     /// Values to show with the finding, as CEL. They are redacted and cut to size.
     #[serde(default)]
     pub(crate) evidence: Ordered<Cel>,

@@ -5,7 +5,7 @@ use semver::Version;
 use serde::Deserialize;
 
 use super::ApiVersion;
-use super::resource::is_api_version;
+use super::resource::{ResourceName, is_api_version};
 use crate::Error;
 use crate::base::text::is_dns_label;
 use crate::base::yaml::{self, Node, Ordered, Spanned};
@@ -33,6 +33,9 @@ pub struct Manifest {
     /// API versions, such as `apps/v1`. On a cluster, the pack is active only if all are served.
     #[serde(default)]
     pub(crate) requires: Vec<Spanned<String>>,
+    /// Kinds that the pack knows so well that `fallback` rules stay quiet on them.
+    #[serde(default)]
+    pub(crate) covers: Vec<ResourceName>,
     /// The oldest celpack that can read the pack.
     #[serde(rename = "minEngine")]
     _min_engine: Option<String>,

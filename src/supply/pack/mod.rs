@@ -11,6 +11,7 @@ pub(crate) mod manifest;
 pub(crate) mod query;
 pub(crate) mod redaction;
 pub(crate) mod resource;
+pub(crate) mod symptom;
 pub(crate) mod test;
 mod validator;
 mod version;

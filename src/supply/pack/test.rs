@@ -1,5 +1,7 @@
 //! The `Test` document.
 
+use std::collections::BTreeSet;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
@@ -93,6 +95,8 @@ pub(crate) struct Expect {
     pub(crate) findings: Option<Vec<Expected>>,
     pub(crate) pending: Option<Vec<Expected>>,
     pub(crate) diagnoses: Option<Vec<Expected>>,
+    /// The finding that leads each problem, with the problem's severity and cause.
+    pub(crate) problems: Option<Vec<Expected>>,
     /// Diagnoses whose plan was withheld, and an action that the step could not apply.
     pub(crate) refused: Option<Vec<Expected>>,
     /// The state of the applied plan's check: `pending`, `passed`, `failed` or `timedOut`.
@@ -118,6 +122,11 @@ pub(crate) struct Expected {
     pub(crate) cause: Option<String>,
     /// The name of the object to blame.
     pub(crate) culprit: Option<String>,
+    /// The objects whose findings this one follows from, as `Kind/name`.
+    #[serde(rename = "symptomOf")]
+    pub(crate) symptom_of: Option<BTreeSet<String>>,
+    /// The commands that are shown.
+    pub(crate) commands: Option<Vec<String>>,
     /// Some of the evidence. `null` stands for a value that is left out.
     pub(crate) evidence: Option<Map<String, Value>>,
     /// Some of the proposed parameters.

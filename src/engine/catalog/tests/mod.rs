@@ -4,12 +4,15 @@ mod compiling;
 mod detecting;
 mod diagnosing;
 mod functions;
+mod linking;
 mod planning;
 mod querying;
 mod redacting;
 mod referring;
+mod remembering;
 mod scaling;
 mod scanning;
+mod wording;
 
 use std::sync::Mutex;
 use std::time::{Duration, SystemTime};

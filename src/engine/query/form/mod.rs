@@ -12,7 +12,7 @@ mod target;
 
 use std::slice;
 
-pub(crate) use owner::top_controller;
+pub(crate) use owner::{is_owner, top_controller};
 
 use super::{Resource, Survey};
 use crate::Error;
@@ -121,6 +121,11 @@ impl Query {
             Self::Metrics(query) => slots(query.arguments()),
             Self::Optional(query) => query.slots(),
         }
+    }
+
+    /// Whether it gives an owner of the rule's own object.
+    pub(in crate::engine) fn is_owner(&self) -> bool {
+        matches!(self, Self::Owner(query) if query.of.is_none())
     }
 
     pub(in crate::engine) fn single_object(&self) -> Option<&[Resource]> {

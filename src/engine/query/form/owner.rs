@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use super::Arguments;
 use super::target::{self, CANDIDATE_COST, Target};
 use crate::Error;
-use crate::engine::query::metadata::{references, text};
+use crate::engine::query::metadata::{metadata, references, text};
 use crate::engine::query::resource::is_kind;
 use crate::engine::query::topic::Key;
 use crate::engine::query::{ObjectRef, Resource, Survey};
@@ -151,6 +151,15 @@ pub(crate) fn top_controller(
         controller(owner).filter(|_| target::same_uid(owner.uid(), direct.uid()))
     };
     above().or(Some(direct))
+}
+
+/// Whether the frame's object names `candidate` as an owner, or an `owner` query has led there.
+pub(crate) fn is_owner(frame: &Frame<'_>, candidate: &ObjectRef) -> bool {
+    let is_named = |kind, name| kind == Some(candidate.kind()) && name == Some(candidate.name());
+    references(frame.object).any(|it| is_named(text(it, "kind"), text(it, "name")))
+        || frame
+            .owners_found()
+            .any(|it| is_named(text(it, "kind"), metadata(it, "name")))
 }
 
 fn controller(object: &Object) -> Option<ObjectRef> {

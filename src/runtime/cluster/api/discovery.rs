@@ -11,7 +11,7 @@ use serde_json::Value;
 
 use super::Cluster;
 use crate::Error;
-use crate::engine::query::{Answer, Resource};
+use crate::engine::query::{Answer, ObjectRef, Resource};
 use crate::language::object::{Object, is_custom_group};
 use crate::language::schema::split;
 use crate::runtime::cluster::http::{self, Call, escape, root};
@@ -104,6 +104,11 @@ impl Discovery {
     }
 
     /// Whether an API version, or with `group/*` any of a group, is registered. It may be broken.
+    pub(crate) fn is_cluster_scoped(&self, object: &ObjectRef) -> bool {
+        let kind = self.find(&Resource::new(object.api_version(), object.kind()));
+        matches!(kind, Answer::Found(Some(kind)) if !kind.is_namespaced)
+    }
+
     pub(crate) fn serves(&self, api_version: &str) -> bool {
         let (group, wanted) = split(api_version);
         let mut versions = self.groups.get(group).into_iter().flatten();

@@ -82,7 +82,7 @@ impl<'s> Scan<'s> {
         namespace.map(namespace_path).transpose()?;
         let discovery = self.cluster.discover().await?;
         let (catalog, inactive) = self.catalog.serving(|it| discovery.serves(it));
-        let mut report = catalog.report();
+        let mut report = catalog.report(self.now);
         inactive.into_iter().for_each(|it| report.deactivate(it));
 
         let session = Session::new(
@@ -107,8 +107,8 @@ impl<'s> Scan<'s> {
             .fetch(known, &reader, catalog.projection(), self.now)
             .await;
 
-        let settled =
-            catalog.evaluate_until_answered(&objects, &mut facts, &reader, Pass::at(self.now));
+        let pass = Pass::at(self.now);
+        let settled = catalog.evaluate_until_answered(&objects, &mut facts, &reader, pass);
         let repeated = subjects.iter().filter(|it| !it.repeats.is_empty());
         let repeated: Vec<_> = repeated.collect();
         for (position, mut examined) in settled.await {
@@ -120,6 +120,10 @@ impl<'s> Scan<'s> {
             }
             report.add(examined.results);
         }
+        report.rescope(|it| discovery.is_cluster_scoped(it));
+        catalog
+            .follow_links_beyond(&objects, &mut report, &mut facts, &reader, pass)
+            .await;
         Ok(report.finish())
     }
 

@@ -1,6 +1,6 @@
 //! The watcher's one task: takes in changes, looks again at what they bear on, and tells the news.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
@@ -8,15 +8,16 @@ use tokio::sync::mpsc;
 use tokio::time::{MissedTickBehavior, interval, sleep};
 
 use super::feed::News;
-use super::ledger::{Key, Ledger, Record};
-use super::memory::{Memory, Update};
+use super::ledger::{Ledger, Record};
+use super::links::{Held, Links};
 use super::sources::{Alarm, Sources, Wanted};
+use super::update::Update;
 use super::{Event, Watcher};
 use crate::Error;
 use crate::base::text::is_dns_label;
-use crate::engine::catalog::{Catalog, Examined, Pass};
-use crate::engine::query::Reader;
-use crate::engine::report::{Failure, Inactive, Skipped};
+use crate::engine::catalog::Catalog;
+use crate::engine::query::{ObjectKey, Reader};
+use crate::engine::report::{Failure, Inactive, Memory, Skipped};
 use crate::load::config::Handle;
 use crate::runtime::cluster::api::{Cluster, Discovery, Gaps, Subject};
 
@@ -27,19 +28,17 @@ const DISCOVERY_INTERVAL: Duration = Duration::from_secs(5);
 /// How long changes are gathered before a look, so that a burst of them costs one.
 const GATHERING: Duration = Duration::from_millis(50);
 
-/// How many objects are evaluated between two chances for other tasks to run.
-const BATCH: usize = 128;
-
 pub(super) struct Engine<R> {
-    reader: (Cluster, R),
-    handle: Handle,
+    pub(super) reader: (Cluster, R),
+    pub(super) handle: Handle,
     resync: Duration,
-    sources: Sources,
-    ledger: Ledger,
-    memory: Memory,
-    setup: Option<Setup>,
+    pub(super) sources: Sources,
+    pub(super) ledger: Ledger,
+    pub(super) links: Links,
+    pub(super) memory: Memory,
+    pub(super) setup: Option<Setup>,
     /// Whether [`Event::Synced`] is owed.
-    is_syncing: bool,
+    pub(super) is_syncing: bool,
     /// The rules that have been told as skipped, under this catalog.
     skipped: HashSet<String>,
     /// The messages of the failures of sources that have been told, and have not ended.
@@ -48,9 +47,9 @@ pub(super) struct Engine<R> {
 }
 
 /// A catalog, fitted to what the cluster serves.
-struct Setup {
-    catalog: Catalog,
-    discovery: Arc<Discovery>,
+pub(super) struct Setup {
+    pub(super) catalog: Catalog,
+    pub(super) discovery: Arc<Discovery>,
     inactive: Vec<Inactive>,
     wanted: Wanted,
     /// Why some API versions cannot be looked into.
@@ -59,11 +58,18 @@ struct Setup {
 
 impl<R: Reader + Send> Engine<R> {
     pub(super) fn new(watcher: Watcher<R>, updates: mpsc::Sender<Update>) -> Self {
-        let mut ledger = Ledger::default();
-        for (id, entry) in &watcher.memory.findings {
-            let key = Arc::new(Key::from(&entry.object));
-            let mut record = ledger.remove(&key);
-            record.findings.push(id.clone());
+        let mut recalled = BTreeMap::<_, Held>::new();
+        for finding in watcher.memory.recall() {
+            let key = Arc::new(ObjectKey::from(&finding.object));
+            recalled.entry(key).or_default().findings.push(finding);
+        }
+        let (mut ledger, mut links) = (Ledger::default(), Links::default());
+        for (key, held) in recalled {
+            links.put(&key, held);
+            let record = Record {
+                has_findings: true,
+                ..Record::default()
+            };
             ledger.insert(key, record);
         }
         Self {
@@ -72,6 +78,7 @@ impl<R: Reader + Send> Engine<R> {
             handle: watcher.handle,
             resync: watcher.resync,
             ledger,
+            links,
             memory: watcher.memory,
             setup: None,
             is_syncing: false,
@@ -180,7 +187,7 @@ impl<R: Reader + Send> Engine<R> {
         self.ledger.mark_where(|_, _| true);
         self.sources
             .subject_objects()
-            .for_each(|object| self.ledger.mark(object.into()));
+            .for_each(|object| self.ledger.mark(ObjectKey::from(object)));
         self.is_syncing = true;
         if is_swap {
             self.skipped.clear();
@@ -205,103 +212,6 @@ impl<R: Reader + Send> Engine<R> {
         self.setup.as_ref().map(|setup| setup.catalog.clone())
     }
 
-    /// Evaluates every marked object.
-    async fn look(&mut self) {
-        let Some(catalog) = self.catalog() else {
-            return;
-        };
-        loop {
-            let marked = self.ledger.take_marked(BATCH);
-            if marked.is_empty() {
-                break;
-            }
-            self.look_at(marked, &catalog).await;
-            tokio::task::yield_now().await;
-        }
-        if std::mem::take(&mut self.is_syncing) {
-            self.send(Event::Synced.into()).await;
-        }
-    }
-
-    async fn look_at(&mut self, keys: Vec<Arc<Key>>, catalog: &Catalog) {
-        let (mut objects, mut ends) = (Vec::new(), Vec::new());
-        for key in keys {
-            if let Some(found) = self.sources.subjects_at(&key) {
-                objects.extend(found);
-                ends.push((key, objects.len()));
-            }
-        }
-
-        let now = SystemTime::now();
-        let first_seen = |id: &str| self.memory.first_seen(id);
-        let pass = Pass {
-            now,
-            first_seen: Some(&first_seen),
-        };
-        let settled = catalog
-            .evaluate_until_answered(&objects, &mut self.sources.facts, &self.reader, pass)
-            .await;
-
-        let mut settled = settled.into_iter().peekable();
-        for (key, end) in ends {
-            let own = std::iter::from_fn(|| settled.next_if(|(position, _)| *position < end));
-            let own = own.map(|(_, examined)| examined).collect();
-            self.record(key, own, now).await;
-        }
-    }
-
-    /// Tells how the results for one object, in each of its versions, differ from the last.
-    async fn record(&mut self, key: Arc<Key>, results: Vec<Examined>, now: SystemTime) {
-        let before = self.ledger.remove(&key);
-        let mut record = Record::default();
-        let mut blind = Vec::new();
-        for Examined {
-            results,
-            dependencies,
-            ..
-        } in results
-        {
-            record.topics.extend(dependencies.topics);
-            record.timed |= dependencies.timed;
-            for finding in results.findings {
-                if !record.findings.contains(&finding.id) {
-                    record.findings.push(finding.id.clone());
-                    record.due_at = record.due_at.into_iter().chain(finding.due_at()).min();
-                    if let Some(update) = self.memory.observe(finding, now) {
-                        self.send(update).await;
-                    }
-                }
-            }
-            for failure in results.errors {
-                blind.extend(failure.rules().map(str::to_owned));
-                if !before.failures.contains(&failure) {
-                    self.tell_failure(failure.clone()).await;
-                }
-                record.failures.push(failure);
-            }
-            for skipped in results.skipped {
-                blind.push(skipped.rule.clone());
-                self.tell_skipped(skipped).await;
-            }
-        }
-
-        for id in before.findings {
-            // A rule that could not be evaluated has not said that its finding is over.
-            let is_unknown = record.failures.iter().any(|failure| failure.rule.is_none())
-                || self
-                    .memory
-                    .findings
-                    .get(&id)
-                    .is_some_and(|it| blind.contains(&it.rule));
-            match record.findings.contains(&id) {
-                true => {}
-                false if is_unknown => record.findings.push(id),
-                false => self.send(self.memory.resolve(id)).await,
-            }
-        }
-        self.ledger.insert(key, record);
-    }
-
     async fn tell_error(&mut self, subject: Option<Subject>, error: &Error) {
         let catalog = self.catalog().unwrap_or_else(|| self.handle.catalog());
         let mut gaps = Gaps::new(&catalog);
@@ -314,7 +224,7 @@ impl<R: Reader + Send> Engine<R> {
 
     /// Gives the messages of the failures among them.
     async fn tell_gaps(&mut self, gaps: Gaps<'_>, catalog: &Catalog) -> Vec<String> {
-        let mut report = catalog.report();
+        let mut report = catalog.report(SystemTime::now());
         gaps.report(&mut report);
         let report = report.finish();
         for skipped in report.skipped() {
@@ -326,13 +236,13 @@ impl<R: Reader + Send> Engine<R> {
         Vec::from_iter(report.errors().iter().map(|it| it.message.clone()))
     }
 
-    async fn tell_skipped(&mut self, skipped: Skipped) {
+    pub(super) async fn tell_skipped(&mut self, skipped: Skipped) {
         if self.skipped.insert(skipped.rule.clone()) {
             self.send(Event::Skipped(skipped).into()).await;
         }
     }
 
-    async fn tell_failure(&mut self, failure: Failure) {
+    pub(super) async fn tell_failure(&mut self, failure: Failure) {
         if !failure.of_source || self.failing.insert(failure.message.clone()) {
             self.send(Event::Failed(failure).into()).await;
         }
@@ -350,8 +260,8 @@ impl<R: Reader + Send> Engine<R> {
     }
 
     /// Waits while the consumer is behind.
-    async fn send(&mut self, update: Update) {
-        self.memory.apply(&update);
+    pub(super) async fn send(&mut self, update: Update) {
+        update.apply_to(&mut self.memory);
         // A stream that has been dropped is about to abort this task.
         let _ = self.updates.send(update).await;
     }

@@ -9,25 +9,14 @@ use std::time::SystemTime;
 
 use foldhash::HashMap;
 
-use crate::engine::query::{ObjectRef, Resource, Topic};
+use crate::engine::query::{ObjectKey, Resource, Topic};
 use crate::engine::report::Failure;
-use crate::language::object::Object;
-use crate::language::schema::split;
-
-/// Names an object whatever its version and its uid.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(super) struct Key {
-    pub(super) group: String,
-    pub(super) kind: String,
-    pub(super) namespace: Option<String>,
-    pub(super) name: String,
-}
 
 /// What the last look at one object left.
 #[derive(Debug, Default, PartialEq)]
 pub(super) struct Record {
-    /// The ids of its findings, pending ones too.
-    pub(super) findings: Vec<String>,
+    /// Whether it has findings, pending ones too.
+    pub(super) has_findings: bool,
     pub(super) failures: Vec<Failure>,
     pub(super) topics: Vec<Topic>,
     /// Whether it is looked at on every resync.
@@ -37,17 +26,21 @@ pub(super) struct Record {
 
 #[derive(Debug, Default)]
 pub(super) struct Ledger {
-    records: HashMap<Arc<Key>, Record>,
-    subscribers: HashMap<Topic, BTreeSet<Arc<Key>>>,
-    timers: BTreeSet<(SystemTime, Arc<Key>)>,
-    marked: BTreeSet<Arc<Key>>,
+    records: HashMap<Arc<ObjectKey>, Record>,
+    subscribers: HashMap<Topic, BTreeSet<Arc<ObjectKey>>>,
+    timers: BTreeSet<(SystemTime, Arc<ObjectKey>)>,
+    marked: BTreeSet<Arc<ObjectKey>>,
     /// How many failures in the records have each message about a source.
     blinded: HashMap<String, usize>,
 }
 
 impl Ledger {
-    pub(super) fn mark(&mut self, key: Key) {
-        self.marked.insert(Arc::new(key));
+    pub(super) fn mark(&mut self, key: impl Into<Arc<ObjectKey>>) {
+        self.marked.insert(key.into());
+    }
+
+    pub(super) fn has(&self, key: &ObjectKey) -> bool {
+        self.records.contains_key(key)
     }
 
     pub(super) fn mark_topics(&mut self, topics: impl IntoIterator<Item = Topic>) {
@@ -63,7 +56,7 @@ impl Ledger {
         self.mark_where(|key, _| kind.is(&key.group, &key.kind));
     }
 
-    pub(super) fn mark_where(&mut self, wanted: impl Fn(&Key, &Record) -> bool) {
+    pub(super) fn mark_where(&mut self, wanted: impl Fn(&ObjectKey, &Record) -> bool) {
         let records = self
             .records
             .iter()
@@ -71,7 +64,7 @@ impl Ledger {
         self.marked.extend(records.map(|(key, _)| Arc::clone(key)));
     }
 
-    /// Marks the objects with a pending finding that has fallen due.
+    /// Marks the objects with a `for` or a `keepFiringFor` that has run out.
     pub(super) fn mark_due(&mut self, now: SystemTime) {
         while self.next_due().is_some_and(|due_at| due_at <= now) {
             self.marked
@@ -89,14 +82,14 @@ impl Ledger {
     }
 
     /// Takes up to `most` of the marked objects.
-    pub(super) fn take_marked(&mut self, most: usize) -> Vec<Arc<Key>> {
+    pub(super) fn take_marked(&mut self, most: usize) -> Vec<Arc<ObjectKey>> {
         std::iter::from_fn(|| self.marked.pop_first())
             .take(most)
             .collect()
     }
 
     /// Takes an object's record, and ends its subscriptions and its timer.
-    pub(super) fn remove(&mut self, key: &Arc<Key>) -> Record {
+    pub(super) fn remove(&mut self, key: &Arc<ObjectKey>) -> Record {
         let record = self.records.remove(key).unwrap_or_default();
         for topic in &record.topics {
             let subscribers = self.subscribers.entry(*topic).or_default();
@@ -117,7 +110,7 @@ impl Ledger {
         record
     }
 
-    pub(super) fn insert(&mut self, key: Arc<Key>, record: Record) {
+    pub(super) fn insert(&mut self, key: Arc<ObjectKey>, record: Record) {
         if record == Record::default() {
             return;
         }
@@ -140,22 +133,5 @@ impl Record {
     fn blinded_by(&self) -> impl Iterator<Item = &str> {
         let of_sources = self.failures.iter().filter(|it| it.of_source);
         of_sources.map(Failure::message)
-    }
-}
-
-impl From<&ObjectRef> for Key {
-    fn from(object: &ObjectRef) -> Self {
-        Self {
-            group: split(&object.api_version).0.to_owned(),
-            kind: object.kind.clone(),
-            namespace: object.namespace.clone(),
-            name: object.name.clone(),
-        }
-    }
-}
-
-impl From<&Object> for Key {
-    fn from(object: &Object) -> Self {
-        Self::from(&ObjectRef::from(object))
     }
 }

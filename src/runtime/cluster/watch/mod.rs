@@ -3,8 +3,10 @@
 mod engine;
 mod feed;
 mod ledger;
-mod memory;
+mod links;
+mod look;
 mod sources;
+mod update;
 
 use std::pin::Pin;
 use std::task::{Context, Poll, ready};
@@ -15,8 +17,9 @@ use tokio::sync::mpsc;
 use tokio::task::JoinSet;
 
 use engine::Engine;
-pub use memory::Memory;
-use memory::Update;
+use update::Update;
+
+pub use crate::engine::report::Memory;
 
 use super::api::Cluster;
 use crate::engine::query::Reader;
@@ -62,10 +65,10 @@ pub struct Watcher<R = ()> {
 pub enum Event {
     /// A finding has begun to hold, and any `for` has run out.
     Opened(Finding),
-    /// An open finding has other evidence, diagnoses or plans. Its id is the same.
+    /// An open finding has other evidence, diagnoses, plans or links. Its id is the same.
     Changed(Finding),
-    /// An open finding no longer holds, or its object or its rule is gone. It comes without its
-    /// evidence and diagnoses.
+    /// An open finding no longer holds, or its object or its rule is gone, as
+    /// [`ended`](Finding::ended) says. It comes without its evidence and diagnoses.
     Resolved(Finding),
     /// A source or a rule has begun to fail. The findings that it could hide stay open, and the
     /// watcher keeps trying.
@@ -174,7 +177,7 @@ impl Stream for Events {
 
     fn poll_next(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Option<Event>> {
         while let Some(update) = ready!(self.updates.poll_recv(cx)) {
-            self.memory.apply(&update);
+            update.apply_to(&mut self.memory);
             if let Some(event) = update.event {
                 return Poll::Ready(Some(event));
             }

@@ -7,10 +7,10 @@ use tokio::sync::mpsc;
 use tokio::task::JoinSet;
 
 use super::feed::{Feed, News};
-use super::ledger::{Key, Ledger};
+use super::ledger::Ledger;
 use crate::Error;
 use crate::engine::catalog::Catalog;
-use crate::engine::query::{Answer, Facts, Resource, Table, Topic};
+use crate::engine::query::{Answer, Facts, ObjectKey, Resource, Table, Topic};
 use crate::language::object::{Object, Projection};
 use crate::runtime::cluster::api::{Change, Cluster, Discovery, Kind, Listing, Subject};
 
@@ -21,6 +21,8 @@ pub(super) struct Sources {
     cluster: Cluster,
     pub(super) namespace: Option<String>,
     pub(super) facts: Facts,
+    /// The lists that were fetched for the objects which links name outside the scope.
+    pub(super) outside: Facts,
     sources: BTreeMap<Resource, Source>,
     started: u64,
     sender: mpsc::Sender<(u64, News)>,
@@ -93,6 +95,7 @@ impl Sources {
             cluster,
             namespace,
             facts: Facts::default(),
+            outside: Facts::default(),
             sources: BTreeMap::new(),
             started: 0,
             sender,
@@ -150,6 +153,7 @@ impl Sources {
         };
         self.facts.watched.retain(is_listed);
         self.facts.forget_fetched();
+        self.outside.forget_fetched();
         self.facts.watched.alias(wanted.queried.clone());
     }
 
@@ -253,7 +257,7 @@ impl Sources {
 
     /// The object under `key`, in each version that detections look at. `None` if its kind could
     /// not be listed, so that nothing is known of it.
-    pub(super) fn subjects_at(&self, key: &Key) -> Option<Vec<Object>> {
+    pub(super) fn subjects_at(&self, key: &ObjectKey) -> Option<Vec<Object>> {
         let mut found = Vec::new();
         for resource in self.subjects().filter(|it| it.is(&key.group, &key.kind)) {
             let object = self
@@ -264,6 +268,17 @@ impl Sources {
             found.extend(object.cloned());
         }
         Some(found)
+    }
+
+    /// Whether a watch keeps this object current, for the sake of queries.
+    pub(super) fn is_watched(&self, kind: &Resource, namespace: Option<&str>) -> bool {
+        self.facts.watched.answer(kind, namespace).is_some()
+    }
+
+    /// Whether detections look at the objects of this kind and namespace.
+    pub(super) fn is_in_scope(&self, key: &ObjectKey) -> bool {
+        (self.namespace.is_none() || self.namespace == key.namespace)
+            && self.subjects().any(|it| it.is(&key.group, &key.kind))
     }
 
     /// Every object that detections look at.
@@ -283,6 +298,7 @@ impl Sources {
     /// Drops the logs, metrics and unwatched lists that rules asked for, and gives the topics of
     /// those lists.
     pub(super) fn forget_fetched(&mut self) -> BTreeSet<Topic> {
+        self.outside.forget_fetched();
         self.facts
             .forget_fetched()
             .iter()
@@ -315,8 +331,10 @@ impl Store<'_> {
         old.iter()
             .chain([&object])
             .for_each(|it| self.ledger.mark_topics(Topic::of_object(it)));
-        if self.is_subject {
-            self.ledger.mark(Key::from(&object));
+        let key = ObjectKey::from(&object);
+        // An object outside the scope has a record if a link names it.
+        if self.is_subject || self.ledger.has(&key) {
+            self.ledger.mark(key);
         }
     }
 

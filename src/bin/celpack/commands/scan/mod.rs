@@ -46,6 +46,10 @@ pub(crate) struct Args {
     #[command(flatten)]
     time: TimeArgs,
 
+    /// Count every rule's `for` as run out; what opens early gets no plan
+    #[arg(long, conflicts_with = "watch")]
+    no_wait: bool,
+
     /// How many threads to use [default: one for each core]
     #[arg(short, long, value_name = "N")]
     jobs: Option<NonZeroU16>,
@@ -106,6 +110,9 @@ impl Args {
         self.start_threads()?;
         let config = self.catalog.config()?;
         let mut catalog = config.load().await?;
+        if self.no_wait {
+            catalog = catalog.without_waiting();
+        }
         if let Some(rule) = &self.explain {
             catalog = internal::explaining(&catalog, rule)?;
         }
