@@ -46,8 +46,12 @@ pub fn and_builtins(config: Config, taken: &[&str]) -> Config {
 }
 
 /// Fetches and verifies one image without compiling it.
-pub async fn pull(config: &Config, reference: &Reference) -> Result<Pulled, Error> {
-    config.pull(reference).await
+pub async fn pull(
+    config: &Config,
+    reference: &Reference,
+    wants_every_signature: bool,
+) -> Result<Pulled, Error> {
+    config.pull(reference, wants_every_signature).await
 }
 
 /// Every document in full, with each list replaced by its items. Nothing is masked.

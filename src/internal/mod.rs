@@ -27,11 +27,3 @@ pub fn to_yaml(value: &impl serde::Serialize) -> Result<String, crate::Error> {
 pub fn check_namespace_name(name: &str) -> Result<(), crate::Error> {
     crate::runtime::cluster::http::namespace_path(name).map(drop)
 }
-
-/// As [`pull`], with the registry's signatures too, even if those in-band are enough.
-pub async fn pull_with_signatures(
-    config: &crate::Config,
-    reference: &Reference,
-) -> Result<Pulled, crate::Error> {
-    config.pull_searching(reference, true).await
-}

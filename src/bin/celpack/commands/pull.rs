@@ -83,11 +83,7 @@ impl Args {
             .registry
             .config([&reference].into_iter().chain(&signatures))?;
         let config = internal::extended(config, &self.trust()?);
-        let pulled = if self.layout {
-            internal::pull_with_signatures(&config, &reference).await?
-        } else {
-            internal::pull(&config, &reference).await?
-        };
+        let pulled = internal::pull(&config, &reference, self.layout).await?;
 
         if self.layout {
             pulled.write_layout(&self.directory)?

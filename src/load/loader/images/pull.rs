@@ -60,17 +60,13 @@ impl Pulled {
 impl Config {
     /// Fetches and verifies one image without compiling it. It needs a Tokio runtime.
     ///
-    /// The threshold and pins of each entry of `packs` with the same digest apply. The registry
-    /// is asked for no signature if those in-band are enough.
+    /// The threshold and pins of each entry of `packs` with the same digest apply. Unless it
+    /// `wants_every_signature`, the registry is not asked for any if those in-band are enough.
     ///
     /// # Errors
     ///
     /// If the image cannot be fetched, is not a pack, or is not trusted.
-    pub(crate) async fn pull(&self, reference: &Reference) -> Result<Pulled, Error> {
-        self.pull_searching(reference, false).await
-    }
-
-    pub(crate) async fn pull_searching(
+    pub(crate) async fn pull(
         &self,
         reference: &Reference,
         wants_every_signature: bool,
