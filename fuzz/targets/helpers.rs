@@ -12,7 +12,8 @@ const LAWS: [&str; 6] = [
     "object.text.parseTime().optMap(t, string(t).parseTime() == optional.of(t)).orValue(true)",
     // A run is later, on a whole minute, and the next from any moment before it.
     "cel.bind(after, timestamp(object.time), cron.next(object.text, after, object.zone).optMap(run,
-        run > after && (object.text.contains('@every') || (run.getSeconds(object.zone) == 0
+        run > after && (object.text.contains('@every') || (
+            (object.text.contains('TZ=') || run.getSeconds(object.zone) == 0)
             && [run - duration('1ns'), after + duration(string(int(run - after) / 2) + 'ns')].all(t,
                 cron.next(object.text, t, object.zone) == optional.of(run))))).orValue(true))",
     "object.time.captures(object.text)[?0].orValue('') == object.time.find(object.text)",

@@ -5,7 +5,7 @@ use std::fs;
 use serde_json::json;
 
 use crate::support::{Run, celpack, repo};
-use crate::{assert_problems, detection, lint, pack, widget_crd};
+use crate::{MANIFEST, assert_problems, detection, lint, pack, widget_crd};
 
 const SIZED: &str = "{spec: {type: object, required: [size], properties: {size: {type: integer}}}}";
 
@@ -252,6 +252,74 @@ fn a_function_is_checked_with_the_types_of_its_calls() {
         &["nothing calls"],
     );
     assert_problems(&check("f(pod)", "f(object)"), &["recursive"], &[]);
+}
+
+#[test]
+fn a_name_means_to_lint_what_it_means_to_the_compiler() {
+    let check = |detected: &str, diagnosed: &str| {
+        let query = "{kind: Query, name: q, list: {apiVersion: v1, kind: Node, where: has(candidate.spec.podCIDR)}}";
+        let rule = detection("a", "v1 Pod", &format!("with: {{nodes: q}}\n{detected}"));
+        let diagnosis =
+            format!("kind: Diagnosis\nname: b\nexplains: [a]\ncause: C\nsummary: C.\n{diagnosed}");
+        lint(pack(&[query, &rule, &diagnosis]).path(), &[])
+    };
+    let detected = "let: {x: '1', twice: x * 2}\nwhen: 'true'";
+    assert_problems(
+        &check(detected, "let: {x: \"'a'\"}\nwhen: twice > size(x)"),
+        &[],
+        &[],
+    );
+    assert_problems(
+        &check(detected, "let: {y: x + 1, x: \"'a'\"}\nwhen: 'true'"),
+        &["string and int"],
+        &[],
+    );
+
+    let stray = "when: has(candidate.a)\nevidence: {a: candidate.b}";
+    let unknown = "unknown variable `candidate`";
+    assert_problems(&check(detected, stray), &[unknown, unknown], &[]);
+}
+
+#[test]
+fn links_cases_commands_and_covers_are_checked() {
+    let rules = "kind: Diagnosis\nname: b\nexplains: [a]\n\
+                 let: {node: object.spec.?nodeName, count: size(object.spec.containers)}\n\
+                 cases:\n\
+                 - {when: count > 1, cause: Many, summary: Many.}\n\
+                 - {when: node.hasValue(), cause: Placed, summary: Placed.}\n\
+                 symptomOf: {objects: '[object, optional.of(object)]'}\n\
+                 commands: [kubectl -n $namespace describe node $node]";
+    let check = |right: &str, wrong: &str| {
+        let rule = detection("a", "v1 Pod", "when: 'true'");
+        assert!(rules.contains(right));
+        lint(pack(&[&rules.replacen(right, wrong, 1), &rule]).path(), &[])
+    };
+    assert_problems(&check("", ""), &[], &[]);
+    assert_problems(&check("count > 1", "count"), &["`when` must be bool"], &[]);
+    assert_problems(
+        &check("count > 1", "node.hasValue()"),
+        &[],
+        &["never counts"],
+    );
+    assert_problems(
+        &check("object, optional.of(object)", "node"),
+        &["`objects` must be"],
+        &[],
+    );
+    assert_problems(
+        &check("?nodeName", "nodeName"),
+        &["hasValue"],
+        &["may be absent"],
+    );
+    let report = check("$node", "$count");
+    assert_problems(&report, &["hole must be string, not int"], &[]);
+    assert_eq!(report["errors"][0]["column"], 49);
+
+    let dir = pack(&[]);
+    let covers =
+        "covers: [{apiVersion: apps/v1, kind: Deploymnet}, {apiVersion: a.example/v1, kind: '*'}]";
+    fs::write(dir.path().join("pack.yaml"), format!("{MANIFEST}{covers}")).unwrap();
+    assert_problems(&lint(dir.path(), &[]), &[], &["`Deployment`?"]);
 }
 
 #[test]

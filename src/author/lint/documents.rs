@@ -4,18 +4,19 @@ use std::collections::{HashMap, HashSet};
 
 use serde_json::Value;
 
+use super::declared::{encoded_as, params_schema, settings_type};
 use super::kinds::Kinds;
-use super::scope::{Binding, Pack, Scope, bindings};
+use super::scope::{Pack, Scope};
 use super::tally::Tally;
 use crate::Error;
 use crate::author::Review;
 use crate::base::error::did_you_mean;
-use crate::base::yaml::Ordered;
-use crate::engine::scope::{Compiler, define_functions};
+use crate::base::yaml::{Ordered, Spanned};
+use crate::engine::rule::command_holes;
+use crate::engine::scope::{Compiler, Declarations, define_functions};
 use crate::language::cel::Limits;
 use crate::language::cel::check::Type;
-use crate::language::schema::{Field, Schema};
-use crate::supply::pack::action::ActionDocument;
+use crate::language::schema::Schema;
 use crate::supply::pack::check::CheckDocument;
 use crate::supply::pack::conditions::Conditions;
 use crate::supply::pack::detection::DetectionDocument;
@@ -65,16 +66,18 @@ impl<'a> Linter<'a> {
     fn rules(&mut self, pack_name: &str) {
         let mut detections = HashMap::new();
         for detection in &self.documents.detections {
-            detections.insert(detection.name.as_str(), detection);
             let mut scope = self.once_detected(detection);
+            detections.insert(detection.name.as_str(), scope.clone());
             for (text, what, wanted) in [
                 (&detection.key, "`key`", Type::Dyn),
                 (&detection.since, "`since`", Type::Timestamp),
             ] {
-                text.iter()
-                    .for_each(|text| drop(scope.evaluate(text, what, &wanted)));
+                if let Some(text) = text {
+                    scope.evaluate(text, what, &wanted);
+                }
             }
             evidence(&mut scope, &detection.evidence);
+            commands(&mut scope, &detection.commands);
             symptom_of(&mut scope, detection.symptom_of.as_ref());
             scope.finish(&mut self.tally, self.review);
         }
@@ -84,8 +87,8 @@ impl<'a> Linter<'a> {
             for explained in &diagnosis.explains {
                 let name = explained.strip_prefix(&own_prefix).unwrap_or(explained);
                 let scope = match detections.get(name) {
-                    Some(detection) => self.once_detected(detection),
-                    None => Scope::unknown(self.pack, explained),
+                    Some(detected) => detected.clone(),
+                    None => Scope::open(self.pack, explained),
                 };
                 self.diagnosis(scope, diagnosis);
             }
@@ -98,30 +101,32 @@ impl<'a> Linter<'a> {
         let object = Type::one_of(
             kinds.map(|name| self.pack.kinds.type_of((&name.api_version, &name.kind))),
         );
-        let item = detection
-            .for_each
-            .iter()
-            .map(|list| ("item", Binding::Item(list)));
-
-        let mut scope = Scope::new(self.pack, &detection.name, object);
-        scope.bind(item.chain(bindings(&detection.lets, &detection.with)));
+        let mut scope = Scope::new(self.pack, &detection.name, object, Type::Dyn);
+        scope.declare(&Declarations::of_detection(detection));
         scope.assume(&detection.when, "`when`");
         scope
     }
 
     fn diagnosis(&mut self, mut scope: Scope<'a>, diagnosis: &'a DiagnosisDocument) {
-        scope.bind(bindings(&diagnosis.lets, &diagnosis.with));
+        scope.declare(&Declarations::of_diagnosis(diagnosis));
         if let Some(when) = &diagnosis.when {
             scope.assume(when, "`when`");
         }
+        let mut seen = HashSet::new();
         for when in diagnosis.cases.iter().flat_map(|case| &case.when) {
             scope.condition(when, "`when`");
+            if !seen.insert(when.trim()) {
+                self.review.warn(
+                    when.error("an earlier case has the same `when`, so this one never counts"),
+                );
+            }
         }
         symptom_of(&mut scope, diagnosis.symptom_of.as_ref());
         if let Some(culprit) = &diagnosis.culprit {
             scope.evaluate(culprit, "`culprit`", &Type::map(Type::Dyn, Type::Dyn));
         }
         evidence(&mut scope, &diagnosis.evidence);
+        commands(&mut scope, &diagnosis.commands);
         if let Some(propose) = &diagnosis.propose {
             self.proposal(&mut scope, propose);
         }
@@ -176,9 +181,8 @@ impl<'a> Linter<'a> {
                 .type_of((&resource.api_version, &resource.kind));
             let params = Type::from(&params_schema(action));
 
-            let mut scope = Scope::new(self.pack, &action.name, object.clone());
-            scope.declare("params", params.clone());
-            scope.bind(bindings(&action.lets, &action.with));
+            let mut scope = Scope::new(self.pack, &action.name, object.clone(), params.clone());
+            scope.declare(&Declarations::of_action(action));
             for (when, _) in action.when.iter().flat_map(Conditions::iter) {
                 scope.assume(when, "`when`");
             }
@@ -192,15 +196,8 @@ impl<'a> Linter<'a> {
     }
 
     fn check(&mut self, check: &'a CheckDocument, label: &'a str, object: Type, params: Type) {
-        let mut scope = Scope::new(self.pack, label, object.clone());
-        scope.declare("before", object);
-        scope.declare("params", params);
-        scope.declare("appliedAt", Type::Timestamp);
-        let captures = check
-            .capture
-            .iter()
-            .map(|(name, text)| (name.as_str(), Binding::Capture(text)));
-        scope.bind(captures.chain(bindings(&check.lets, &check.with)));
+        let mut scope = Scope::new(self.pack, label, object, params);
+        scope.declare(&Declarations::of_check(check));
         for (fails, _) in check.fails.iter().flat_map(Conditions::iter) {
             scope.condition(fails, "`fails`");
         }
@@ -225,8 +222,10 @@ impl<'a> Linter<'a> {
             .iter()
             .filter(|query| !used.contains(query.name.as_str()))
         {
-            let mut scope = Scope::unknown(self.pack, &query.name);
-            scope.query("answer", query.form().ok());
+            let mut scope = Scope::open(self.pack, &query.name);
+            if let Ok(form) = query.form() {
+                scope.query("answer", form);
+            }
             scope.finish(&mut self.tally, self.review);
             if is_certain {
                 self.review
@@ -262,10 +261,7 @@ impl<'a> Linter<'a> {
             .collect();
         let is_certain = self.review.passed();
         for (document, definition) in uncalled {
-            let mut scope = Scope::new(self.pack, &document.name, Type::Dyn);
-            for param in &document.params {
-                scope.declare(param, Type::Dyn);
-            }
+            let mut scope = Scope::open(self.pack, &document.name);
             scope.evaluate(&definition.text, "`returns`", &Type::Dyn);
             scope.finish(&mut self.tally, self.review);
             if is_certain {
@@ -284,43 +280,17 @@ fn evidence<'a>(scope: &mut Scope<'a>, evidence: &'a Ordered<Cel>) {
 
 fn symptom_of<'a>(scope: &mut Scope<'a>, symptom_of: Option<&'a SymptomOf>) {
     if let Some(symptom_of) = symptom_of {
-        let wanted = Type::one_of([Type::map(Type::Dyn, Type::Dyn), Type::list(Type::Dyn)]);
+        let object = Type::map(Type::Dyn, Type::Dyn);
+        let element = Type::one_of([object.clone(), Type::optional(object.clone())]);
+        let wanted = Type::one_of([object, Type::list(element)]);
         scope.evaluate(&symptom_of.objects, "`objects`", &wanted);
     }
 }
 
-fn settings_type(manifest: &Manifest) -> Type {
-    let (mut known, mut fields) = (Vec::new(), Vec::new());
-    for (name, declared) in &manifest.settings {
-        let schema = Schema::from_json_schema(declared);
-        match (&schema, declared.get("default").unwrap_or(&Value::Null)) {
-            (_, Value::Null) => fields.push((name.to_string(), Field::optional(schema))),
-            (Schema::Number, _) => known.push((name.to_string(), Type::Double)),
-            _ => fields.push((name.to_string(), Field::present(schema))),
+fn commands<'a>(scope: &mut Scope<'a>, commands: &'a [Spanned<String>]) {
+    for command in commands {
+        for (offset, name) in command_holes(command) {
+            scope.mention(command, offset, name, "a command's hole", &Type::String);
         }
-    }
-    Type::record(known, Schema::object(fields, None))
-}
-
-fn params_schema(action: &ActionDocument) -> Schema {
-    match &action.params {
-        Some(schema) => Schema::from_json_schema(schema),
-        None => Schema::object(Vec::new(), None),
-    }
-}
-
-/// The values whose JSON could fit a parameter's schema.
-fn encoded_as(schema: &Schema) -> Type {
-    match Type::from(schema) {
-        Type::String => Type::one_of([
-            Type::String,
-            Type::Timestamp,
-            Type::Duration,
-            Type::Opaque("kubernetes.Quantity"),
-        ]),
-        _ if matches!(schema, Schema::Int32 | Schema::Int64 | Schema::Number) => {
-            Type::one_of([Type::Int, Type::Uint, Type::Double])
-        }
-        other => other,
     }
 }

@@ -62,8 +62,21 @@ pub(super) fn names(documents: &Documents) -> impl Iterator<Item = KindName<'_>>
         .chain(queried)
 }
 
+/// For a kind that is only named, and whose fields nothing reads.
+pub(super) fn check_spelling(schemas: &Schemas, name: KindName<'_>, review: &mut Review) {
+    let is_unknown = schemas
+        .versions(name.0, name.1)
+        .is_ok_and(|it| it.is_empty());
+    if is_unknown && let Some(warning) = doubt(schemas, name) {
+        review.warn(warning);
+    }
+}
+
 /// A warning, if an unknown kind looks like a slip for a known one. A rule for it would never run.
 fn doubt(schemas: &Schemas, (api_version, kind): KindName<'_>) -> Option<Error> {
+    if **kind == "*" {
+        return None;
+    }
     let (group, _) = split(api_version);
     if let Some(known) = schemas.definitions(group, kind).ok()?.first() {
         let warning = api_version.error(format!("{} has no such version", kind));

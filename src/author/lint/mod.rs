@@ -1,8 +1,10 @@
 //! Finds a pack's mistakes without running it.
 
+mod declared;
 mod disk;
 mod documents;
 mod kinds;
+mod queries;
 mod scope;
 mod tally;
 
@@ -41,6 +43,9 @@ pub(super) fn lint(files: &Files, schemas: &Schemas) -> Review {
     let mut review = Review::of(errors);
     let kinds = Kinds::look_up(&documents, &known, &mut review);
     let manifest = verified.as_ref().ok().map(Verified::manifest);
+    for covered in manifest.iter().flat_map(|manifest| &manifest.covers) {
+        kinds::check_spelling(&known, (&covered.api_version, &covered.kind), &mut review);
+    }
     documents::check(manifest, &documents, &kinds, &mut review);
     review.sorted()
 }

@@ -20,7 +20,7 @@ pub use state::{State, Status};
 use crate::Error;
 use crate::engine::query::{Footprint, Survey};
 use crate::engine::scope::{
-    Expr, Frame, PackContext, Permissions, Scope, Stop, Surroundings, check_names,
+    Declarations, Expr, Frame, PackContext, Permissions, Scope, Stop, Surroundings,
 };
 use crate::language::cel::{self, Arena, Limits, Origin, Program, Value};
 use crate::language::object::{Fields, Object, Projection};
@@ -67,17 +67,7 @@ impl Check {
                 .name
                 .error("`timeout` must be longer than `stableFor`"));
         }
-        let declared = document
-            .capture
-            .iter()
-            .chain(&document.lets)
-            .chain(&document.with);
-        check_names(&declared.map(|(name, _)| name).collect::<Vec<_>>())?;
-
-        let given = ["params", "before", "appliedAt"].into_iter();
-        let given = given.chain(document.capture.iter().map(|(name, _)| name.as_str()));
-        let scope = given.fold(Scope::new(context), Scope::with_given);
-        let scope = scope.declare(&document.lets, &document.with, context)?;
+        let scope = Scope::new(context)?.declare(&Declarations::of_check(document), context)?;
         let capture = scope.compile_each(&document.capture, context)?;
         let conditions =
             |written, unworded| Conditions::compile(written, unworded, &scope, context);

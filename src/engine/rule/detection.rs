@@ -11,7 +11,7 @@ use super::{Library, qualify};
 use crate::Error;
 use crate::base::time::Moment;
 use crate::engine::query::{Footprint, Resource, Survey};
-use crate::engine::scope::{Access, Expr, Frame, Scope, Stop};
+use crate::engine::scope::{Access, Declarations, Expr, Frame, Scope, Stop};
 use crate::language::cel::{List, Value};
 use crate::language::schema::Schemas;
 use crate::supply::pack::detection::{DetectionDocument, Severity};
@@ -57,11 +57,8 @@ impl Detection {
         }
 
         let native = library.natives.get(document.name.as_str());
-        let mut scope = Scope::new(context).with_native(native);
-        if document.for_each.is_some() {
-            scope = scope.with_item();
-        }
-        let scope = scope.declare(&document.lets, &document.with, context)?;
+        let scope = Scope::new(context)?.with_native(native);
+        let scope = scope.declare(&Declarations::of_detection(document), context)?;
         let for_each = scope.compile_optional(document.for_each.as_ref(), context)?;
         if let Some(list) = for_each.as_ref().filter(|list| scope.depends_on_item(list)) {
             return Err(list.error("`forEach` cannot depend on `item`"));

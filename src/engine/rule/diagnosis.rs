@@ -9,7 +9,7 @@ use super::{Detection, Library, Recorder, qualify};
 use crate::Error;
 use crate::engine::query::{Footprint, is_owner};
 use crate::engine::report::{self, DiagnosisLeads, Finding};
-use crate::engine::scope::{Frame, Scope};
+use crate::engine::scope::{Declarations, Frame, Scope};
 use crate::supply::pack::diagnosis::DiagnosisDocument;
 
 /// The most rules under `explains`, and under `unless`.
@@ -55,12 +55,8 @@ impl Diagnosis {
     ) -> Result<Self, Error> {
         let context = &library.context;
         let native = library.natives.get(document.name.as_str());
-        let scope = detection
-            .scope
-            .clone()
-            .with_settings(context)
-            .with_native(native);
-        let scope = scope.declare(&document.lets, &document.with, context)?;
+        let scope = detection.scope.clone().with_native(native);
+        let scope = scope.declare(&Declarations::of_diagnosis(document), context)?;
         let culprit = document
             .culprit
             .as_ref()

@@ -100,7 +100,7 @@ impl Command {
             )));
         }
         let mut holes = Vec::new();
-        for name in hole_names(&template) {
+        for (_, name) in command_holes(&template) {
             if scope.slot(name).is_none() && !matches!(name, "name" | "namespace") {
                 return Err(text
                     .error(format!("`${name}` is not a variable"))
@@ -139,10 +139,12 @@ impl Command {
     }
 }
 
-/// The names of a command's holes, in order.
-fn hole_names(template: &str) -> impl Iterator<Item = &str> {
-    let names = HOLE.captures_iter(template).map(|it| it.extract::<1>().1);
-    names.flatten().filter(|name| *name != "$")
+/// The name in each of a command's holes, with its offset, in order.
+pub(crate) fn command_holes(template: &str) -> impl Iterator<Item = (usize, &str)> {
+    let names = HOLE.captures_iter(template).filter_map(|it| it.get(1));
+    names
+        .map(|it| (it.start(), it.as_str()))
+        .filter(|(_, name)| *name != "$")
 }
 
 fn hole_source(command: &Spanned<String>, name: &str, is_variable: bool) -> Cel {

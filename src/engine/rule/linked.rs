@@ -3,7 +3,6 @@
 use std::sync::Arc;
 
 use super::meters::Meters;
-use super::naming::is_namespaced;
 use super::{Cause, Detection, Recorder, Subject};
 use crate::base::time::Moment;
 use crate::engine::query::{ObjectRef, top_controller};
@@ -143,7 +142,10 @@ impl Rule {
             .count();
         let mut owner = top_controller(subject.surroundings, subject.object, subject.controllers);
         if let Some(owner) = &mut owner
-            && is_namespaced(&detection.schemas, &owner.api_version, &owner.kind) == Some(false)
+            && detection
+                .schemas
+                .is_namespaced(&owner.api_version, &owner.kind)
+                == Some(false)
         {
             owner.namespace = None;
         }

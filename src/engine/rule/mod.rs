@@ -23,6 +23,7 @@ mod wording;
 pub(crate) use cause::Cause;
 pub(crate) use detection::Detection;
 pub(crate) use diagnosis::Diagnosis;
+pub(crate) use guidance::command_holes;
 pub(crate) use linked::Rule;
 pub use module::{Module, NativeDetection, NativeDiagnosis, Observation};
 pub(crate) use recorder::{MAX_MESSAGE_BYTES, Recorder};

@@ -87,16 +87,10 @@ impl Naming {
     fn is_namespaced(&self, api_version: &str, kind: &str) -> bool {
         // By convention, the cluster-scoped twin of `Issuer` is `ClusterIssuer`.
         let by_name = || kind.strip_prefix("Cluster").is_none_or(str::is_empty);
-        is_namespaced(&self.schemas, api_version, kind).unwrap_or_else(by_name)
+        self.schemas
+            .is_namespaced(api_version, kind)
+            .unwrap_or_else(by_name)
     }
-}
-
-/// Whether objects of a kind have a namespace, if a schema says.
-pub(super) fn is_namespaced(schemas: &Schemas, api_version: &str, kind: &str) -> Option<bool> {
-    // A file that is not parsed would be searched again for each finding.
-    schemas.added().for_each(drop);
-    let known = schemas.resource(api_version, kind).ok()?;
-    (!known.guessed).then_some(known.namespaced)
 }
 
 /// Refuses to follow a link into a namespace that the pack could not query.

@@ -10,7 +10,9 @@ use crate::Error;
 use crate::engine::action::{Action, Plan, Reason, Refusal};
 use crate::engine::check::{Check, Conditions};
 use crate::engine::query::{Footprint, ObjectRef, Survey};
-use crate::engine::scope::{Frame, PackContext, Permissions, Scope, Stop, Surroundings};
+use crate::engine::scope::{
+    Declarations, Frame, PackContext, Permissions, Scope, Stop, Surroundings,
+};
 use crate::language::cel::{Arena, Value};
 use crate::supply::pack::action::ActionDocument;
 
@@ -37,8 +39,7 @@ impl CompiledAction {
         check: Option<Arc<Check>>,
         context: &PackContext<'_>,
     ) -> Result<Self, Error> {
-        let scope = Scope::new(context).with_given("params");
-        let scope = scope.declare(&document.lets, &document.with, context)?;
+        let scope = Scope::new(context)?.declare(&Declarations::of_action(document), context)?;
         let unworded = "the action's `when` does not hold";
         let when = Conditions::compile(document.when.as_ref(), unworded, &scope, context)?;
 

@@ -21,7 +21,7 @@ pub(crate) struct Expr {
     pub(crate) ast: Ast,
     pub(in crate::engine) program: Program,
     /// The variables that it reads.
-    pub(in crate::engine) slots: Vec<usize>,
+    pub(crate) slots: Vec<usize>,
     /// Finding a line takes a pass over the file, and a rule may fail on every object.
     place: OnceLock<String>,
 }
@@ -78,7 +78,7 @@ impl Compiler {
         self.charge(text, program.load_bytes())
     }
 
-    pub(in crate::engine) fn compile(&self, text: &Cel, variables: &[&str]) -> Result<Expr, Error> {
+    pub(crate) fn compile(&self, text: &Cel, variables: &[&str]) -> Result<Expr, Error> {
         let ast = self.parse(text)?;
         let program = Program::compile(&ast, variables).map_err(|issue| locate(text, issue))?;
         self.charge(text, program.load_bytes())?;

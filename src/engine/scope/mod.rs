@@ -1,5 +1,6 @@
 //! What an expression sees: its variables, their values on one object, and the facts around it.
 
+mod declarations;
 mod expr;
 mod frame;
 mod functions;
@@ -7,6 +8,7 @@ mod native;
 mod surroundings;
 mod variables;
 
+pub(crate) use declarations::{Declarations, Source};
 pub(crate) use expr::{Compiler, Expr, locate};
 pub(super) use frame::Extended;
 pub(crate) use frame::Frame;
@@ -14,6 +16,6 @@ pub(crate) use functions::define_functions;
 pub(crate) use native::Native;
 pub use surroundings::Access;
 pub(crate) use surroundings::{Dependencies, Permissions, Stop, Surroundings};
+pub(super) use variables::Binding;
 use variables::UNIVERSAL;
-pub(super) use variables::{Binding, CANDIDATE, visible};
-pub(crate) use variables::{PackContext, Scope, check_names, unknown};
+pub(crate) use variables::{CANDIDATE, PackContext, Scope, unknown, visible};

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::{Compiler, Expr, Native};
+use super::{Compiler, Declarations, Expr, Native, Source};
 use crate::Error;
 use crate::base::error::did_you_mean;
 use crate::base::yaml::Ordered;
@@ -14,10 +14,10 @@ use crate::supply::pack::query::QueryDocument;
 use crate::supply::pack::{Cel, Name};
 
 /// The most variables that one document may declare.
-const MAX_VARIABLES: usize = 64;
+pub(super) const MAX_VARIABLES: usize = 64;
 
 /// The name of the object under test in a `where`.
-pub(in crate::engine) const CANDIDATE: &str = "candidate";
+pub(crate) const CANDIDATE: &str = "candidate";
 
 /// The variables that every scope has, and that a function may therefore read.
 pub(super) const UNIVERSAL: [&str; 3] = ["object", "now", "settings"];
@@ -38,6 +38,31 @@ impl PackContext<'_> {
     pub(crate) fn check_syntax(&self, query: &QueryDocument) -> Result<(), Error> {
         let mut expressions = query.form()?.expressions().into_iter();
         expressions.try_for_each(|text| self.compiler.parse(text).map(drop))
+    }
+
+    /// `names` are the variables that its expressions see.
+    fn bind(&self, source: Source<'_>, names: &[&str]) -> Result<Binding, Error> {
+        Ok(match source {
+            Source::Object => Binding::Object,
+            Source::Now => Binding::Now,
+            Source::Settings => Binding::Settings(Arc::clone(&self.settings)),
+            Source::Item(_) => Binding::Item,
+            Source::Params | Source::Before | Source::AppliedAt | Source::Capture(_) => {
+                Binding::Given
+            }
+            Source::Let(text) => Binding::Let(self.compiler.compile(text, names)?.into()),
+            Source::With(name) => Binding::Query(self.query(name, names)?),
+        })
+    }
+
+    fn query(&self, name: &Name, names: &[&str]) -> Result<Query, Error> {
+        let Some(document) = self.queries.get(name.as_str()) else {
+            return Err(unknown(name, "query", self.queries.keys()));
+        };
+        Query::compile(document, names, &self.compiler).map_err(|error| match name.location() {
+            Some(at) => error.with_note(format!("the query is used at {at}")),
+            None => error,
+        })
     }
 }
 
@@ -83,25 +108,10 @@ impl Binding {
 }
 
 impl Scope {
-    /// `object`, `now` and `settings`.
-    pub(crate) fn new(context: &PackContext<'_>) -> Self {
+    /// What every document's declarations extend.
+    pub(crate) fn new(context: &PackContext<'_>) -> Result<Self, Error> {
         let variables = Vec::with_capacity(4);
-        let scope = Self { variables }.with("object", Binding::Object);
-        scope.with("now", Binding::Now).with_settings(context)
-    }
-
-    /// Makes `settings` mean those of this pack from here on.
-    pub(crate) fn with_settings(self, context: &PackContext<'_>) -> Self {
-        self.with("settings", Binding::Settings(Arc::clone(&context.settings)))
-    }
-
-    pub(crate) fn with_item(self) -> Self {
-        self.with("item", Binding::Item)
-    }
-
-    /// Adds a variable that the caller sets.
-    pub(crate) fn with_given(self, name: &str) -> Self {
-        self.with(name, Binding::Given)
+        Self { variables }.declare(&Declarations::root(), context)
     }
 
     /// Adds what a module's Rust code gives, as `observed`.
@@ -126,40 +136,25 @@ impl Scope {
         self
     }
 
-    /// Adds a document's `let` and `with`, which may use each other in any order.
+    /// Adds a document's variables.
     pub(crate) fn declare(
         mut self,
-        lets: &Ordered<Cel>,
-        with: &Ordered<Name>,
+        declarations: &Declarations<'_>,
         context: &PackContext<'_>,
     ) -> Result<Self, Error> {
-        let declared: Vec<_> = lets.iter().chain(with).map(|(name, _)| name).collect();
-        if declared.is_empty() {
-            return Ok(self);
+        for &(name, source) in &declarations.standard {
+            self = self.with(name, context.bind(source, &[])?);
         }
+        let declared: Vec<_> = declarations.own.iter().map(|&(name, _)| name).collect();
         check_names(&declared)?;
 
-        let own = self.variables.iter().map(|variable| variable.name.as_str());
-        let names = visible(own.chain(declared.iter().map(|name| name.as_str())));
-        let lets = lets.iter().map(|(_, text)| {
-            context
-                .compiler
-                .compile(text, &names)
-                .map(|expr| Binding::Let(expr.into()))
-        });
-        let queries = with.iter().map(|(_, query)| {
-            let document = context.queries.get(query.as_str());
-            let document =
-                document.ok_or_else(|| unknown(query, "query", context.queries.keys()))?;
-            let query = Query::compile(document, &names, &context.compiler).map_err(|error| {
-                let used = query
-                    .location()
-                    .map(|at| format!("the query is used at {at}"));
-                used.into_iter().fold(error, Error::with_note)
-            });
-            query.map(Binding::Query)
-        });
-        let bindings: Vec<_> = lets.chain(queries).collect::<Result<_, _>>()?;
+        let earlier = self.variables.iter().map(|variable| variable.name.as_str());
+        let names = visible(earlier.chain(declared.iter().map(|name| name.as_str())));
+        let bindings = declarations
+            .own
+            .iter()
+            .map(|&(_, source)| context.bind(source, &names));
+        let bindings: Vec<_> = bindings.collect::<Result<_, _>>()?;
 
         let per_item = self.dependence_on_item(&declared, &bindings)?;
         for ((name, binding), per_item) in declared.iter().zip(bindings).zip(per_item) {
@@ -268,7 +263,7 @@ impl Scope {
 }
 
 /// Blanks each name that a later one hides.
-pub(in crate::engine) fn visible<'n>(names: impl Iterator<Item = &'n str>) -> Vec<&'n str> {
+pub(crate) fn visible<'n>(names: impl Iterator<Item = &'n str>) -> Vec<&'n str> {
     let mut visible: Vec<&str> = Vec::new();
     for name in names {
         visible
@@ -281,7 +276,7 @@ pub(in crate::engine) fn visible<'n>(names: impl Iterator<Item = &'n str>) -> Ve
 }
 
 /// Checks the names of the variables that one document declares.
-pub(crate) fn check_names(names: &[&Name]) -> Result<(), Error> {
+fn check_names(names: &[&Name]) -> Result<(), Error> {
     #[rustfmt::skip]
     const TAKEN: [&str; 9] = [
         "object", "now", "settings", "item", CANDIDATE, "true", "false", "null", "in",

@@ -26,7 +26,7 @@ use types::Rest;
 pub(crate) use types::Type;
 
 /// Checks the expressions that share one set of variables.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Checker {
     globals: HashMap<String, Checked>,
     /// The variables of the macros around the current subexpression, innermost last.
@@ -79,7 +79,7 @@ pub(crate) struct Checked {
 
 impl Checker {
     /// Adds a variable that has the type `ty`, and whose use evaluates `inputs`.
-    pub(crate) fn declare(&mut self, name: &str, ty: Type, inputs: &[Checked]) {
+    pub(crate) fn declare(&mut self, name: &str, ty: Type, inputs: &[Checked]) -> Checked {
         // A name may be declared again, for another value.
         let place = self
             .places
@@ -91,7 +91,8 @@ impl Checker {
         for input in inputs {
             variable.include(input, &Guards::default());
         }
-        self.define(name, variable);
+        self.define(name, variable.clone());
+        variable
     }
 
     /// Adds a variable that stands for an expression.

@@ -23,7 +23,7 @@ const MAX_TRACKED: usize = 256;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) struct Place(usize);
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Places {
     ids: HashMap<(Option<Place>, String), Place>,
     steps: Vec<(Option<Place>, String)>,
