@@ -10,3 +10,4 @@ pub mod query;
 pub mod report;
 pub mod rule;
 pub(crate) mod scope;
+pub(crate) mod select;

@@ -1,5 +1,6 @@
 //! What only the `celpack` binary needs. It is no part of the API, and may change in any release.
 
+mod asking;
 mod methods;
 
 pub use crate::author::lint::{lint_directory, read_crds};
@@ -16,6 +17,7 @@ pub use crate::load::loader::images::pull::Pulled;
 pub use crate::runtime::cluster::api::progress::Progress;
 pub use crate::runtime::plugin::conformance::{Check, CheckResult, Suite};
 pub use crate::supply::source::reference::Reference;
+pub use asking::*;
 pub use methods::*;
 
 /// One YAML document, which means the same to readers of YAML 1.1 and 1.2.

@@ -292,6 +292,47 @@ async fn a_forbidden_kind_is_a_failure_until_it_is_allowed() {
     );
 }
 
+#[tokio::test(flavor = "multi_thread")]
+#[ignore = "needs etcd and kube-apiserver"]
+async fn a_silence_ends_a_finding_until_it_is_lifted_or_runs_out() {
+    let site = Site::start(RULES).await;
+    let plane = &site.plane;
+    plane.apply(&config_map("noisy", json!({"bad": "1"})));
+    let mut observer = Observer::from(site.watcher().await.start());
+    observer.expect(&["opened bad noisy", "synced"]).await;
+    plane.run(&["annotate", "configmap", "noisy", "celpack.dev/ignore=p/bad"]);
+    let Event::Resolved(finding) = observer.next().await else {
+        panic!("it was not resolved")
+    };
+    assert_eq!(finding.ended(), Some(celpack::report::Ending::Silenced));
+    plane.run(&["annotate", "configmap", "noisy", "celpack.dev/ignore-"]);
+    observer.expect(&["opened bad noisy"]).await;
+
+    // Nothing but the silence's own end makes this watcher look again.
+    let until = jiff::Timestamp::now() + std::time::Duration::from_secs(10);
+    let silence = json!({"rule": "workloads/evicted", "until": until});
+    let config = json!({"packs": [{"builtin": "workloads"}], "silence": [silence]});
+    plane.run(&["create", "serviceaccount", "default"]);
+    plane.run(&["run", "evicted", "--image=a"]);
+    let status = r#"{"status": {"phase": "Failed", "reason": "Evicted"}}"#;
+    plane.run(&[
+        "patch",
+        "pod",
+        "evicted",
+        "--subresource=status",
+        "--type=merge",
+        "-p",
+        status,
+    ]);
+    let hour = std::time::Duration::from_secs(3600);
+    let config = celpack::Config::from_value(&config).unwrap();
+    let (handle, _reloader) = config.follow(hour).await.unwrap();
+    let watcher = celpack::cluster::watch::Watcher::new(client(&plane.kubeconfig()).await, handle);
+    let mut observer = Observer::from(watcher.with_resync(hour).start());
+    while !matches!(observer.next().await, Event::Opened(it) if it.reason() == "Evicted") {}
+    assert!(jiff::Timestamp::now() >= until);
+}
+
 #[test]
 fn a_memory_from_the_first_release_opens_whole() {
     let stored: Value = serde_json::from_slice(

@@ -11,6 +11,8 @@ use crate::engine::query::Resource;
 use crate::engine::report::Skipped;
 use crate::engine::rule::{Cause, Diagnosis, MAX_MESSAGE_BYTES, Rule, qualify};
 use crate::engine::scope::Permissions;
+use crate::engine::select::{Question, Silences};
+use crate::language::object::Fields;
 
 /// Gathers packs for a [`Catalog`].
 #[derive(Clone, Debug, Default)]
@@ -18,6 +20,8 @@ pub struct CatalogBuilder {
     pub(super) packs: Vec<Pack>,
     pub(super) excluded: Arc<BTreeSet<String>>,
     pub(super) generic_groups: Option<BTreeSet<String>>,
+    pub(super) silences: Silences,
+    pub(super) question: Question,
 }
 
 impl CatalogBuilder {
@@ -49,6 +53,11 @@ impl CatalogBuilder {
             .get_or_insert_default()
             .extend(groups.into_iter().map(Into::into));
         self
+    }
+
+    #[must_use]
+    pub(crate) fn silences(self, silences: Silences) -> Self {
+        Self { silences, ..self }
     }
 
     /// Links the packs. A diagnosis of a detection that is not there is reported as skipped.
@@ -130,7 +139,7 @@ impl CatalogBuilder {
         }
 
         Linked {
-            reads: Reads::new(&rules, &remedies),
+            reads: Reads::new(&rules, &remedies, &self.subject_fields()),
             any_kind: by_kind.remove("*").unwrap_or_default(),
             by_kind,
             covered: self
@@ -145,6 +154,18 @@ impl CatalogBuilder {
             redactor,
             source: self,
         }
+    }
+
+    /// What is read of each object that rules look at, beside what they read themselves.
+    fn subject_fields(&self) -> Fields {
+        let mut fields = Fields::default();
+        // Problems are ordered by their age.
+        fields.add(&["metadata", "creationTimestamp"]);
+        self.silences.add_fields(&mut fields);
+        if let Some(selector) = &self.question.selector {
+            selector.add_fields(&mut fields);
+        }
+        fields
     }
 
     fn permissions(&self, pack: &Pack, shared: &Redactor) -> Arc<Permissions> {

@@ -287,11 +287,18 @@ impl Catalog {
         pass: Pass<'_>,
         mut silent: Silent,
     ) -> Examined {
-        let mut results = ObjectReport::default();
+        let source = &self.linked.source;
+        let mut results = ObjectReport {
+            sighting: source.question.sight(object),
+            ..ObjectReport::default()
+        };
         let (api_version, kind) = (object.api_version(), object.kind());
         let mut rules = self.rules_for(api_version, kind).enumerate().peekable();
         if rules.peek().is_none() || self.excludes(object.namespace()) {
-            return Examined::default();
+            return Examined {
+                results,
+                ..Examined::default()
+            };
         }
         if !self.projection().admits(object) {
             results.errors.push(failure(object, TOO_FEW_FIELDS));
@@ -338,6 +345,9 @@ impl Catalog {
             if results.findings.is_empty() && !is_covered() {
                 run(fallback, &mut results);
             }
+        }
+        for finding in &mut results.findings {
+            source.silences.apply(finding, object, pass.now);
         }
         if let Some(id) = &self.explained {
             let rules = self.rules_for(api_version, kind);

@@ -1,5 +1,6 @@
 //! The immutable catalog of compiled packs, and the questions that it answers.
 
+mod asking;
 mod builder;
 mod compile;
 mod examine;
@@ -27,8 +28,6 @@ pub(crate) use remember::Absence;
 
 pub use crate::engine::scope::Access;
 
-use crate::Error;
-use crate::base::error::did_you_mean;
 use crate::base::redact::Redactor;
 use crate::engine::query::Resource;
 #[cfg(feature = "kube")]
@@ -96,37 +95,6 @@ impl Catalog {
         Self {
             skips_waiting: true,
             ..self
-        }
-    }
-
-    /// A catalog whose reports also show how `rule` came out on each object that it looks at.
-    ///
-    /// # Errors
-    ///
-    /// [`Invalid`](crate::ErrorKind::Invalid) unless `rule` is the `pack/name` of a detection or a
-    /// diagnosis, or a name that only one of them has.
-    pub(crate) fn explaining(&self, rule: &str) -> Result<Self, Error> {
-        let ids: BTreeSet<_> = self.rules().flat_map(Rule::ids).collect();
-        let name = |id| str::rsplit(id, '/').next().unwrap_or_default();
-        let meant: Vec<_> = ids
-            .iter()
-            .copied()
-            .filter(|&id| id == rule || name(id) == rule)
-            .collect();
-        match meant[..] {
-            [id] => Ok(Self {
-                explained: Some(id.into()),
-                ..self.clone()
-            }),
-            [] => {
-                let hint = did_you_mean(rule, ids.iter().flat_map(|&id| [id, name(id)]));
-                let error = Error::invalid(format!("no rule is named `{rule}`"));
-                Err(hint.into_iter().fold(error, Error::with_hint))
-            }
-            _ => Err(Error::invalid(format!(
-                "`{rule}` could be any of {}",
-                meant.join(", ")
-            ))),
         }
     }
 

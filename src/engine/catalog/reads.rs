@@ -108,6 +108,7 @@ impl Reads {
     pub(super) fn new(
         rules: &[Rule],
         remedies: &[(Arc<CompiledAction>, Arc<Permissions>)],
+        subject_fields: &Fields,
     ) -> Self {
         let of_rules: Vec<_> = rules.iter().flat_map(of_rule).collect();
         let of_remedies: Vec<_> = remedies.iter().flat_map(of_remedy).collect();
@@ -143,11 +144,8 @@ impl Reads {
             .filter(|(it, _)| it.is_generic() || listed.contains(&(it.group(), it.kind())))
             .chain(controllers.iter().map(|it| (it, &identity)));
 
-        // Problems are ordered by their age.
-        let mut created = Fields::default();
-        created.add(&["metadata", "creationTimestamp"]);
-        let ages = subjects.iter().map(|it| (it, &created));
-        let projection = project(all().flat_map(Reading::kinds).chain(ages));
+        let of_subjects = subjects.iter().map(|it| (it, subject_fields));
+        let projection = project(all().flat_map(Reading::kinds).chain(of_subjects));
         Self {
             of_answers: project(answers).sharing_with(&projection),
             projection,

@@ -107,7 +107,7 @@ impl Catalog {
             .iter_mut()
             .for_each(|it| memory.hold_open(it));
         let report = report.finish();
-        for finding in report.findings().iter().chain(report.pending()) {
+        for finding in report.all() {
             next.remember(memory, finding, now);
         }
         *memory = next;
@@ -124,6 +124,9 @@ impl Catalog {
         memory: &Memory,
         now: SystemTime,
     ) -> Absence {
+        if let Some(object) = object {
+            self.linked.source.silences.apply(finding, object, now);
+        }
         let is_blind = results.skipped.iter().any(|it| it.rule == finding.rule)
             || results
                 .errors

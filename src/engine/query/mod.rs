@@ -23,7 +23,7 @@ mod watched;
 
 pub(crate) use facts::{Facts, Need, StandIn};
 pub(crate) use footprint::{Footprint, Survey};
-pub(crate) use form::{is_owner, top_controller};
+pub(crate) use form::{controller, is_owner, top_controller};
 pub use reader::{Answer, LogsRequest, MetricsRequest, ObjectsRequest, Reader, Sample};
 pub use reference::ObjectRef;
 pub(crate) use reference::{Identity, ObjectKey, identity_of};

@@ -6,7 +6,8 @@ use std::time::SystemTime;
 
 use super::link::link;
 use super::{
-    Explanation, Failure, Finding, ObjectRef, Problem, Proposal, Report, Skipped, Undecided,
+    Explanation, Failure, Finding, ObjectRef, Problem, Proposal, Report, Sighting, Skipped,
+    Undecided,
 };
 use crate::base::time::Moment;
 use crate::engine::action::{Reason, Refusal};
@@ -21,6 +22,7 @@ pub(crate) struct ObjectReport {
     pub(crate) errors: Vec<Failure>,
     pub(crate) explanations: Vec<Explanation>,
     pub(crate) undecided: Vec<Undecided>,
+    pub(crate) sighting: Option<Box<Sighting>>,
 }
 
 impl ObjectReport {
@@ -49,7 +51,7 @@ impl ObjectReport {
     }
 
     pub(crate) fn is_empty(&self) -> bool {
-        self.len() == 0
+        self.len() == 0 && self.sighting.is_none()
     }
 }
 
@@ -107,6 +109,7 @@ impl Builder {
     pub(crate) fn add(&mut self, results: ObjectReport) {
         self.findings.extend(results.findings);
         self.undecided.extend(results.undecided);
+        self.report.sightings.extend(results.sighting.map(|it| *it));
         self.report.explanations.extend(results.explanations);
         results.skipped.into_iter().for_each(|skip| self.skip(skip));
         results
@@ -152,10 +155,9 @@ impl Builder {
         sort(&mut findings);
         link(&mut findings, &self.undecided);
         settle_explanations(&mut report.explanations, &findings);
-        let due = findings
-            .iter()
-            .filter_map(|it| it.due_at.or(it.leads.early_until));
+        let due = findings.iter().filter_map(Finding::next_change);
         report.look_again_at = due.chain(report.look_again_at).min();
+        report.silenced = findings.extract_if(.., |it| it.silence.is_some()).collect();
         report.pending = findings.extract_if(.., |it| it.due_at.is_some()).collect();
         report.findings = findings;
         withhold_repeated_plans(&mut report.findings);

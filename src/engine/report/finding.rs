@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::leads::{DiagnosisLeads, Leads, pack_of};
-use super::{Guidance, ObjectRef, Severity};
+use super::{Guidance, ObjectRef, Severity, Silence};
 use crate::base::time::Moment;
 use crate::engine::action::{Plan, Reason, Refusal};
 
@@ -46,6 +46,9 @@ pub struct Finding {
     /// For a finding that a watcher has resolved, why.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) ended: Option<Ending>,
+    /// For a silenced finding, why.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) silence: Option<Silence>,
     #[serde(skip)]
     pub(crate) leads: Leads,
 }
@@ -146,6 +149,25 @@ impl Finding {
     /// For a finding that a watcher has resolved, why.
     pub fn ended(&self) -> Option<Ending> {
         self.ended
+    }
+
+    /// For one of a report's [`silenced`](super::Report::silenced) findings, why it is.
+    pub fn silence(&self) -> Option<&Silence> {
+        self.silence.as_ref()
+    }
+
+    /// When its silence ends, or else when its `for` runs out.
+    pub(crate) fn next_change(&self) -> Option<Moment> {
+        match &self.silence {
+            Some(silence) => silence.until,
+            None => self.due_at.or(self.leads.early_until),
+        }
+    }
+
+    /// Its object, its owner and its culprits.
+    pub(crate) fn concerns(&self) -> impl Iterator<Item = &ObjectRef> {
+        let culprits = self.diagnoses.iter().filter_map(Diagnosis::culprit);
+        culprits.chain(&self.owner).chain([&self.object])
     }
 
     /// The objects that its links name, each with the rule whose `symptomOf` does. A culprit has none.

@@ -89,6 +89,16 @@ impl Undecided {
     }
 }
 
+/// What `--for` and `-l` need to know of an object, which a scan does not keep.
+#[derive(Clone, Debug)]
+pub(crate) struct Sighting {
+    pub(crate) object: ObjectRef,
+    /// Its own controller.
+    pub(crate) owner: Option<ObjectRef>,
+    /// Whether the selector matches it.
+    pub(crate) is_labelled: bool,
+}
+
 /// The pack of a `pack/name`.
 pub(crate) fn pack_of(id: &str) -> &str {
     id.split_once('/').map_or(id, |(pack, _)| pack)

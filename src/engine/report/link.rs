@@ -39,7 +39,8 @@ impl Resolution {
 }
 
 /// Gives each finding its `symptomOf`, and does all that follows from that: drops diagnoses, opens
-/// pending roots and withholds plans. A finding from outside the scope stays only as a root.
+/// pending roots and withholds plans. A finding from outside the scope stays only as a root. A
+/// silenced finding is a root like any other, but as a symptom it keeps and opens nothing.
 ///
 /// A finding depends only on those that links connect it with, so a watcher passes just those.
 pub(crate) fn link(findings: &mut Vec<Finding>, undecided: &[Undecided]) {
@@ -62,7 +63,11 @@ pub(crate) fn link(findings: &mut Vec<Finding>, undecided: &[Undecided]) {
         roots
     };
     let links = Graph(resolutions.iter().map(all_roots).collect());
-    let is_kept = links.distances(positions(findings, |_, it| !it.leads.is_outside));
+    let is_heard = links.distances(positions(findings, |_, it| {
+        !it.leads.is_outside && it.silence.is_none()
+    }));
+    let is_heard = |position: usize| matches!(is_heard.get(position), Some(Some(_)));
+    let is_kept = |position, it: &Finding| is_heard(position) || !it.leads.is_outside;
 
     let causes = Graph(
         resolutions
@@ -71,14 +76,14 @@ pub(crate) fn link(findings: &mut Vec<Finding>, undecided: &[Undecided]) {
             .collect(),
     );
     let is_open = causes.distances(positions(findings, |position, it| {
-        (it.due_at.is_none() || it.leads.opens_early)
-            && matches!(is_kept.get(position), Some(Some(_)))
+        (it.due_at.is_none() || it.leads.opens_early) && it.silence.is_none() && is_heard(position)
     }));
 
     let ids = |roots: &Vec<usize>| {
         let mut ids: Vec<_> = roots
             .iter()
-            .filter_map(|&it| Some(findings.get(it)?.id.clone()))
+            .filter_map(|&at| findings.get(at).filter(|it| is_kept(at, it)))
+            .map(|it| it.id.clone())
             .collect();
         ids.sort_unstable();
         ids
@@ -103,8 +108,8 @@ pub(crate) fn link(findings: &mut Vec<Finding>, undecided: &[Undecided]) {
                 Some(Fate::Kept) | None => true,
             });
     }
-    let mut is_kept = is_kept.into_iter();
-    findings.retain(|_| is_kept.next().flatten().is_some());
+    let mut positions = 0..;
+    findings.retain(|it| positions.next().is_some_and(|at| is_kept(at, it)));
 }
 
 fn positions(

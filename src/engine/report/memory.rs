@@ -104,6 +104,11 @@ impl Memory {
             .and_then(|it| it.waiting_since())
             .unwrap_or(Moment(now));
         let (stage, early_since) = match known {
+            // It is remembered as pending, so that its `for` does not start again with the silence's end.
+            _ if finding.silence.is_some() => {
+                let first_seen = self.first_seen(&finding.id).unwrap_or(now);
+                (Stage::PendingSince(Moment(first_seen)), None)
+            }
             Some(known) if finding.leads.is_recalled => (known.stage.clone(), known.early_since),
             _ if finding.due_at.is_some() => (Stage::PendingSince(since), None),
             _ => (
@@ -172,6 +177,7 @@ impl Entry {
                 ..Guidance::default()
             },
             ended: None,
+            silence: None,
             leads: Leads {
                 clear_since: self.clear_since,
                 is_recalled: true,

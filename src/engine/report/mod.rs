@@ -3,6 +3,7 @@
 //! Every type here serialises to the JSON that `celpack scan -o json` prints. All text that came
 //! from a cluster has been redacted and cut to size.
 
+pub(crate) mod baseline;
 mod builder;
 pub(crate) mod explanation;
 mod finding;
@@ -14,21 +15,25 @@ mod link;
 pub(crate) mod memory;
 mod problem;
 mod roots;
+mod silence;
 
 use std::time::SystemTime;
 
 use schemars::JsonSchema;
 use serde::Serialize;
 
+pub(crate) use baseline::{Gone, Novelty};
 pub(crate) use builder::{Builder, ObjectReport};
 pub(crate) use explanation::{Explanation, RuleResult};
 pub use finding::{Diagnosis, Ending, Finding};
 pub(crate) use finding::{Evidence, Proposal};
 pub use gap::{Failure, Inactive, Skipped};
 pub use guidance::Guidance;
-pub(crate) use leads::{DiagnosisLeads, Leads, Link, Origin, Undecided, pack_of};
+pub(crate) use leads::{DiagnosisLeads, Leads, Link, Origin, Sighting, Undecided, pack_of};
 pub use memory::Memory;
 pub use problem::Problem;
+pub use silence::Silence;
+pub(crate) use silence::SilencedBy;
 #[cfg(feature = "kube")]
 pub(crate) use {builder::sort, link::link};
 
@@ -50,6 +55,9 @@ pub struct Report {
     findings: Vec<Finding>,
     /// Findings whose `for` has not run out.
     pending: Vec<Finding>,
+    /// Findings that the config or an annotation has silenced.
+    #[serde(default)]
+    silenced: Vec<Finding>,
     /// Rules whose source of data is missing.
     skipped: Vec<Skipped>,
     /// What could not be read or evaluated.
@@ -58,13 +66,18 @@ pub struct Report {
     inactive: Vec<Inactive>,
     /// The findings, grouped by their roots.
     problems: Vec<Problem>,
-    /// When the first `for` or `keepFiringFor` runs out.
+    /// With `--baseline`, its problems that are no more.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) gone: Vec<Gone>,
+    /// When the first `for`, `keepFiringFor` or silence runs out.
     #[serde(skip_serializing_if = "Option::is_none")]
     look_again_at: Option<Moment>,
     /// With `--explain`, how the rule came out on each object.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     #[schemars(default)]
     explanations: Vec<Explanation>,
+    #[serde(skip)]
+    pub(crate) sightings: Vec<Sighting>,
 }
 
 impl Report {
@@ -86,6 +99,46 @@ impl Report {
     /// What is wrong, but has not been for as long as its rule's `for`.
     pub fn pending(&self) -> &[Finding] {
         &self.pending
+    }
+
+    /// What is wrong, but has a [`silence`](Finding::silence). These are in no problem, and have no plans.
+    pub fn silenced(&self) -> &[Finding] {
+        &self.silenced
+    }
+
+    /// The open, the pending and the silenced findings.
+    pub(crate) fn all(&self) -> impl Iterator<Item = &Finding> {
+        self.findings
+            .iter()
+            .chain(&self.pending)
+            .chain(&self.silenced)
+    }
+
+    /// The findings of one of this report's problems: first its roots, and then what follows.
+    pub fn findings_of(&self, problem: &Problem) -> impl Iterator<Item = &Finding> {
+        let positions = problem.findings().iter();
+        positions.filter_map(|&at| self.findings.get(at))
+    }
+
+    /// Leaves out the other findings. A problem keeps its subject and its cause while any of its
+    /// findings is left.
+    pub(crate) fn retain(&mut self, is_wanted: impl Fn(&Finding) -> bool) {
+        self.pending.retain(&is_wanted);
+        self.silenced.retain(&is_wanted);
+        let (mut positions, mut next) = (Vec::new(), 0..);
+        self.findings.retain(|finding| {
+            let position = if is_wanted(finding) {
+                next.next()
+            } else {
+                None
+            };
+            positions.push(position);
+            position.is_some()
+        });
+        self.problems
+            .retain_mut(|problem| problem.renumber(&positions, &self.findings));
+        self.problems
+            .sort_by_key(|problem| std::cmp::Reverse(problem.severity()));
     }
 
     /// Rules that did not run, because a source of data is missing.
@@ -120,7 +173,7 @@ impl Report {
         diagnoses.filter_map(Diagnosis::plan)
     }
 
-    /// When the first `for` or `keepFiringFor` runs out.
+    /// When the first `for`, `keepFiringFor` or silence runs out.
     pub fn look_again_at(&self) -> Option<SystemTime> {
         self.look_again_at.map(|moment| moment.0)
     }

@@ -8,7 +8,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::graph::Graph;
-use super::{Finding, ObjectRef, Severity};
+use super::{Finding, Novelty, ObjectRef, Severity};
 use crate::base::time::Moment;
 use crate::supply::files::Digest;
 
@@ -25,6 +25,9 @@ pub struct Problem {
     findings: Vec<usize>,
     /// How many of `findings` are roots.
     roots: usize,
+    /// With `--baseline`, how it compares.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) baseline: Option<Novelty>,
 }
 
 /// A problem in the making.
@@ -105,7 +108,22 @@ impl Problem {
             cause: Arc::clone(lead.diagnoses.first().map_or(&lead.reason, |it| &it.cause)),
             roots: members.roots.len(),
             findings: [members.roots, members.symptoms].concat(),
+            baseline: None,
         })
+    }
+
+    /// Follows its findings to their new `positions` among those that are `left`, and says whether
+    /// it still has any.
+    pub(super) fn renumber(&mut self, positions: &[Option<usize>], left: &[Finding]) -> bool {
+        let moved = |&at: &usize| *positions.get(at)?;
+        self.roots = self.roots().iter().filter_map(moved).count();
+        self.findings = self.findings.iter().filter_map(moved).collect();
+        let members = self.findings.iter().filter_map(|&at| left.get(at));
+        self.severity = members
+            .map(Finding::severity)
+            .max()
+            .unwrap_or(self.severity);
+        !self.findings.is_empty()
     }
 
     /// Stays the same while the subject's name does, so it survives the replacement of pods.

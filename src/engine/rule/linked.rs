@@ -205,6 +205,7 @@ impl Rule {
             diagnoses: Vec::new(),
             symptom_of: Vec::new(),
             ended: None,
+            silence: None,
             leads,
         })
     }

@@ -14,12 +14,13 @@ use crate::base::duration;
 use crate::base::yaml::{Node, Ordered, Spanned};
 use crate::engine::action::{self, Execution};
 use crate::engine::scope::Access;
+use crate::engine::select::SilenceEntry;
 use crate::supply::files::Digest;
 use crate::supply::pack::ApiVersion;
 use crate::supply::source::reference::{is_host, is_repository};
 use crate::supply::trust::pem;
 
-/// Entries under each of `trust`, `packs` and `registries`. Each pack is compiled and kept.
+/// Entries under each of `trust`, `packs`, `registries` and `silence`. Each pack is compiled and kept.
 const MAX_ENTRIES: usize = 1024;
 
 /// Which packs to load, whose signatures to trust, and what each pack may do.
@@ -45,6 +46,11 @@ pub(crate) struct Document {
     /// What no rule sees.
     #[serde(default)]
     pub(crate) exclude: Exclude,
+    /// Findings that are only listed as silenced, and get no plan.
+    #[serde(default)]
+    pub(crate) silence: Vec<Spanned<SilenceEntry>>,
+    /// Whether an object's `celpack.dev/ignore` annotation silences its findings. The default is true.
+    pub(crate) silence_by_annotation: Option<bool>,
     /// How to reach registries.
     #[serde(default)]
     pub(crate) registries: Vec<RegistryEntry>,
@@ -68,7 +74,7 @@ pub(crate) struct Document {
 impl Document {
     pub(crate) fn read(node: &Node) -> Result<Self, Error> {
         ApiVersion::check(node)?;
-        for key in ["trust", "packs", "registries"] {
+        for key in ["trust", "packs", "registries", "silence"] {
             let entries = node.get(key).and_then(Node::as_list).unwrap_or_default();
             if let Some(excess) = entries.get(MAX_ENTRIES) {
                 return Err(excess.error(format!("`{key}` has more than {MAX_ENTRIES} entries")));

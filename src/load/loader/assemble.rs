@@ -10,6 +10,7 @@ use super::source::Source;
 use crate::Error;
 use crate::base::yaml::Spanned;
 use crate::engine::catalog::{Catalog, CatalogBuilder, Pack, PackOptions};
+use crate::engine::select::Silences;
 use crate::language::cel;
 use crate::load::config::Config;
 use crate::load::config::document::PackEntry;
@@ -277,6 +278,10 @@ impl Config {
         let builder = packs.fold(Catalog::builder(), CatalogBuilder::pack);
         let excluded = document.exclude.namespaces.iter();
         let builder = builder.exclude_namespaces(excluded.map(|name| name.as_str()));
+        let builder = builder.silences(Silences {
+            entries: document.silence.iter().map(|it| (**it).clone()).collect(),
+            disregards_annotation: document.silence_by_annotation == Some(false),
+        });
         match &document.generic_groups {
             Some(groups) => builder.generic_groups(groups).build(),
             None => builder.build(),

@@ -6,6 +6,7 @@ use crate::Error;
 use crate::base::text::is_dns_label;
 use crate::engine::catalog::Catalog;
 use crate::engine::policy;
+use crate::engine::select::names_rule;
 use crate::load::config::Config;
 use crate::load::config::document::RegistryEntry;
 
@@ -14,6 +15,7 @@ impl Config {
     pub(super) fn faults(&self, catalog: &Catalog) -> Vec<Error> {
         let checks = [
             self.check_exclusions(),
+            self.check_silences(catalog),
             self.check_registries(),
             self.check_exemptions(catalog),
             self.plugins().check(),
@@ -40,6 +42,28 @@ impl Config {
         }
     }
 
+    fn check_silences(&self, catalog: &Catalog) -> Result<(), Error> {
+        // The rules of a pack that has not loaded are unknown.
+        let has_every_pack = catalog.packs().len() == self.entries().len() + self.compiled.len();
+        for entry in &self.document.silence {
+            if entry.is_blank() {
+                return Err(entry.error("this does not say what to silence").with_hint(
+                    "give a `rule`, a `kind`, a `namespace`, a `name` or a `selector`",
+                ));
+            }
+            let mut names = entry.namespace.iter().chain(&entry.name);
+            if let Some(name) = names.find(|it| it.contains('*')) {
+                return Err(name
+                    .error("nothing can have this name, so it silences nothing")
+                    .with_hint("there are no patterns; use a `selector`, or the owner's name"));
+            }
+            if let Some(rule) = entry.rule.as_ref().filter(|_| has_every_pack) {
+                check_detection(rule, catalog).map_err(|error| self.blame(rule, error))?;
+            }
+        }
+        Ok(())
+    }
+
     fn check_exemptions(&self, catalog: &Catalog) -> Result<(), Error> {
         if self.execution().exempt_paths.is_empty() {
             return Ok(());
@@ -47,4 +71,16 @@ impl Config {
         let anybody = "default:default".parse()?;
         policy::admission(catalog, &anybody, self.execution()).map(drop)
     }
+}
+
+fn check_detection(written: &str, catalog: &Catalog) -> Result<(), Error> {
+    catalog.rules_named(written)?;
+    if catalog
+        .rules()
+        .any(|it| names_rule(written, &it.detection.id))
+    {
+        return Ok(());
+    }
+    let error = Error::invalid(format!("`{written}` is a diagnosis"));
+    Err(error.with_hint("silence the detection that it explains"))
 }

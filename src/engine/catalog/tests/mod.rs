@@ -12,6 +12,7 @@ mod referring;
 mod remembering;
 mod scaling;
 mod scanning;
+mod silencing;
 mod wording;
 
 use std::sync::Mutex;

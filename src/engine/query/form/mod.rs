@@ -12,7 +12,7 @@ mod target;
 
 use std::slice;
 
-pub(crate) use owner::{is_owner, top_controller};
+pub(crate) use owner::{controller, is_owner, top_controller};
 
 use super::{Resource, Survey};
 use crate::Error;

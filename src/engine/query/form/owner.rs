@@ -162,7 +162,8 @@ pub(crate) fn is_owner(frame: &Frame<'_>, candidate: &ObjectRef) -> bool {
             .any(|it| is_named(text(it, "kind"), metadata(it, "name")))
 }
 
-fn controller(object: &Object) -> Option<ObjectRef> {
+/// The owner that controls `object`, or its only one.
+pub(crate) fn controller(object: &Object) -> Option<ObjectRef> {
     let controls =
         |reference: &Value<'_>| matches!(reference.field("controller"), Some(Value::Bool(true)));
     let only = references(object.into()).nth(1).is_none();

@@ -41,6 +41,7 @@ pub(super) struct Version {
 pub(crate) struct Kind {
     pub(crate) resource: Resource,
     pub(crate) plural: String,
+    pub(crate) short_names: Vec<String>,
     pub(crate) is_namespaced: bool,
     pub(crate) is_watchable: bool,
 }
@@ -50,6 +51,7 @@ impl Kind {
     fn listable(
         resource: Resource,
         plural: String,
+        short_names: Vec<String>,
         is_namespaced: bool,
         verbs: &[String],
     ) -> Option<Self> {
@@ -57,6 +59,7 @@ impl Kind {
         (allows("list") && !plural.contains('/')).then(|| Self {
             resource,
             plural,
+            short_names,
             is_namespaced,
             is_watchable: allows("watch"),
         })
@@ -153,6 +156,11 @@ impl Discovery {
         }
     }
 
+    /// Every kind, those of the core group first.
+    pub(crate) fn kinds(&self) -> impl Iterator<Item = &Kind> {
+        self.versions().flat_map(|it| it.kinds.iter().flatten())
+    }
+
     /// By group, and within it by preference.
     pub(super) fn versions(&self) -> impl Iterator<Item = &Version> {
         self.groups.values().flatten()
@@ -180,7 +188,8 @@ impl Version {
         let Resources { resources } = http::parse(&cluster.read(call).await?.body()?)?;
         let kind = |it: APIResource| {
             let resource = Resource::new(api_version, &it.kind);
-            Kind::listable(resource, it.name, it.namespaced, &it.verbs)
+            let short_names = it.short_names.unwrap_or_default();
+            Kind::listable(resource, it.name, short_names, it.namespaced, &it.verbs)
         };
         Ok(resources.into_iter().flatten().filter_map(kind).collect())
     }
@@ -247,7 +256,13 @@ fn aggregated(group: APIGroupDiscovery) -> impl Iterator<Item = (String, Option<
         let kind = |it: APIResourceDiscovery| {
             let resource = Resource::new(&api_version, &it.response_kind?.kind?);
             let is_namespaced = it.scope.as_deref() == Some("Namespaced");
-            Kind::listable(resource, it.resource?, is_namespaced, &it.verbs)
+            Kind::listable(
+                resource,
+                it.resource?,
+                it.short_names,
+                is_namespaced,
+                &it.verbs,
+            )
         };
         let is_current = version.freshness.as_deref() != Some("Stale");
         let kinds = is_current.then(|| version.resources.into_iter().filter_map(kind).collect());

@@ -173,7 +173,8 @@ impl<R: Reader + Send> Engine<R> {
     ) -> Vec<(String, Ending)> {
         let mut ended = Vec::new();
         let mut findings = std::mem::take(&mut look.results.findings);
-        let mut timers: Vec<_> = findings.iter().filter_map(Finding::due_at).collect();
+        let changes = findings.iter().filter_map(Finding::next_change);
+        let mut timers: Vec<_> = changes.map(|time| time.0).collect();
         let found: foldhash::HashSet<_> = findings.iter().map(|it| it.id.clone()).collect();
         for finding in self
             .links

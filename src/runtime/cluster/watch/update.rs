@@ -35,6 +35,9 @@ impl Update {
         let event = match (known.filter(|it| it.is_open()), entry.is_open()) {
             (None, true) => Some(Event::Opened(finding)),
             (Some(old), true) => (old.stage != entry.stage).then_some(Event::Changed(finding)),
+            (Some(old), false) if finding.silence.is_some() => {
+                Some(resolved(old, &id, Ending::Silenced))
+            }
             // Its `since` has moved on, so the problem has ended and begun again.
             (Some(old), false) => Some(resolved(old, &id, Ending::Cleared)),
             (None, false) => None,
