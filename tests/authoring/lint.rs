@@ -255,6 +255,20 @@ fn a_function_is_checked_with_the_types_of_its_calls() {
 }
 
 #[test]
+fn a_chain_of_functions_that_explodes_is_one_error() {
+    let doubling = |n: usize| {
+        let call = format!("f{}(x)", n - 1);
+        format!("kind: Function\nname: f{n}\nparams: [x]\nreturns: {call} + {call}")
+    };
+    let chain = Vec::from_iter((1..900).map(doubling)).join("\n---\n");
+    let dir = pack(&[
+        "{kind: Function, name: f0, params: [x], returns: x}",
+        &chain,
+    ]);
+    assert_problems(&lint(dir.path(), &[]), &["the limit is 100000"], &[]);
+}
+
+#[test]
 fn a_name_means_to_lint_what_it_means_to_the_compiler() {
     let check = |detected: &str, diagnosed: &str| {
         let query = "{kind: Query, name: q, list: {apiVersion: v1, kind: Node, where: has(candidate.spec.podCIDR)}}";

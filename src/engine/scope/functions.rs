@@ -1,6 +1,6 @@
 //! Defines a pack's functions, each after those that it calls.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use super::expr::locate;
@@ -15,7 +15,7 @@ use crate::supply::pack::{Cel, Name};
 const MAX_FUNCTIONS: usize = 1000;
 const MAX_PARAMS: usize = 8;
 
-/// The body of a function that has had its error, so that no call of it gets a second one.
+/// The body of a broken function, so that no call of it gets a second error.
 const STAND_IN: &str = "dyn(null)";
 
 /// Adds to `errors` the first mistake of each function.
@@ -32,6 +32,7 @@ pub(crate) fn define_functions(
     let mut definer = Definer {
         waiting: documents.iter().map(|it| (it.name.as_str(), it)).collect(),
         callers: Vec::new(),
+        broken: BTreeSet::new(),
         compiler: Compiler::new(limits, Arc::default()),
         limits,
         errors,
@@ -46,6 +47,8 @@ struct Definer<'d> {
     waiting: BTreeMap<&'d str, &'d FunctionDocument>,
     /// The functions whose definitions wait for the current one, the outermost first.
     callers: Vec<&'d str>,
+    /// Those with a mistake, and those that call one of them.
+    broken: BTreeSet<&'d str>,
     compiler: Compiler,
     limits: Limits,
     errors: &'d mut Vec<Error>,
@@ -59,16 +62,24 @@ impl Definer<'_> {
         self.callers.push(&document.name);
         let ready = check_names(document).and_then(|()| self.visit_callees(&document.returns));
         self.callers.pop();
-        if let Err(error) = ready.and_then(|()| self.define(document, &document.returns)) {
-            self.errors.push(error);
-            // This fails only if the pack is over its memory, which has been said.
-            drop(self.define(document, &STAND_IN.to_owned().into()));
+        match ready {
+            Ok(true) => match self.define(document, &document.returns) {
+                Ok(()) => return,
+                Err(error) => self.errors.push(error),
+            },
+            Ok(false) => {}
+            Err(error) => self.errors.push(error),
         }
+        self.broken.insert(&document.name);
+        let stand_in = document.returns.clone().map(|_| STAND_IN.to_owned());
+        // This fails only if the pack is over its memory, which has been said.
+        drop(self.define(document, &stand_in));
     }
 
-    fn visit_callees(&mut self, body: &Cel) -> Result<(), Error> {
+    /// Says whether all of them are sound.
+    fn visit_callees(&mut self, body: &Cel) -> Result<bool, Error> {
         let unlinked = cel::parse(body, &self.limits).map_err(|issue| locate(body, issue))?;
-        let mut pending = vec![&unlinked.root];
+        let (mut pending, mut are_sound) = (vec![&unlinked.root], true);
         while let Some(expr) = pending.pop() {
             expr.kind.for_each_child(|child| pending.push(child));
             if let Kind::Call {
@@ -79,9 +90,10 @@ impl Definer<'_> {
             {
                 self.check_call(body, function)?;
                 self.visit(&function.text);
+                are_sound &= !self.broken.contains(function.text.as_str());
             }
         }
-        Ok(())
+        Ok(are_sound)
     }
 
     fn check_call(&self, body: &Cel, callee: &ast::Name) -> Result<(), Error> {

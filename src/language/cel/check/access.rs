@@ -16,7 +16,7 @@ const MAX_LISTED: usize = 12;
 /// A field, as all the types that have it agree on it.
 pub(super) struct Found {
     pub(super) ty: Type,
-    may_be_absent: bool,
+    pub(super) may_be_absent: bool,
     schema: Option<Schema>,
 }
 

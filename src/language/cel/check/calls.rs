@@ -12,6 +12,9 @@ use crate::language::schema::{Schema, builtin};
 
 const SELECT_OPTIONALLY: &str = "select with `.?` to get an optional, as in `object.?status`";
 
+/// To their signatures, a pod spec is any map.
+const OF_POD_SPECS: [&str; 3] = ["selectsNode", "tolerates", "toleratesNode"];
+
 impl Checker {
     pub(super) fn call(
         &mut self,
@@ -66,6 +69,15 @@ impl Checker {
             (Body::HasValue, _, [optional]) => checked.derive(optional, |value| {
                 (*value == Constant::None).then_some(Constant::Bool(false))
             }),
+            (_, Some(target), [first, _])
+                if OF_POD_SPECS.contains(&function.name) && is_whole_object(&first.ty) =>
+            {
+                let message = format!("`{}` takes a pod spec, not a whole object", function.name);
+                self.error(
+                    Issue::new(target.span.clone(), message)
+                        .with_hint("add `.podSpec()`".to_owned()),
+                );
+            }
             (_, _, [first, rest @ ..]) => checked.refine_call(function.name, first, rest),
             _ => {}
         }
@@ -166,6 +178,11 @@ impl Checked {
             _ => {}
         }
     }
+}
+
+fn is_whole_object(ty: &Type) -> bool {
+    let kind = ty.unwrapped().field("kind");
+    kind.is_some_and(|kind| !kind.may_be_absent && kind.ty == Type::String)
 }
 
 /// What `object.condition(type)` holds: one of its conditions, with the status as a string.

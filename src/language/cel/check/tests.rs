@@ -72,6 +72,11 @@ fn mistakes_are_errors() {
         ("object.spec.containers.startsWith('a')", "startsWith", "there is `string.startsWith(string)`"),
         ("1 in object.spec.containers", "1 in object.spec.containers", "int and list(object)"),
         ("[?1]", "1", "must be optional"),
+        ("object.toleratesNode({})", "object", "add `.podSpec()`"),
+        ("object.matchesSelector('a=b')", "matchesSelector", "there is no"),
+        ("object.kind.captures('(a)')[1] > 1", "object.kind.captures('(a)')[1] > 1", "string and int"),
+        ("object.kind.parseTime() < now", "object.kind.parseTime() < now", ".orValue("),
+        ("cron.next(object.kind, object.kind)", "cron.next", "cron.next(string, timestamp)"),
     ];
     for (source, underlined, words) in cases {
         let (is_error, text, said) = only_problem(&kind("v1", "Pod"), source);
@@ -168,6 +173,9 @@ fn loose_types_admit_every_use_that_can_work() {
             "object.metadata.?managedFields[?0].?fieldsV1.orValue({}).anything.at.all + 1",
             "object.spec.all(key, value, key != '' && value.size() > 0)",
             "dyn(object).whatever",
+            "object.podSpec().selectsNode(object) && object.spec.tolerates({'key': 'k'})",
+            "dyn(object).toleratesNode(object) && object.matchesLabels(object.spec.?nodeSelector)",
+            "object.metadata.?annotations[?'a'].parseJSON().?b.orValue(0) > 1",
         ],
     );
     let requests = "object.spec.resources.requests";
