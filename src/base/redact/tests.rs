@@ -91,6 +91,24 @@ fn credentials_are_hidden_by_their_shape() {
 }
 
 #[test]
+fn secrets_in_a_path_or_a_sentence_are_hidden() {
+    let random = "a1B2".repeat(9);
+    assert_hides(&[
+        &format!(r#"Post "https://api.telegram.org/bot«1234567890:AA{random}»/getMe": EOF"#),
+        &format!("https://chat.example:8065/hooks/«{random}» answered 500"),
+        &format!("https://a.webhook.office.com/webhookb2/«{random}@b/IncomingWebhook/c»"),
+        &format!("https://maker.example/trigger/down/with/key/«{random}»?a=1"),
+        "https://ci.example/webhook/«6f1c2f0e-8a55-4c3e-9d55-0a1b2c3d4e5f»",
+        "login as admin with password «hunter2» failed",
+        "the password is «S3cr3t!x». Change it",
+        "Incorrect API key provided: «abcd1234efgh», and token '«9f86d081884c»' has expired",
+        "https://svc.example/webhooks/validate-example-com-v1beta1-widget",
+        "the password is incorrect; token kube-api-access-x7k2p expired; token audience mismatch",
+        "the token expires_in 3600s; password length=12; access key rotation is due",
+    ]);
+}
+
+#[test]
 fn private_keys_are_hidden_whole_or_in_part() {
     let begin = "-----BEGIN RSA PRIVATE KEY-----";
     let end = "-----END RSA PRIVATE KEY-----";

@@ -6,7 +6,7 @@ use std::sync::{LazyLock, OnceLock};
 use regex::bytes::{Regex, RegexBuilder};
 
 /// A pattern with a group hides only that group.
-const SHAPES: [Shape; 20] = [
+const SHAPES: [Shape; 23] = [
     // HTTP credentials outside a header.
     Shape::unless(r"(?i)\bbearer(?: +|%20)([\w.~+/=-]{6,})", is_word),
     Shape::unless(r"(?i)\bbasic +([a-z0-9+/]{8,}={0,2})", is_word),
@@ -21,6 +21,12 @@ const SHAPES: [Shape; 20] = [
     // Signed URLs and webhooks.
     Shape::new(r"(?i)(?:[?&;]|\\u0026)(?:sig|key|[a-z-]{0,20}signature)=([\w%+/=.-]{12,})"),
     Shape::new(r"(?:hooks\.slack\.com/[a-z]+|discord(?:app)?\.com/api/webhooks)/([\w/-]{16,})"),
+    // A URL's path: Telegram's bots, and what follows a part that says it is a hook or a key.
+    Shape::new(r"(?:/bot|\b)([0-9]{6,12}(?::|%3[Aa])AA[\w-]{30,})"),
+    Shape::unless(
+        r"(?i)https?://[\w.:/-]{1,128}?/(?:(?:web)?hook(?:s|b2)?(?:/catch/[0-9]+)?|tokens?|(?:api-?)?key)/([\w@=-]{16,}[\w@=/-]*)",
+        is_name,
+    ),
     // Commands whose flags have no telling name.
     Shape::new(r#"\bcurl\b[^\n]{0,128}? (?:-u ?|--user[ =])["']?[^\s:]{0,64}:([^\s"']+)"#),
     Shape::new(r"\b(?:mysql|mariadb)[a-z]{0,8}(?: [^\n]{0,128}?)? -p(\S+)"),
@@ -30,6 +36,13 @@ const SHAPES: [Shape; 20] = [
     Shape::new(r"\bredis-cli(?: [^\n]{0,128}?)? -a (\S+)"),
     // SQL, prose and XML.
     Shape::new(r#"(?i)\b(?:password|passphrase|identified by) (?:'((?:[^'\n]|'')+)'|"([^"\s]+)")"#),
+    Shape::unless(
+        concat!(
+            r"(?i)\b(?:password|passphrase|token|(?:api|access|secret|licen[cs]e) ?key|client secret)",
+            r#"(?: (?:is|was|provided|used):?|:)? ["'`]?([\w+=!@#$%^&*~-][\w+/=!@#$%^&*~.-]{4,}[\w+=!@#$%^&*~-])"#,
+        ),
+        is_name,
+    ),
     Shape::new(r"(?i)<[\w:-]{0,32}(?:password|passphrase|secret|token|apikey|accesskey)>([^<]+)</"),
     // AWS, Google and Azure.
     Shape::new(r"\b(?:AKIA|ASIA|ABIA|ACCA)[0-9A-Z]{16,}"),
@@ -94,6 +107,18 @@ impl Shape {
             is_harmless,
         }
     }
+}
+
+/// Whether this reads as a word, a number or an object's name, and not as something made up.
+fn is_name(text: &[u8]) -> bool {
+    // The random end of a generated name has five characters, and `v1beta1` is a version.
+    let looks_random = |part: &[u8]| {
+        part.len() > 5
+            && part.iter().any(u8::is_ascii_digit)
+            && part.iter().any(u8::is_ascii_alphabetic)
+            && !matches!(part, [b'v', b'1' | b'2', b'a' | b'b', ..])
+    };
+    !text.split(|byte| b"-/=.".contains(byte)).any(looks_random)
 }
 
 /// Whether this is the English of `basic authentication` or `Bearer realm=`.
