@@ -8,8 +8,9 @@ params:
   additionalProperties: false
   properties:
     replicas: {type: integer}
-# An owner, such as a KEDA ScaledObject, would put its own value back.
-when: "!object.?metadata.?ownerReferences.orValue([]).exists(owner, owner.?controller.orValue(false))"
+when:
+  - expression: "!object.?metadata.?ownerReferences.orValue([]).exists(owner, owner.?controller.orValue(false))"
+    message: A controller, such as a KEDA ScaledObject, owns this autoscaler and would put its own value back.
 patch:
   - setInteger: {path: spec.maxReplicas, value: $replicas, min: 1, max: 200, maxStep: 20, direction: increase}
 check: has-headroom
@@ -17,11 +18,12 @@ cooldown: 30m
 ---
 kind: Check
 name: has-headroom
-# It uses the new room, or no longer needs it.
-succeeds: >-
-  object.fresh() && (
-    object.?status.?desiredReplicas.orValue(0) > before.spec.maxReplicas ||
-    object.condition('ScalingLimited').optMap(c, c.?reason.orValue('') != 'TooManyReplicas').orValue(false))
+succeeds:
+  - expression: >-
+      object.fresh() && (
+        object.?status.?desiredReplicas.orValue(0) > before.spec.maxReplicas ||
+        object.condition('ScalingLimited').optMap(c, c.?reason.orValue('') != 'TooManyReplicas').orValue(false))
+    message: The autoscaler neither uses the new room nor says that it has enough.
 stableFor: 1m
 timeout: 15m
 ---

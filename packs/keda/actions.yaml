@@ -10,9 +10,11 @@ params:
     replicas: {type: integer}
 let:
   annotations: object.?metadata.?annotations.orValue({})
-when: >-
-  annotations[?'autoscaling.keda.sh/paused'].orValue('false') != 'true' &&
-  !('autoscaling.keda.sh/paused-replicas' in annotations)
+when:
+  - expression: >-
+      annotations[?'autoscaling.keda.sh/paused'].orValue('false') != 'true' &&
+      !('autoscaling.keda.sh/paused-replicas' in annotations)
+    message: The ScaledObject is paused, so a new maximum would have no effect.
 patch:
   - setInteger:
       path: spec.maxReplicaCount
@@ -32,7 +34,9 @@ get: {apiVersion: autoscaling/v2, kind: HorizontalPodAutoscaler, name: object.?s
 kind: Check
 name: autoscaler-follows
 with: {hpa: managed-autoscaler}
-succeeds: hpa.?spec.?maxReplicas.orValue(0) == params.replicas
+succeeds:
+  - expression: hpa.?spec.?maxReplicas.orValue(0) == params.replicas
+    message: KEDA has not given its HorizontalPodAutoscaler the new maximum.
 stableFor: 1m
 timeout: 10m
 ---

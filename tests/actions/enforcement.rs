@@ -195,7 +195,12 @@ pub(crate) fn an_exempt_path_may_change(world: &World) {
 }
 
 /// Installs one action on Widgets, and creates the Widget `w`. Gives the actor's kubeconfig.
-fn install_on_widget(world: &World, namespace: &str, step: &str, spec: Value) -> (Packs, PathBuf) {
+pub(crate) fn install_on_widget(
+    world: &World,
+    namespace: &str,
+    step: &str,
+    spec: Value,
+) -> (Packs, PathBuf) {
     let action = format!(
         "{{kind: Action, name: act, resource: {{apiVersion: example.test/v1, kind: Widget}}, \
          patch: [{step}]}}"

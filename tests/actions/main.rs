@@ -40,6 +40,7 @@ async fn without_controllers() {
     executor::apply_refuses_what_it_should(&world);
     executor::an_irreversible_plan_waits_for_approval(&world);
     executor::a_plan_is_held_up_against_the_live_object(&world).await;
+    restarts::an_order_that_was_obeyed_is_not_given_again(&world).await;
     restarts::a_killed_executor_neither_repeats_nor_forgets(&world).await;
     differential::the_server_admits_exactly_what_the_library_plans(&world).await;
 }

@@ -10,6 +10,7 @@ use celpack::cluster::executor::{Executor, State, Store};
 use serde_json::json;
 use tokio::sync::Notify;
 
+use crate::enforcement::install_on_widget;
 use crate::world::{Api, Clock, Packs, World, deployment};
 
 /// Stored JSON. Each save has two moments, before and after it is durable, and one is the last.
@@ -107,4 +108,34 @@ pub(crate) async fn a_killed_executor_neither_repeats_nor_forgets(world: &World)
             break;
         }
     }
+}
+
+pub(crate) async fn an_order_that_was_obeyed_is_not_given_again(world: &World) {
+    let step = "setAnnotation: {path: metadata.annotations.order, value: go, values: [go]}";
+    let (packs, actor) = install_on_widget(world, "obeyed", step, json!({}));
+    let (client, catalog) = (Api::new(&actor).await.0, packs.catalog().await);
+    let (planner, params) = (
+        Executor::new(client.clone(), (), Execution::default()),
+        json!({}),
+    );
+    let plan = planner.plan(&catalog, "probe/act", "obeyed", "w", &params);
+    let (plan, clock) = (plan.await.unwrap().unwrap(), Clock::default());
+    // It is killed after the patch, before that is saved.
+    let disk = Disk {
+        stored: Mutex::new(json!(State::default()).to_string()),
+        moments_left: AtomicUsize::new(2),
+        killed: Notify::new(),
+    };
+    tokio::select! {
+        () = operate(&client, &catalog, &plan, &disk, &clock) => panic!("it was not killed"),
+        () = disk.killed.notified() => {}
+    }
+    let order = || world.plane.get("obeyed", "widget/w")["metadata"]["annotations"]["order"].take();
+    assert_eq!(order(), "go");
+
+    world
+        .plane
+        .run(&["-n", "obeyed", "annotate", "widget/w", "order-"]);
+    operate(&client, &catalog, &plan, &disk, &clock).await;
+    assert!(order().is_null());
 }

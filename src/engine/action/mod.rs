@@ -185,6 +185,12 @@ impl Action {
         &self.steps
     }
 
+    #[cfg(feature = "kube")]
+    pub(crate) fn sets_annotation(&self) -> bool {
+        let mut steps = self.steps.iter();
+        steps.any(|step| matches!(step.bounds, Bounds::Annotation(_)))
+    }
+
     /// The keys of the list elements that `pick` can reach, or `None` for any.
     pub(crate) fn choices(&self, pick: &Pick) -> Option<Vec<String>> {
         match pick {

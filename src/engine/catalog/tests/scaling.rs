@@ -1,8 +1,6 @@
 //! What a pass costs, counted and not timed.
 
 use super::*;
-use crate::engine::catalog::Pass;
-use crate::engine::query::Facts;
 
 /// `component` sorts first, and every app has the same.
 fn labels(app: usize) -> Value {
@@ -54,7 +52,8 @@ fn a_selector_in_where_looks_only_at_the_candidates_with_its_rarest_label() {
 #[test]
 #[cfg(feature = "kube")]
 fn a_change_of_one_pod_concerns_only_the_service_that_selects_it() {
-    use crate::engine::query::Topic;
+    use crate::engine::catalog::Pass;
+    use crate::engine::query::{Facts, Topic};
 
     let catalog = services_with_one("{apiVersion: v1, kind: Pod, labels: object.spec.selector}");
     let objects = project(&catalog, &apps(100));

@@ -159,8 +159,11 @@ impl<R: Reader, S: Store> Executor<R, S> {
         if revision == guard && !self.has_passed(at, IN_FLIGHT) {
             return Ok(None);
         }
+        // An operator removes an annotation once it has obeyed it, and no generation shows that.
         let is_untouched = revision == guard
-            || guard.generation.is_some() && revision.generation == guard.generation;
+            || guard.generation.is_some()
+                && revision.generation == guard.generation
+                && !target.action.sets_annotation();
         if !is_untouched {
             // It may have been written and then undone by hand, so the cool-down stays.
             return Err(target.refuse(
