@@ -1,51 +1,41 @@
+kind: Function
+name: configMapsOf
+params: [workload]
+returns: >-
+  [?workload.podSpec()].map(pod,
+    pod.?volumes.orValue([]).map(v, [?v.?configMap.?name] + v.?projected.?sources.orValue([]).map(s, [?s.?configMap.?name])) +
+    (pod.?containers.orValue([]) + pod.?initContainers.orValue([])).map(c,
+      c.?envFrom.orValue([]).map(e, [?e.?configMapRef.?name]) +
+      c.?env.orValue([]).map(e, [?e.?valueFrom.?configMapKeyRef.?name]))).flatten(3)
+---
 # Workloads' templates are read, not Pods: a cluster has far fewer, and one at zero replicas still counts.
 kind: Query
 name: deployments
 list:
   apiVersion: apps/v1
   kind: Deployment
-  where: >-
-    object.metadata.name in [?candidate.podSpec()].map(pod,
-      pod.?volumes.orValue([]).map(v, [?v.?configMap.?name] + v.?projected.?sources.orValue([]).map(s, [?s.?configMap.?name])) +
-      (pod.?containers.orValue([]) + pod.?initContainers.orValue([])).map(c,
-        c.?envFrom.orValue([]).map(e, [?e.?configMapRef.?name]) +
-        c.?env.orValue([]).map(e, [?e.?valueFrom.?configMapKeyRef.?name]))).flatten(3)
+  where: object.metadata.name in configMapsOf(candidate)
 ---
 kind: Query
 name: statefulsets
 list:
   apiVersion: apps/v1
   kind: StatefulSet
-  where: >-
-    object.metadata.name in [?candidate.podSpec()].map(pod,
-      pod.?volumes.orValue([]).map(v, [?v.?configMap.?name] + v.?projected.?sources.orValue([]).map(s, [?s.?configMap.?name])) +
-      (pod.?containers.orValue([]) + pod.?initContainers.orValue([])).map(c,
-        c.?envFrom.orValue([]).map(e, [?e.?configMapRef.?name]) +
-        c.?env.orValue([]).map(e, [?e.?valueFrom.?configMapKeyRef.?name]))).flatten(3)
+  where: object.metadata.name in configMapsOf(candidate)
 ---
 kind: Query
 name: daemonsets
 list:
   apiVersion: apps/v1
   kind: DaemonSet
-  where: >-
-    object.metadata.name in [?candidate.podSpec()].map(pod,
-      pod.?volumes.orValue([]).map(v, [?v.?configMap.?name] + v.?projected.?sources.orValue([]).map(s, [?s.?configMap.?name])) +
-      (pod.?containers.orValue([]) + pod.?initContainers.orValue([])).map(c,
-        c.?envFrom.orValue([]).map(e, [?e.?configMapRef.?name]) +
-        c.?env.orValue([]).map(e, [?e.?valueFrom.?configMapKeyRef.?name]))).flatten(3)
+  where: object.metadata.name in configMapsOf(candidate)
 ---
 kind: Query
 name: cronjobs
 list:
   apiVersion: batch/v1
   kind: CronJob
-  where: >-
-    object.metadata.name in [?candidate.podSpec()].map(pod,
-      pod.?volumes.orValue([]).map(v, [?v.?configMap.?name] + v.?projected.?sources.orValue([]).map(s, [?s.?configMap.?name])) +
-      (pod.?containers.orValue([]) + pod.?initContainers.orValue([])).map(c,
-        c.?envFrom.orValue([]).map(e, [?e.?configMapRef.?name]) +
-        c.?env.orValue([]).map(e, [?e.?valueFrom.?configMapKeyRef.?name]))).flatten(3)
+  where: object.metadata.name in configMapsOf(candidate)
 ---
 kind: Detection
 name: unused

@@ -1,3 +1,10 @@
+kind: Function
+name: isCurrent
+params: [condition]
+returns: >-
+  condition.?observedGeneration.optMap(seen, seen >= object.?metadata.?generation.orValue(0)).orValue(true) &&
+  condition.?reason.orValue('') != 'Pending'
+---
 kind: Detection
 name: gateway-failing
 resource:
@@ -6,8 +13,7 @@ resource:
 let:
   failures: >-
     (object.?status.?conditions.orValue([]) + object.?status.?listeners.orValue([]).map(l, l.?conditions.orValue([])).flatten())
-      .filter(c, c.?observedGeneration.orValue(object.?metadata.?generation.orValue(0)) >= object.?metadata.?generation.orValue(0) &&
-        c.?reason.orValue('') != 'Pending' && (c.?status.orValue('') == 'False' ?
+      .filter(c, isCurrent(c) && (c.?status.orValue('') == 'False' ?
           c.?type.orValue('') in ['Accepted', 'Programmed', 'ResolvedRefs'] :
           c.?status.orValue('') == 'True' && c.?type.orValue('') == 'Conflicted'))
 when: failures.size() > 0
@@ -46,9 +52,7 @@ resource:
 let:
   failures: >-
     object.?status.?parents.orValue([]).map(p, p.?conditions.orValue([])).flatten()
-      .filter(c, c.?observedGeneration.orValue(object.?metadata.?generation.orValue(0)) >= object.?metadata.?generation.orValue(0) &&
-        c.?status.orValue('') == 'False' && c.?type.orValue('') in ['Accepted', 'ResolvedRefs'] &&
-        c.?reason.orValue('') != 'Pending')
+      .filter(c, isCurrent(c) && c.?status.orValue('') == 'False' && c.?type.orValue('') in ['Accepted', 'ResolvedRefs'])
   reasons: failures.map(c, c.?reason.orValue(''))
 when: failures.size() > 0
 severity: warning
@@ -82,3 +86,40 @@ when: sets.intersects(reasons, ['NoMatchingListenerHostname', 'NoMatchingParent'
 cause: NoMatchingListener
 summary: No listener of the Gateway has the route's hostname, section name or port.
 advice: Compare the route's `hostnames` and `parentRefs` with the Gateway's listeners.
+---
+kind: Query
+name: parent-gateway
+get:
+  reference: item
+  kinds: [{apiVersion: gateway.networking.k8s.io/v1, kind: Gateway}]
+---
+# Only a Gateway's controller writes a route's status, so a route that none serves has no conditions.
+kind: Detection
+name: route-unserved
+resource:
+  - {apiVersion: gateway.networking.k8s.io/*, kind: HTTPRoute}
+  - {apiVersion: gateway.networking.k8s.io/*, kind: GRPCRoute}
+forEach: >-
+  object.?spec.?parentRefs.orValue([])
+    .map(p, p.?kind.orValue('Gateway') == 'Gateway', {'name': p.name, ?'namespace': p.?namespace}).distinct()
+key: item.?namespace.optMap(ns, ns + '/').orValue('') + item.name
+with: {gateway: parent-gateway}
+when: >-
+  object.?metadata.?creationTimestamp.hasValue() &&
+  !object.?status.?parents.orValue([]).exists(p, p.?parentRef.?name.orValue('') == item.name) &&
+  gateway.condition('Programmed').?status.orValue('') != 'True'
+for: 2m
+since: createdAt(object)
+severity: warning
+reason: RouteUnserved
+summary: A route's Gateway does not exist or is not in service, so nothing serves the route.
+symptomOf: {objects: gateway}
+---
+kind: Diagnosis
+name: gateway-missing
+explains: [route-unserved]
+when: '!gateway.hasValue()'
+cause: GatewayNotFound
+summary: The Gateway in the route's `parentRefs` does not exist.
+advice: Correct its name and its `namespace`, which defaults to the route's own.
+culprit: "{'apiVersion': 'gateway.networking.k8s.io/v1', 'kind': 'Gateway', 'name': item.name, ?'namespace': item.?namespace}"

@@ -6,17 +6,11 @@ kind: Detection
 name: ingress-backend-missing
 resource: {apiVersion: networking.k8s.io/v1, kind: Ingress}
 # The AWS controller takes the port name `use-annotation` for an action of its own.
-forEach: >-
-  ([?object.?spec.?defaultBackend.?service] +
-    object.?spec.?rules.orValue([]).map(r, r.?http.?paths.orValue([]).map(p, [?p.backend.?service])).flatten(2))
-    .map(b, b.?port.?name.orValue('') != 'use-annotation', b.name).distinct()
+forEach: ingressBackends(object).map(b, b.?port.?name.orValue('') != 'use-annotation', b.name).distinct()
 key: item
 with: {service: backend-service}
 let:
-  ports: >-
-    ([?object.?spec.?defaultBackend.?service] +
-      object.?spec.?rules.orValue([]).map(r, r.?http.?paths.orValue([]).map(p, [?p.backend.?service])).flatten(2))
-      .map(b, b.name == item && has(b.port), b.port)
+  ports: ingressBackends(object).map(b, b.name == item && has(b.port), b.port)
   missingPorts: >-
     ports.filter(port, !service.?spec.?ports.orValue([]).exists(p,
       has(port.name) ? p.?name == port.?name : p.port == port.?number.orValue(0)))
@@ -86,7 +80,7 @@ key: item
 with: {secret: tls-secret}
 when: '!secret.hasValue()'
 for: 10m # an issuer may be at work
-since: timestamp(object.?metadata.?creationTimestamp.orValue('1970-01-01T00:00:00Z'))
+since: createdAt(object)
 severity: warning
 reason: TLSSecretNotFound
 summary: An Ingress's TLS Secret does not exist, so clients get the wrong certificate or none.

@@ -1,34 +1,7 @@
 kind: Query
-name: slices
-list:
-  apiVersion: discovery.k8s.io/v1
-  kind: EndpointSlice
-  labels: "{'kubernetes.io/service-name': object.metadata.name}"
----
-kind: Query
-name: selected-pods
-list: {apiVersion: v1, kind: Pod, labels: selector}
----
-kind: Query
-name: idle-deployments
-list:
-  apiVersion: apps/v1
-  kind: Deployment
-  # The first term is there to be indexed.
-  where: >-
-    firstLabel in (candidate.?spec.?replicas.orValue(1) > 0 ? [] :
-      candidate.?spec.?template.?metadata.?labels.orValue({}).transformList(k, v, k + '=' + v)) &&
-    selector.all(k, v, candidate.?spec.?template.?metadata.?labels[?k] == optional.of(v))
----
-kind: Query
-name: idle-statefulsets
-list:
-  apiVersion: apps/v1
-  kind: StatefulSet
-  where: >-
-    firstLabel in (candidate.?spec.?replicas.orValue(1) > 0 ? [] :
-      candidate.?spec.?template.?metadata.?labels.orValue({}).transformList(k, v, k + '=' + v)) &&
-    selector.all(k, v, candidate.?spec.?template.?metadata.?labels[?k] == optional.of(v))
+name: namesake
+get: {apiVersion: apps/v1, kind: Deployment, name: object.metadata.name}
+optional: true
 ---
 kind: Detection
 name: no-endpoints
@@ -36,54 +9,69 @@ resource: {apiVersion: v1, kind: Service}
 with:
   slices: slices
   selected: selected-pods
-  idleDeployments: idle-deployments
-  idleStatefulSets: idle-statefulsets
+  deployments: selected-deployments
+  statefulSets: selected-statefulsets
+  namesake: namesake
 let:
   selector: object.?spec.?selector.orValue({})
-  firstLabel: selector.transformList(k, v, k + '=' + v)[0]
-  # An endpoint that does not say is ready.
-  serving: slices.filter(s, s.?endpoints.orValue([]).exists(e, e.?conditions.?ready.orValue(true)))
-  pods: >-
-    selected.filter(p, !(p.?status.?phase.orValue('') in ['Succeeded', 'Failed']) && !has(p.metadata.deletionTimestamp))
+  firstLabel: labelPairs(object.spec.?selector)[0]
+  serving: servingAmong(slices)
+  pods: living(selected)
   namedPorts: object.?spec.?ports.orValue([]).map(p, p.?targetPort.orValue(0)).filter(t, type(t) == string)
-  missingPorts: >-
-    namedPorts.filter(name, !pods.exists(p,
-      (p.?spec.?containers.orValue([]) + p.?spec.?initContainers.orValue([]))
-        .exists(c, c.?ports.orValue([]).exists(port, port.?name.orValue('') == name))))
+  missingPorts: namedPorts.filter(name, !declaredPorts(pods).exists(port, port.?name.orValue('') == name))
   # Pods that lack a named port are listed all the same, in a slice with no ports.
   portless: namedPorts.size() > 0 && serving.all(s, s.?ports.orValue([]).size() == 0) && missingPorts.size() > 0
-  scaledToZero: pods.size() == 0 && (idleDeployments.size() > 0 || idleStatefulSets.size() > 0)
-when: >-
-  object.?spec.?type.orValue('') != 'ExternalName' && selector.size() > 0 &&
-  (serving.size() == 0 || portless) && !scaledToZero
+  workloads: deployments + statefulSets
+  idleDeployments: deployments.filter(w, isIdle(w))
+  idleStatefulSets: statefulSets.filter(w, isIdle(w))
+  scaledToZero: pods.size() == 0 && workloads.size() > 0 && workloads.all(w, isIdle(w))
+  # The Service cannot have lacked these pods for longer than they have been as they are.
+  changes: >-
+    (pods.size() > 0 ? pods.map(p, p.condition('Ready')) : [namesake.condition('Available')])
+      .map(c, c.?lastTransitionTime.parseTime()).unwrapOpt()
+when: selectsPods(object) && (serving.size() == 0 || portless) && !scaledToZero
 for: 2m
-since: timestamp(object.?metadata.?creationTimestamp.orValue('1970-01-01T00:00:00Z'))
+since: '[createdAt(object), ?changes.sort()[?0]].max()'
 severity: warning
 reason: NoEndpoints
 summary: A Service has no ready endpoint, so connections to it fail.
 evidence:
   selector: selector
+symptomOf:
+  objects: 'pods.size() > 0 ? pods.filter(p, !isReady(p)) : selected + workloads'
 ---
 kind: Diagnosis
 name: selector-matches-nothing
 explains: [no-endpoints]
 when: pods.size() == 0
-cause: NoMatchingPods
-summary: No running Pod in the namespace has the labels that the Service selects.
-advice: Compare the selector with the labels in the workload's pod template.
+evidence:
+  labelsOfNamesake: 'workloads.size() == 0 ? namesake.?spec.?template.?metadata.?labels : optional.none()'
+cases:
+  - when: workloads.size() > 0
+    cause: WorkloadHasNoPods
+    summary: The workload that the Service selects has no running pod.
+    advice: Its Events, and those of its ReplicaSet, say why it makes none.
+  - when: namesake.hasValue()
+    cause: ServiceSelectorUnmatched
+    summary: The Service's selector misses the pods of the Deployment that has its name, and no other pod fits.
+    advice: Every label in the selector must be in the pod template, with the same value. Correct one of the two.
+  - cause: NoMatchingPods
+    summary: No running Pod in the namespace has the labels that the Service selects.
+    advice: Compare the selector with the labels in the workload's pod template. If the workload is gone, delete the Service.
 ---
 kind: Query
 name: events-of-first-pod
 events: {of: 'pods[?0]'}
+optional: true
 ---
 kind: Diagnosis
 name: pods-not-ready
 explains: [no-endpoints]
 with: {events: events-of-first-pod}
-when: pods.size() > 0 && pods.all(p, p.condition('Ready').?status.orValue('') != 'True')
+when: pods.size() > 0 && pods.all(p, !isReady(p))
 cause: PodsNotReady
 summary: The Service selects Pods, but none of them is ready.
-advice: Look at the findings for those Pods, and at their readiness probes.
+advice: Check those Pods' readiness probes, in `kubectl describe pod`.
 evidence:
   pods: pods.slice(0, math.least(pods.size(), 5)).map(p, p.metadata.name)
   event: events.filter(e, e.?type.orValue('') == 'Warning')[?0].?message
@@ -99,6 +87,76 @@ advice: Give a container port that name, or use the number.
 evidence:
   ports: missingPorts
 ---
+kind: Function
+name: targetOf
+params: [port]
+returns: port.?targetPort.orValue(port.port)
+---
+kind: Function
+name: isAimedAt
+params: [port, declared]
+returns: targetOf(port) in [dyn(declared.containerPort), declared.?name.orValue('')]
+---
+kind: Function
+name: hits
+params: [port, declared]
+returns: isAimedAt(port, declared) && port.?protocol.orValue('TCP') == declared.?protocol.orValue('TCP')
+---
+# A program may listen on a port that it does not declare. Its arguments, variables or probes then tend to name it.
+kind: Function
+name: impliedPorts
+params: [pod]
+returns: >-
+  containers(pod).map(c,
+    (c.?command.orValue([]) + c.?args.orValue([]) + c.?env.orValue([]).map(e, e.?value.orValue('')))
+      .map(text, text.capturesAll(r'(?:^|[\s=])(?:(?:0\.0\.0\.0|\[::\]|\w+://[+*0.]+)?:)?(\d{2,5})\b').map(m, int(m[1]))) +
+    [c.?livenessProbe, c.?readinessProbe].map(p, [?p.?httpGet.?port, ?p.?tcpSocket.?port, ?p.?grpc.?port])).flatten(2)
+---
+kind: Query
+name: pods-if-known
+list: {apiVersion: v1, kind: Pod, labels: object.?spec.?selector}
+optional: true
+---
+kind: Detection
+name: port-mismatch
+resource: {apiVersion: v1, kind: Service}
+with: {selected: pods-if-known}
+let:
+  pods: living(selected)
+  ports: object.spec.?ports.orValue([])
+  declared: declaredPorts(pods)
+  astray: ports.filter(port, !declared.exists(d, hits(port, d)))
+  unserved: declared.filter(d, !ports.exists(port, hits(port, d)))
+  wrongProtocol: astray.filter(port, unserved.exists(d, isAimedAt(port, d)))
+  # One stray port among good ones is usually just not declared, unless its own number is.
+  wrongNumber: >-
+    astray.filter(port, type(targetOf(port)) == int && !(targetOf(port) in impliedPorts(pods[0])) &&
+      (astray.size() == ports.size() || unserved.exists(d, d.containerPort == port.port)))
+# Clients of a headless Service dial the pods' own ports.
+when: >-
+  selectsPods(object) && object.spec.?clusterIP.orValue('') != 'None' && declared.size() > 0 && astray.size() > 0 &&
+  wrongProtocol.size() + wrongNumber.size() > 0 && pods.exists(p, isReady(p))
+for: 2m
+since: (pods.map(p, createdAt(p)).sort().slice(0, 1) + [createdAt(object)]).max()
+severity: warning
+reason: PortMismatch
+summary: A Service sends connections to a port that its Pods do not declare.
+evidence:
+  ports: (wrongProtocol + wrongNumber).distinct()
+  declared: declared
+---
+kind: Diagnosis
+name: port-misses-pods
+explains: [port-mismatch]
+cases:
+  - when: wrongProtocol.size() > 0
+    cause: ServiceProtocolMismatch
+    summary: The Pods declare the Service's `targetPort` under another protocol.
+    advice: Give the Service's port the same `protocol` as the container's.
+  - cause: TargetPortMismatch
+    summary: The Service's `targetPort` is none of the ports that its Pods declare.
+    advice: Set `targetPort` to the container's port. If the program does listen there, declare that port in the container.
+---
 kind: Detection
 name: endpoints-not-ready
 resource: {apiVersion: v1, kind: Service}
@@ -107,11 +165,11 @@ let:
   unready: >-
     slices.map(s, s.?endpoints.orValue([]).filter(e,
       !e.?conditions.?ready.orValue(true) && !e.?conditions.?terminating.orValue(false)).size()).sum()
-when: unready > 0 && slices.exists(s, s.?endpoints.orValue([]).exists(e, e.?conditions.?ready.orValue(true)))
+when: unready > 0 && servingAmong(slices).size() > 0
 severity: info # every rollout passes through this
 reason: EndpointsNotReady
 summary: Some of a Service's endpoints are not ready, and the rest take their traffic.
-advice: If it lasts, look at the findings for its Pods.
+advice: If it lasts, find the unready Pods with `kubectl get pods`.
 evidence: {notReady: unready}
 ---
 kind: Detection

@@ -6,12 +6,14 @@ expect:
     - {rule: no-endpoints, name: typo}
     - {rule: no-endpoints, name: unready}
     - {rule: no-endpoints, name: portless}
+    - {rule: idle, name: idle}
     - {rule: endpoints-not-ready, name: partial}
     - {rule: load-balancer-pending, name: no-address}
   pending:
     - {rule: no-endpoints, name: just-made}
   diagnoses:
     - {rule: selector-matches-nothing, name: typo}
+    - {rule: no-replicas, name: idle}
     - {rule: pods-not-ready, name: unready}
     - {rule: target-port-missing, name: portless, evidence: {ports: [http]}}
 ---
@@ -44,3 +46,65 @@ expect:
     - {rule: route-backend-missing, name: no-backend}
     - {rule: route-not-permitted, name: no-grant}
     - {rule: route-fits-no-listener, name: no-listener}
+---
+kind: Test
+name: services-that-miss-their-pods
+files: [fixtures/ports.yaml]
+expect:
+  findings:
+    - {rule: port-mismatch, name: number}
+    - {rule: port-mismatch, name: protocol}
+    - {rule: no-endpoints, name: web}
+  diagnoses:
+    - {rule: port-misses-pods, name: number, cause: TargetPortMismatch}
+    - {rule: port-misses-pods, name: protocol, cause: ServiceProtocolMismatch}
+    - {rule: selector-matches-nothing, name: web, cause: ServiceSelectorUnmatched, evidence: {labelsOfNamesake: {app: web}}}
+  pending:
+    - {rule: no-endpoints, name: blip}
+---
+kind: Test
+name: workloads-at-zero
+files: [fixtures/idle.yaml]
+expect:
+  findings:
+    - {rule: scaled-to-zero, name: just-now}
+    - {rule: scaled-to-zero, name: needed, evidence: {dependents: [Deployment/caller]}}
+    - {rule: idle, name: forgotten, severity: info}
+  diagnoses:
+    - {rule: no-replicas, name: just-now, culprit: just-now}
+    - {rule: no-replicas, name: needed, culprit: needed}
+    - {rule: no-replicas, name: forgotten, culprit: forgotten}
+---
+kind: Test
+name: addresses-that-no-service-offers
+packs: [cluster]
+answers: {log-of-workload: ['dial tcp: lookup ledger on 10.96.0.10:53: no such host']}
+files: [fixtures/addresses.yaml]
+expect:
+  findings:
+    - {rule: address-invalid, name: wrong-port}
+    - {rule: address-invalid, name: wrong-name}
+    - {rule: address-invalid, name: wrong-namespace}
+    - {rule: address-invalid, name: complains}
+    - {rule: cluster-dns-bypassed, name: public-dns}
+    - {rule: address-invalid, name: till, symptomOf: [ResourceQuota/services]}
+  diagnoses:
+    - {rule: address-misses-service, name: wrong-port}
+    - {rule: address-misses-service, name: wrong-name}
+    - {rule: address-misses-service, name: wrong-namespace}
+    - {rule: address-misses-service, name: complains}
+    - {rule: own-nameservers, name: public-dns}
+    - {rule: service-over-quota, name: till}
+---
+kind: Test
+name: routes-lead-to-their-services
+files: [fixtures/backends.yaml]
+expect:
+  findings:
+    - {rule: no-endpoints, name: down}
+    - {rule: backend-down, name: web, symptomOf: [Service/down]}
+    - {rule: backend-down, name: from-afar, symptomOf: [Service/down]}
+    - {rule: route-unserved, name: no-gateway}
+  diagnoses:
+    - {rule: selector-matches-nothing, name: down}
+    - {rule: gateway-missing, name: no-gateway, culprit: gone}

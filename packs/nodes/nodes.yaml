@@ -4,7 +4,11 @@ resource: {apiVersion: v1, kind: Node}
 let:
   ready: object.condition('Ready')
   message: ready.?message.orValue('')
-when: ready.?status.orValue('') in ['False', 'Unknown'] && !object.?metadata.?deletionTimestamp.hasValue()
+  # An autoscaler stops the machine before the Node is gone.
+  isRetired: >-
+    object.?metadata.?deletionTimestamp.hasValue() ||
+    object.?spec.?taints.orValue([]).exists(t, t.key in ['ToBeDeletedByClusterAutoscaler', 'karpenter.sh/disrupted'])
+when: ready.?status.orValue('') in ['False', 'Unknown'] && !isRetired
 for: 2m # a node that joins or reboots needs about this long
 since: timestamp(ready.?lastTransitionTime.or(object.?metadata.?creationTimestamp).orValue('1970-01-01T00:00:00Z'))
 severity: critical
@@ -26,20 +30,20 @@ evidence:
   lastHeard: ready.?lastHeartbeatTime
 ---
 kind: Diagnosis
-name: network-plugin-down
-explains: [not-ready]
-when: message.matches('NetworkPluginNotReady|NetworkReady=false')
-cause: NetworkPluginNotReady
-summary: The node has no working network plugin.
-advice: Look at the CNI DaemonSet's pod on this node.
----
-kind: Diagnosis
 name: runtime-down
 explains: [not-ready]
 when: message.matches('container runtime is down|PLEG is not healthy|RuntimeReady=false')
 cause: ContainerRuntimeDown
 summary: The container runtime does not answer the kubelet.
 advice: Check containerd or CRI-O on the machine, and whether its disk is saturated.
+---
+kind: Diagnosis
+name: network-plugin-down
+explains: [not-ready]
+when: message.matches('NetworkPluginNotReady|NetworkReady=false')
+cause: NetworkPluginNotReady
+summary: The node has no working network plugin.
+advice: Look at the CNI DaemonSet's pod on this node.
 ---
 kind: Detection
 name: pressure

@@ -18,8 +18,13 @@ let:
   resizing: >-
     capacity.isLessThan(quantity(string(object.spec.resources.requests.storage))) ||
     ['Resizing', 'FileSystemResizePending'].exists(c, object.condition(c).?status.orValue('') == 'True')
-when: >-
-  object.?status.?phase.orValue('') == 'Bound' && !resizing && class.?allowVolumeExpansion.orValue(false)
+when:
+  - expression: object.?status.?phase.orValue('') == 'Bound'
+    message: The claim has no volume.
+  - expression: '!resizing'
+    message: The volume is already being resized.
+  - expression: class.?allowVolumeExpansion.orValue(false)
+    message: The claim has no StorageClass that allows expansion.
 patch:
   - setQuantity:
       path: spec.resources.requests.storage
@@ -37,9 +42,9 @@ name: grown
 # FileSystemResizePending neither passes nor fails: the node has yet to do its part.
 succeeds: >-
   !quantity(string(object.?status.?capacity.?storage.orValue('0'))).isLessThan(quantity(params.size))
-fails: >-
-  object.?status.?allocatedResourceStatuses.?storage.orValue('') in
-    ['ControllerResizeInfeasible', 'NodeResizeInfeasible']
+fails:
+  - expression: object.?status.?allocatedResourceStatuses.?storage.orValue('').endsWith('ResizeInfeasible')
+    message: The storage driver cannot grow the volume to that size.
 timeout: 1h
 ---
 kind: Test

@@ -1,58 +1,3 @@
-kind: Query
-name: events
-events: {}
----
-kind: Detection
-name: claim-pending
-resource: {apiVersion: v1, kind: PersistentVolumeClaim}
-with: {class: class-of-claim}
-let:
-  className: object.?spec.?storageClassName.orValue('')
-  # Such a class makes no volume until the scheduler has picked a node for a pod.
-  awaitsPod: >-
-    !object.?metadata.?annotations[?'volume.kubernetes.io/selected-node'].hasValue() &&
-    !object.?metadata.?annotations[?'volume.kubernetes.io/storage-provisioner'].hasValue() &&
-    class.?volumeBindingMode.orValue('') == 'WaitForFirstConsumer'
-when: object.?status.?phase.orValue('') == 'Pending' && !object.?metadata.?deletionTimestamp.hasValue() && !awaitsPod
-for: 5m
-since: timestamp(object.?metadata.?creationTimestamp.orValue('1970-01-01T00:00:00Z'))
-severity: warning
-reason: ClaimPending
-summary: A claim has no volume, so the pods that use it cannot start.
-advice: Its Events, in `kubectl describe pvc`, say what it waits for.
-evidence:
-  class: object.?spec.?storageClassName
----
-kind: Diagnosis
-name: class-missing
-explains: [claim-pending]
-when: className != '' && !class.hasValue()
-cause: StorageClassNotFound
-summary: The claim's StorageClass does not exist.
-advice: Create the class, or create the claim again with one from `kubectl get storageclass`.
-culprit: "{'apiVersion': 'storage.k8s.io/v1', 'kind': 'StorageClass', 'namespace': '', 'name': className}"
----
-kind: Diagnosis
-name: no-class
-explains: [claim-pending]
-when: className == ''
-cause: NoStorageClass
-summary: The claim has no StorageClass, and no existing volume fits it.
-advice: Mark a StorageClass as the default, or create a PersistentVolume of the right size and access mode.
----
-kind: Diagnosis
-name: provisioning-fails
-explains: [claim-pending]
-with: {events: events}
-let:
-  failures: events.filter(e, e.?reason.orValue('') == 'ProvisioningFailed')
-when: failures.size() > 0
-cause: ProvisioningFailed
-summary: The provisioner cannot create the volume.
-advice: The Event is the storage driver's own. Quota, credentials and the class's parameters are the usual causes.
-evidence:
-  event: failures[0].?message
----
 kind: Detection
 name: claim-lost
 resource: {apiVersion: v1, kind: PersistentVolumeClaim}
@@ -100,3 +45,29 @@ severity: info
 reason: VolumeReleased
 summary: A volume has outlived its claim, and no other claim can use it.
 advice: Delete it and its disk if the data is not needed, or remove `spec.claimRef` to offer it again.
+---
+kind: Detection
+name: claim-stuck-terminating
+resource: {apiVersion: v1, kind: PersistentVolumeClaim}
+when: object.?metadata.?deletionTimestamp.hasValue()
+for: 10m
+since: timestamp(object.metadata.deletionTimestamp)
+severity: warning
+reason: StuckTerminating
+summary: A claim is still there long after it was deleted, and no new pod can use it.
+advice: Check that the controllers behind its finalizers are running.
+evidence:
+  finalizers: object.metadata.?finalizers
+---
+kind: Diagnosis
+name: claim-in-use
+explains: [claim-stuck-terminating]
+with: {pods: users}
+let:
+  holders: pods.filter(p, p.spec.?nodeName.hasValue())
+when: holders.size() > 0
+cause: ClaimInUse
+summary: A Pod still mounts the claim, which goes as soon as that Pod does.
+advice: Delete the Pod to finish the deletion. To keep the data, first set the volume's reclaim policy to Retain.
+evidence:
+  pods: holders.map(p, p.metadata.name)

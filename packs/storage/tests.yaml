@@ -36,3 +36,27 @@ expect:
   diagnoses:
     - {rule: claim-too-small, name: growable, params: {size: 15Gi}}
     - {rule: class-cannot-expand, name: fixed}
+---
+kind: Test
+name: why-no-volume-fits
+files: [fixtures/binding.yaml]
+expect:
+  findings:
+    - {rule: claim-pending, name: shared}
+    - {rule: claim-pending, name: large}
+    - {rule: claim-pending, name: picky}
+    - {rule: claim-pending, name: late}
+    - {rule: claim-pending, name: no-volumes}
+    - {rule: claim-pending, name: no-driver}
+    - {rule: claim-unmatched, name: large-local}
+    - {rule: claim-stuck-terminating, name: mounted}
+    - {rule: claim-stuck-terminating, name: finalized}
+  diagnoses:
+    - {rule: no-volume-fits, name: shared, cause: AccessModeUnsupported}
+    - {rule: no-volume-fits, name: large, cause: VolumeTooSmall}
+    - {rule: no-volume-fits, name: picky, cause: VolumeSelectorUnmatched}
+    - {rule: no-volume-fits, name: late, cause: VolumeAlreadyBound}
+    - {rule: provisioning-fails, name: no-volumes, cause: NoVolumeOfClass}
+    - {rule: provisioning-fails, name: no-driver, cause: ProvisionerNotRunning}
+    - {rule: no-volume-fits, name: large-local, cause: VolumeTooSmall}
+    - {rule: claim-in-use, name: mounted}

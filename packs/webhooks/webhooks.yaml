@@ -1,3 +1,29 @@
+kind: Function
+name: calledThroughService
+params: [failurePolicy]
+returns: >-
+  object.?webhooks.orValue([]).filter(hook, hook.?failurePolicy.orValue('Fail') == failurePolicy &&
+    has(hook.clientConfig.service) && hook.?rules.orValue([]).size() > 0)
+---
+kind: Function
+name: isServing
+params: [slices]
+returns: slices.exists(s, s.?endpoints.orValue([]).exists(e, e.?conditions.?ready.orValue(true)))
+---
+kind: Function
+name: serviceOf
+params: [hook]
+returns: >-
+  {'apiVersion': 'v1', 'kind': 'Service', 'namespace': hook.clientConfig.service.namespace, 'name': hook.clientConfig.service.name}
+---
+# A chart creates the configuration before its pods are up, and a lone pod is sometimes replaced.
+kind: Function
+name: downSince
+params: [slices]
+returns: >-
+  (slices.map(s, s.metadata.?annotations[?'endpoints.kubernetes.io/last-change-trigger-time'].parseTime()).unwrapOpt() +
+    [timestamp(object.?metadata.?creationTimestamp.orValue('1970-01-01T00:00:00Z'))]).max()
+---
 kind: Query
 name: service
 get:
@@ -19,54 +45,48 @@ name: unreachable
 resource:
   - {apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingWebhookConfiguration}
   - {apiVersion: admissionregistration.k8s.io/v1, kind: MutatingWebhookConfiguration}
-forEach: >-
-  object.?webhooks.orValue([]).filter(hook, hook.?failurePolicy.orValue('Fail') != 'Ignore' &&
-    has(hook.clientConfig.service) && hook.?rules.orValue([]).size() > 0)
+forEach: calledThroughService('Fail')
 key: item.name
 with: {service: service, slices: slices}
 let:
   port: item.clientConfig.service.?port.orValue(443)
   hasPort: service.?spec.?ports.orValue([]).exists(p, p.port == port)
-  serving: slices.exists(s, s.?endpoints.orValue([]).exists(e, e.?conditions.?ready.orValue(true)))
-  culprit: >-
-    {'apiVersion': 'v1', 'kind': 'Service',
-      'namespace': item.clientConfig.service.namespace, 'name': item.clientConfig.service.name}
+  serving: isServing(slices)
+  culprit: serviceOf(item)
 when: service.?spec.?type.orValue('') != 'ExternalName' && (!hasPort || !serving)
-for: 2m # a chart creates the configuration before its pods are up
-since: timestamp(object.?metadata.?creationTimestamp.orValue('1970-01-01T00:00:00Z'))
+for: 2m
+since: downSince(slices)
 severity: critical
 reason: WebhookUnreachable
 summary: The API server cannot call an admission webhook, and refuses every request that it matches.
 advice: Bring its Service back. In an emergency set `failurePolicy` to Ignore, which lets requests pass unchecked.
 evidence:
   service: item.clientConfig.service.namespace + '/' + item.clientConfig.service.name
+symptomOf: {objects: 'hasPort ? [culprit] : []'}
 ---
 kind: Detection
 name: bypassed
 resource:
   - {apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingWebhookConfiguration}
   - {apiVersion: admissionregistration.k8s.io/v1, kind: MutatingWebhookConfiguration}
-forEach: >-
-  object.?webhooks.orValue([]).filter(hook, hook.?failurePolicy.orValue('Fail') == 'Ignore' &&
-    has(hook.clientConfig.service) && hook.?rules.orValue([]).size() > 0)
+forEach: calledThroughService('Ignore')
 key: item.name
 with: {service: service, slices: slices}
 let:
   port: item.clientConfig.service.?port.orValue(443)
   hasPort: service.?spec.?ports.orValue([]).exists(p, p.port == port)
-  serving: slices.exists(s, s.?endpoints.orValue([]).exists(e, e.?conditions.?ready.orValue(true)))
-  culprit: >-
-    {'apiVersion': 'v1', 'kind': 'Service',
-      'namespace': item.clientConfig.service.namespace, 'name': item.clientConfig.service.name}
+  serving: isServing(slices)
+  culprit: serviceOf(item)
 when: service.?spec.?type.orValue('') != 'ExternalName' && (!hasPort || !serving)
-for: 2m # a chart creates the configuration before its pods are up
-since: timestamp(object.?metadata.?creationTimestamp.orValue('1970-01-01T00:00:00Z'))
+for: 2m
+since: downSince(slices)
 severity: warning
 reason: WebhookBypassed
 summary: The API server cannot call an admission webhook, and lets requests pass without it.
 advice: Bring its Service back, and then check the objects that were admitted meanwhile.
 evidence:
   service: item.clientConfig.service.namespace + '/' + item.clientConfig.service.name
+symptomOf: {objects: 'hasPort ? [culprit] : []'}
 ---
 kind: Diagnosis
 name: service-missing
@@ -93,5 +113,5 @@ explains: [unreachable, bypassed]
 when: hasPort && !serving
 cause: NoEndpoints
 summary: No ready pod stands behind the webhook's Service.
-advice: Look at the findings for that Service. If the webhook blocks its own pods, exempt their namespace.
+advice: Bring its pods back. If the webhook blocks its own pods, exempt their namespace.
 culprit: culprit

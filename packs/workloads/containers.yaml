@@ -1,23 +1,33 @@
-kind: Query
-name: events
-events: {}
+# A container that is up again counts until it has clearly outlived a short last run.
+kind: Function
+name: justRestarted
+params: [status]
+returns: >-
+  status.?state.?running.?startedAt.optFlatMap(started, runTime(status.?lastState.?terminated).optMap(ran,
+    ran < duration('10m') && now - timestamp(started) < ran + ran + duration('1m'))).orValue(false)
 ---
-kind: Query
-name: previous-log
-logs: {container: item.name, previous: true, tailLines: 20}
+kind: Function
+name: runTime
+params: [run]
+returns: run.?startedAt.optFlatMap(started, run.?finishedAt.optMap(ended, timestamp(ended) - timestamp(started)))
+---
+kind: Function
+name: isLooping
+params: [status]
+returns: >-
+  waitingReason(status) == 'CrashLoopBackOff' ||
+  status.?restartCount.orValue(0) >= 3 && (status.?state.?terminated.?exitCode.orValue(0) != 0 || justRestarted(status))
 ---
 kind: Detection
 name: crash-loop
 resource: {apiVersion: v1, kind: Pod}
-forEach: object.?status.?initContainerStatuses.orValue([]) + object.?status.?containerStatuses.orValue([])
+forEach: statuses(object)
 key: item.name
 let:
-  last: item.?state.?terminated.or(item.?lastState.?terminated)
-# Between two back-offs a container shows as terminated for a moment.
-when: >-
-  (item.?state.?waiting.?reason.orValue('') == 'CrashLoopBackOff' ||
-    item.?state.?terminated.?exitCode.orValue(0) != 0 && item.?restartCount.orValue(0) >= 3) &&
-  !object.?metadata.?deletionTimestamp.hasValue() && !(object.?status.?phase.orValue('') in ['Succeeded', 'Failed'])
+  containerStatus: item
+  last: lastRun(item)
+when: isLooping(item) && !isDeleted(object) && !hasEnded(object)
+keepFiringFor: 10m # the kubelet, too, forgets its back-off after ten good minutes
 severity: critical
 reason: CrashLoopBackOff
 summary: A container keeps exiting, and Kubernetes waits longer before each restart.
@@ -27,98 +37,83 @@ evidence:
   exitCode: last.?exitCode
   exitReason: last.?reason
 ---
-kind: Diagnosis
-name: cannot-execute
-explains: [crash-loop]
-when: last.?exitCode.orValue(0) in [126, 127] || last.?reason.orValue('') in ['StartError', 'ContainerCannotRun']
-cause: CommandCannotRun
-summary: The container's command is missing from the image, or is not executable.
-advice: Compare `command` and `args` with the image, and check that it is built for the node's architecture.
-evidence:
-  message: last.?message
----
-kind: Diagnosis
-name: liveness-probe-kills
-explains: [crash-loop]
+# A probe takes a minute or more for each kill, so its first ones come long before a crash loop.
+kind: Detection
+name: killed-by-probe
+resource: {apiVersion: v1, kind: Pod}
+forEach: statuses(object)
+key: item.name
 with: {events: events}
 let:
-  failures: >-
-    events.filter(e, e.?reason.orValue('') == 'Unhealthy' &&
-      e.?message.orValue('').matches('^(Liveness|Startup) probe') &&
-      e.?involvedObject.?fieldPath.optMap(path, path.contains('{' + item.name + '}')).orValue(true))
-when: last.?exitCode.orValue(0) in [0, 137, 143] && last.?reason.orValue('') != 'OOMKilled' && failures.size() > 0
-cause: LivenessProbeFailing
-summary: The kubelet stops the container because its liveness or startup probe fails.
-advice: Check the probe's path and port. If the container is only slow to start, give it a longer startup probe.
+  containerStatus: item
+  last: lastRun(item)
+  kills: fatalProbeFailures(events, item)
+  # One kill is no pattern, unless the probe fails in the new run too.
+  recurs: >-
+    item.restartCount > 1 ||
+    kills.exists(e, e.?lastTimestamp.optMap(t, timestamp(t) > timestamp(item.state.running.startedAt)).orValue(false))
+when: >-
+  item.?restartCount.orValue(0) in [1, 2] && justRestarted(item) && !isDeleted(object) && !hasEnded(object) &&
+  kills.size() > 0 && recurs
+keepFiringFor: 2m
+severity: warning
+reason: KilledByProbe
+summary: The kubelet has restarted a container for failing a probe, and the probe goes on failing.
 evidence:
-  probe: failures[0].?message
----
-kind: Diagnosis
-name: application-error
-explains: [crash-loop]
-unless: [cannot-execute]
-with: {log: previous-log}
-when: last.?reason.orValue('') == 'Error' && !(last.?exitCode.orValue(0) in [0, 137, 143])
-cause: ApplicationError
-summary: The program in the container exits with an error of its own.
-advice: The end of `kubectl logs --previous` usually names the missing setting or the service that it cannot reach.
-evidence:
-  message: last.?message
-  log: log
+  restarts: item.restartCount
 ---
 kind: Detection
-name: image-pull
+name: cannot-start
 resource: {apiVersion: v1, kind: Pod}
-forEach: object.?status.?initContainerStatuses.orValue([]) + object.?status.?containerStatuses.orValue([])
+forEach: statuses(object)
 key: item.name
 let:
-  message: item.?state.?waiting.?message.orValue('')
+  last: lastRun(item)
 when: >-
-  item.?state.?waiting.?reason.orValue('') in
-    ['ImagePullBackOff', 'ErrImagePull', 'InvalidImageName', 'ErrImageNeverPull', 'ImageInspectError', 'RegistryUnavailable'] &&
-  !object.?metadata.?deletionTimestamp.hasValue()
+  waitingReason(item) in ['CreateContainerError', 'RunContainerError', 'PreStartHookError', 'PostStartHookError'] &&
+  !isDeleted(object)
 severity: critical
-reason: ImagePullBackOff
-summary: A container's image cannot be pulled.
-advice: Check the image's name and tag, and the Pod's `imagePullSecrets`.
+reason: CreateContainerError
+summary: The container runtime cannot create or start a container.
+advice: The message is the runtime's own. A wrong command, mount or lifecycle hook is the usual cause.
 evidence:
-  image: item.?image
   message: item.?state.?waiting.?message
 ---
 kind: Diagnosis
-name: image-missing
-explains: [image-pull]
-when: message.matches('(?i)not found|manifest unknown|no match for platform|invalid reference format')
-cause: ImageNotFound
-summary: The registry has no such image for this node.
-advice: Correct the name or the tag, or push the image for the node's architecture.
----
-kind: Diagnosis
-name: registry-refuses
-explains: [image-pull]
-when: message.matches('(?i)unauthorized|access denied|authentication required|403 Forbidden|no basic auth')
-cause: RegistryLoginRefused
-summary: The registry refuses the node's credentials, or hides a repository that does not exist.
-advice: Add a pull secret to the Pod or its ServiceAccount, or renew the one that is there.
----
-kind: Diagnosis
-name: registry-unreachable
-explains: [image-pull]
-when: message.matches('(?i)toomanyrequests|too many requests|i/o timeout|no such host|connection refused|x509:')
-cause: RegistryUnreachable
-summary: The node cannot reach the registry, does not trust it, or is over its rate limit.
-advice: Try the pull from the node. Log in or use a mirror if the limit is the cause.
+name: cannot-execute
+explains: [crash-loop, cannot-start]
+let:
+  neverRan: last.?reason.orValue('') in ['StartError', 'ContainerCannotRun']
+  said: "waitingReason(item).endsWith('Error') ? item.state.waiting.?message : last.?message"
+  error: said.orValue('')
+evidence:
+  message: said
+cases:
+  - when: error.matches('init was OOM-killed|memory limit too low')
+    cause: MemoryLimitTooLow
+    summary: The memory limit is too low for the runtime even to start the container.
+    advice: Raise the limit. Check its unit too, since `128m` is a fraction of a byte and `128Mi` is meant.
+  - when: error.matches('error mounting|failed to (create|prepare) subPath')
+    cause: MountFailing
+    summary: The runtime cannot mount one of the container's volumes.
+    advice: Check that the `subPath` exists in the volume, and that a file is not mounted over a directory.
+  - when: error.contains('exec format error')
+    cause: CommandCannotRun
+    summary: The container's program is built for another architecture than the node's, or is a script with no `#!` line.
+    advice: Build the image for the node's architecture, or select nodes by `kubernetes.io/arch`.
+  - when: neverRan || last.?exitCode.orValue(0) in [126, 127] || error.contains('executable file not found')
+    cause: CommandCannotRun
+    summary: The container's command is missing from the image, or is not executable.
+    advice: Compare `command` and `args` with the image, and check that it is built for the node's architecture.
 ---
 kind: Detection
 name: config-error
 resource: {apiVersion: v1, kind: Pod}
-forEach: object.?status.?initContainerStatuses.orValue([]) + object.?status.?containerStatuses.orValue([])
+forEach: statuses(object)
 key: item.name
 let:
   message: item.?state.?waiting.?message.orValue('')
-when: >-
-  item.?state.?waiting.?reason.orValue('') == 'CreateContainerConfigError' &&
-  !object.?metadata.?deletionTimestamp.hasValue()
+when: waitingReason(item) == 'CreateContainerConfigError' && !isDeleted(object)
 severity: critical
 reason: CreateContainerConfigError
 summary: The kubelet cannot put together a container's configuration.
@@ -126,30 +121,38 @@ advice: The message names the Secret, the ConfigMap or the security setting at f
 evidence:
   message: item.?state.?waiting.?message
 ---
+# The Secret or the ConfigMap that the kubelet says it cannot find.
+kind: Function
+name: missingReference
+params: [message]
+returns: >-
+  message.capturesAll('(secret|configmap) "([^"]+)" not found', 1)[?0]
+    .optMap(m, reference(m[1] == 'secret' ? 'Secret' : 'ConfigMap', m[2]))
+---
 kind: Diagnosis
 name: reference-missing
 explains: [config-error]
 let:
-  missing: message.find('(secret|configmap) "[^"]+" not found')
-when: missing != ''
-cause: ReferenceNotFound
-summary: A Secret or a ConfigMap that the container's environment refers to does not exist.
-advice: Create it in the Pod's namespace, or mark the reference `optional`.
-culprit: >-
-  {'apiVersion': 'v1', 'kind': missing.startsWith('secret') ? 'Secret' : 'ConfigMap', 'name': missing.split('"')[1]}
+  missing: missingReference(message)
+culprit: missing
+cases:
+  - when: missing.?kind.orValue('') == 'Secret'
+    cause: SecretNotFound
+    summary: A Secret that the container's environment refers to does not exist.
+    advice: Create it in the Pod's namespace, or mark the reference `optional`.
+  - when: missing.hasValue()
+    cause: ReferenceNotFound
+    summary: A ConfigMap that the container's environment refers to does not exist.
+    advice: Create it in the Pod's namespace, or mark the reference `optional`.
+  - when: message.contains("couldn't find key")
+    cause: ReferenceNotFound
+    summary: A Secret or a ConfigMap lacks a key that the container's environment refers to.
+    advice: Add the key that the message names, or correct it in the pod template.
 ---
-kind: Detection
-name: cannot-start
-resource: {apiVersion: v1, kind: Pod}
-forEach: object.?status.?initContainerStatuses.orValue([]) + object.?status.?containerStatuses.orValue([])
-key: item.name
-when: >-
-  item.?state.?waiting.?reason.orValue('') in
-    ['CreateContainerError', 'RunContainerError', 'PreStartHookError', 'PostStartHookError'] &&
-  !object.?metadata.?deletionTimestamp.hasValue()
-severity: critical
-reason: CreateContainerError
-summary: The container runtime cannot create or start a container.
-advice: The message is the runtime's own. A wrong command, mount or lifecycle hook is the usual cause.
-evidence:
-  message: item.?state.?waiting.?message
+kind: Diagnosis
+name: runs-as-root
+explains: [config-error]
+when: message.matches('runAsNonRoot|non-root policy')
+cause: RunsAsRoot
+summary: The container has `runAsNonRoot`, but its user is root, or is a name that the kubelet cannot check.
+advice: Set `runAsUser` to the number of a user other than root.

@@ -1,25 +1,60 @@
+# An old kill matters only if the container has not run since.
+kind: Function
+name: wasKilledForMemory
+params: [status]
+returns: >-
+  lastRun(status).?reason.orValue('') == 'OOMKilled' &&
+  (status.?state.?waiting.hasValue() ||
+    lastRun(status).?finishedAt.optMap(t, now - timestamp(t) < duration('1h')).orValue(!status.?state.?running.hasValue()))
+---
 kind: Detection
 name: oom-killed
 resource: {apiVersion: v1, kind: Pod}
-forEach: object.?status.?initContainerStatuses.orValue([]) + object.?status.?containerStatuses.orValue([])
+forEach: statuses(object)
 key: item.name
 let:
-  last: item.?state.?terminated.or(item.?lastState.?terminated)
-  container: >-
-    (object.?spec.?initContainers.orValue([]) + object.?spec.?containers.orValue([]))
-      .filter(c, c.name == item.name)[?0]
-  limit: container.?resources.?limits.?memory
-# An old kill matters only if the container has not run since.
-when: >-
-  last.?reason.orValue('') == 'OOMKilled' &&
-  (item.?state.?waiting.hasValue() ||
-    last.?finishedAt.optMap(t, now - timestamp(t) < duration('1h')).orValue(!item.?state.?running.hasValue()))
+  containerStatus: item
+  last: lastRun(item)
+  container: containerOf(item)
+  limit: container.?resources.?limits.?memory.or(object.?spec.?resources.?limits.?memory)
+when: wasKilledForMemory(item)
 severity: warning
 reason: OOMKilled
 summary: A container was killed for using too much memory.
 evidence:
   restarts: item.?restartCount
   killedAt: last.?finishedAt
+---
+kind: Function
+name: bytesOf
+params: [amount]
+returns: quantity(string(amount.orValue('0'))).asApproximateFloat()
+---
+kind: Function
+name: raise
+params: [limit]
+returns: string(math.least(int(math.ceil(bytesOf(limit) / 1048576.0 * settings.growth)), 8192)) + 'Mi'
+---
+kind: Function
+name: resourcesIn
+params: [workload, name]
+returns: workload.podSpec().?containers.orValue([]).filter(c, c.name == name)[?0].?resources
+---
+# A pod from before the last raise must not ratchet the limit up, and an injected sidecar is not in the
+# template. A VerticalPodAutoscaler, or an operator that owns the workload, would undo the change.
+kind: Function
+name: canRaise
+params: [workload, name, limit]
+returns: >-
+  resourcesIn(workload, name).?limits.?memory == limit &&
+  !object.?metadata.?annotations.?vpaUpdates.hasValue() && !controller(workload).hasValue()
+---
+# A request that equals the limit moves with it, which keeps the Guaranteed class. A Pod gets one by
+# default, so it is the template that tells.
+kind: Function
+name: raisedRequest
+params: [workload, name, limit]
+returns: 'resourcesIn(workload, name).?requests.?memory == limit ? optional.of(raise(limit)) : optional.none()'
 ---
 kind: Query
 name: deployment
@@ -28,31 +63,73 @@ owner: {apiVersion: apps/v1, kind: Deployment}
 kind: Diagnosis
 name: limit-too-low
 explains: [oom-killed]
-with: {owner: deployment, log: previous-log}
-let:
-  template: owner.?spec.?template.?spec.?containers.orValue([]).filter(c, c.name == item.name)[?0]
-  mebibytes: quantity(string(limit.orValue('0'))).asApproximateFloat() / 1048576.0
-  raised: string(math.least(int(math.ceil(mebibytes * settings.growth)), 8192)) + 'Mi'
-when: limit.hasValue()
+with: {owner: deployment, previous: previous-log, current: current-log}
+when: limit.hasValue() && !(controller(object).?kind.orValue('') in ['StatefulSet', 'DaemonSet'])
 cause: MemoryLimitTooLow
 summary: The container needs more memory than its limit allows.
-advice: Raise the limit, or look for a leak if usage grows without bound.
+advice: Raise the limit, or look for a leak if usage grows without bound. If an operator owns the workload, raise it there.
 culprit: owner
 evidence:
   limit: limit
-  log: log
+  log: logTail(item, previous, current)
 propose:
   action: set-memory-limit
   target: owner
-  # A pod from before the last raise must not ratchet the limit up. An injected sidecar is not in
-  # the template, and a VerticalPodAutoscaler would undo the change.
-  when: '!object.?metadata.?annotations.?vpaUpdates.hasValue() && template.?resources.?limits.?memory == limit'
+  when: canRaise(owner, item.name, limit)
   params:
     container: item.name
-    limit: raised
-    # A request that equals the limit moves with it, which keeps the Guaranteed class. A Pod gets
-    # one by default, so it is the template that tells.
-    request: "template.?resources.?requests.?memory == limit ? optional.of(raised) : optional.none()"
+    limit: raise(limit)
+    request: raisedRequest(owner, item.name, limit)
+---
+kind: Query
+name: statefulset
+owner: {apiVersion: apps/v1, kind: StatefulSet}
+---
+kind: Diagnosis
+name: statefulset-limit-too-low
+explains: [oom-killed]
+with: {owner: statefulset, previous: previous-log, current: current-log}
+when: limit.hasValue() && controller(object).?kind.orValue('') == 'StatefulSet'
+cause: MemoryLimitTooLow
+summary: The container needs more memory than its limit allows.
+advice: Raise the limit, or look for a leak if usage grows without bound. If an operator owns the workload, raise it there.
+culprit: owner
+evidence:
+  limit: limit
+  log: logTail(item, previous, current)
+propose:
+  action: set-statefulset-memory-limit
+  target: owner
+  when: canRaise(owner, item.name, limit)
+  params:
+    container: item.name
+    limit: raise(limit)
+    request: raisedRequest(owner, item.name, limit)
+---
+kind: Query
+name: daemonset
+owner: {apiVersion: apps/v1, kind: DaemonSet}
+---
+kind: Diagnosis
+name: daemonset-limit-too-low
+explains: [oom-killed]
+with: {owner: daemonset, previous: previous-log, current: current-log}
+when: limit.hasValue() && controller(object).?kind.orValue('') == 'DaemonSet'
+cause: MemoryLimitTooLow
+summary: The container needs more memory than its limit allows.
+advice: Raise the limit, or look for a leak if usage grows without bound. If an operator owns the workload, raise it there.
+culprit: owner
+evidence:
+  limit: limit
+  log: logTail(item, previous, current)
+propose:
+  action: set-daemonset-memory-limit
+  target: owner
+  when: canRaise(owner, item.name, limit)
+  params:
+    container: item.name
+    limit: raise(limit)
+    request: raisedRequest(owner, item.name, limit)
 ---
 kind: Diagnosis
 name: node-out-of-memory
@@ -79,9 +156,7 @@ kind: Diagnosis
 name: memory-leak
 explains: [oom-killed]
 with: {growth: memory-growth}
-let:
-  bytes: quantity(string(limit.orValue('0'))).asApproximateFloat()
-when: limit.hasValue() && growth.exists(s, s.value * 1800.0 > bytes / 4.0)
+when: limit.hasValue() && growth.exists(s, s.value * 1800.0 > bytesOf(limit) / 4.0)
 cause: MemoryLeak
 summary: The container's memory has grown steadily for half an hour, as a leak makes it.
 advice: A higher limit only delays the next kill. Take a heap profile.

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::fs;
+use std::process::Command;
 
 use serde_json::{Value, json};
 
@@ -44,6 +45,33 @@ fn most_degraded_objects_and_few_healthy_ones_are_reported() {
         assert_eq!(report["errors"], json!([]));
         assert_eq!(report["objects"], samples.len());
     }
+}
+
+#[test]
+#[ignore = "needs ../shared/data/opsbench, and Python with PyYAML"]
+fn the_first_problem_names_the_cause_of_most_recorded_incidents() {
+    let dir = tempfile::tempdir().unwrap();
+    let (cases, details) = (dir.path(), dir.path().join("details.jsonl"));
+    let mut tar = Command::new("tar");
+    tar.arg("-xf").arg(shared("opsbench/sample.tar.xz"));
+    tar.arg("-C").arg(cases).run().exits(0);
+
+    let mut score = Command::new("python3");
+    score.arg("-B").arg(shared("opsbench/score.py"));
+    score.arg(celpack().get_program()).arg(cases);
+    let table = score.arg("--details").arg(&details).run().exits(0).stdout;
+    println!("{table}");
+    assert!(!table.contains("error in"), "a rule erred");
+
+    let text = fs::read_to_string(details).unwrap();
+    let results: Vec<Value> = text
+        .lines()
+        .map(|line| serde_json::from_str(line).unwrap())
+        .collect();
+    let right = results.iter().filter(|it| it["joint"] == true).count();
+    let unrelated = |result: &Value| result["unrelated"].as_array().unwrap().len();
+    assert!(right * 100 >= results.len() * 85, "{right} are right");
+    assert!(results.iter().map(unrelated).sum::<usize>() < results.len());
 }
 
 #[test]

@@ -12,6 +12,8 @@
 mod support;
 
 mod accuracy;
+mod cases;
+mod upgrade;
 
 use std::fs;
 use std::path::{Path, PathBuf};

@@ -87,7 +87,7 @@ pub fn run_tests(pack: &Verified, others: &[Verified]) -> Result<TestReport, Err
     })
 }
 
-/// The other packs whose rules this one's diagnoses name, as far as they can be found.
+/// The other packs that this one's diagnoses and tests name, as far as they can be found.
 fn companions(
     pack: &Verified,
     documents: &Documents,
@@ -97,8 +97,10 @@ fn companions(
         .diagnoses
         .iter()
         .flat_map(|it| it.explains.iter().chain(&it.unless));
+    let roots = documents.tests.iter().flat_map(|test| &test.packs);
     let names: BTreeSet<_> = references
         .filter_map(|id| Some(id.split_once('/')?.0))
+        .chain(roots.clone().map(|name| name.as_str()))
         .collect();
     let builtins = Builtins::standard();
 
@@ -112,9 +114,19 @@ fn companions(
             None if builtins.names().any(|it| it == name) => {
                 Verified::dangerously_unsigned(builtins.files(name)?)?
             }
-            None => continue,
+            None => match roots.clone().find(|root| root.as_str() == name) {
+                Some(root) => {
+                    let error = root.error(format!("no pack is named `{name}`"));
+                    return Err(error.with_hint("name that pack's directory as well"));
+                }
+                None => continue,
+            },
         };
-        companions.push(Pack::compile(&verified, &PackOptions::unrestricted())?);
+        let options = PackOptions {
+            is_builtin: builtins.names().any(|it| it == name),
+            ..PackOptions::unrestricted()
+        };
+        companions.push(Pack::compile(&verified, &options)?);
     }
     Ok(companions)
 }

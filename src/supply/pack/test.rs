@@ -25,6 +25,9 @@ pub(crate) struct TestDocument {
     /// Values for the pack's settings.
     #[serde(default)]
     pub(crate) settings: Ordered<Spanned<Value>>,
+    /// Other packs whose findings are roots for this one's. They run beside it in all of its tests.
+    #[serde(default)]
+    pub(crate) packs: Vec<Name>,
     /// Files of objects, within the pack.
     #[serde(default)]
     pub(crate) files: Vec<Spanned<String>>,

@@ -1,0 +1,3 @@
+apiVersion: celpack.dev/v1
+kind: Config
+packs: [{builtin: workloads}]
