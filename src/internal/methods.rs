@@ -30,6 +30,11 @@ pub fn explaining(catalog: &Catalog, rule: &str) -> Result<Catalog, Error> {
     catalog.explaining(rule)
 }
 
+/// A catalog that also counts each rule's time, findings and bytes.
+pub fn profiled(catalog: Catalog) -> Catalog {
+    catalog.profiled()
+}
+
 /// How the explained rule came out on each object.
 pub fn explanations(report: &Report) -> &[Explanation] {
     report.explanations()

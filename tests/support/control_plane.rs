@@ -41,6 +41,15 @@ impl ControlPlane {
         self.script("restart").run().exits(0);
     }
 
+    /// Sends a signal such as `STOP` to the API server that this has started.
+    pub(crate) fn signal_api_server(&self, signal: &str) {
+        let pid = std::fs::read_to_string(self.path("apiserver.pid")).unwrap();
+        Command::new("kill")
+            .args(["-s", signal, pid.trim()])
+            .run()
+            .exits(0);
+    }
+
     pub(crate) fn back_up_etcd(&self) {
         self.script("backup").run().exits(0);
     }

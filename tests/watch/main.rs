@@ -9,6 +9,8 @@
 )]
 
 mod harness;
+mod links;
+mod stalls;
 #[path = "../support/mod.rs"]
 mod support;
 

@@ -10,7 +10,7 @@ use crate::base::redact::Redactor;
 use crate::engine::query::Resource;
 use crate::engine::report::Skipped;
 use crate::engine::rule::{Cause, Diagnosis, MAX_MESSAGE_BYTES, Rule, qualify};
-use crate::engine::scope::Permissions;
+use crate::engine::scope::{Allowance, Permissions};
 use crate::engine::select::{Question, Silences};
 use crate::language::object::Fields;
 
@@ -81,6 +81,7 @@ impl CatalogBuilder {
             linked: Arc::new(self.link()),
             explained: None,
             skips_waiting: false,
+            is_profiled: false,
         })
     }
 
@@ -93,7 +94,8 @@ impl CatalogBuilder {
         let permissions: Vec<_> = self
             .packs
             .iter()
-            .map(|pack| self.permissions(pack, &redactor))
+            .enumerate()
+            .map(|(position, pack)| self.permissions(position, pack, &redactor))
             .collect();
         let packs = || self.packs.iter().zip(&permissions);
 
@@ -168,11 +170,13 @@ impl CatalogBuilder {
         fields
     }
 
-    fn permissions(&self, pack: &Pack, shared: &Redactor) -> Arc<Permissions> {
+    fn permissions(&self, position: usize, pack: &Pack, shared: &Redactor) -> Arc<Permissions> {
         let options = &pack.0.parts.options;
         let own = pack.0.patterns.iter().filter(|_| !options.redact_all);
         Arc::new(Permissions {
             pack: pack.manifest().name().into(),
+            position,
+            allowance: Allowance::new(options.budget.map_or(1, u64::from), &options.limits),
             is_builtin: options.is_builtin,
             grants: options.grants.clone(),
             limits: options.limits,

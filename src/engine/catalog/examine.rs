@@ -10,7 +10,7 @@ use super::Catalog;
 use crate::engine::query::{Facts, Reader, identity_of};
 use crate::engine::report::{Builder, Failure, Finding, ObjectReport, Report, Undecided};
 use crate::engine::rule::{FirstSeen, Rule, Subject};
-use crate::engine::scope::{Dependencies, Surroundings};
+use crate::engine::scope::{Budget, Dependencies, Draw, Surroundings, Tally};
 use crate::language::object::Object;
 
 /// The most times that a pass stops to answer queries, which bounds how long a chain of them is.
@@ -27,14 +27,16 @@ const PARALLEL_OBJECTS: usize = 256;
 #[derive(Clone, Copy)]
 pub(crate) struct Pass<'p> {
     pub(crate) now: SystemTime,
+    pub(crate) budget: &'p Budget,
     /// A watcher's memory. With it, the dependencies also have their topics.
     pub(crate) first_seen: Option<FirstSeen<'p>>,
 }
 
-impl Pass<'_> {
-    pub(crate) fn at(now: SystemTime) -> Self {
+impl<'p> Pass<'p> {
+    pub(crate) fn at(now: SystemTime, budget: &'p Budget) -> Self {
         Self {
             now,
+            budget,
             first_seen: None,
         }
     }
@@ -52,7 +54,26 @@ impl Pass<'_> {
 pub(crate) struct Examined {
     pub(crate) results: ObjectReport,
     pub(crate) dependencies: Dependencies,
+    progress: Progress,
+}
+
+impl Examined {
+    /// Whether the object will not have to be evaluated again.
+    pub(crate) fn is_final(&self) -> bool {
+        self.dependencies.needs.is_empty() && !self.results.depends_on_other_packs
+    }
+
+    /// What its packs drew from their reserves.
+    pub(crate) fn draws(&self) -> &[Draw] {
+        &self.progress.draws
+    }
+}
+
+/// What one evaluation of an object hands on to the next.
+#[derive(Debug, Default)]
+struct Progress {
     silent: Silent,
+    draws: Vec<Draw>,
 }
 
 /// An evaluation of the object at some position, which may have stopped for queries.
@@ -94,15 +115,20 @@ impl Catalog {
     pub fn detect(&self, object: &Object, now: SystemTime) -> Report {
         let mut report = self.report(now);
         report.count(1);
-        let pass = Pass::at(now);
-        let examined = self.run_rules(object, pass.surroundings(None), pass, Silent::default());
+        let budget = Budget::default();
+        let pass = Pass::at(now, &budget);
+        let mut examined =
+            self.run_rules(object, pass.surroundings(None), pass, &Progress::default());
+        if budget.cut_off_count() > 0 {
+            examined = self.run_rules(object, pass.surroundings(None), pass, &examined.progress);
+        }
         let named = examined.results.findings.iter().flat_map(Finding::named);
         let others = named
             .map(|(it, _)| it.identity())
             .filter(|it| *it != identity_of(object));
         report.undecided.extend(others.map(Undecided::wholly));
         report.add(examined.results);
-        report.finish()
+        self.finish(report, &budget)
     }
 
     /// Runs all rules on `objects`, with their diagnoses and plans. `reader` answers the queries,
@@ -134,7 +160,9 @@ impl Catalog {
         reader: &impl Reader,
         now: SystemTime,
     ) -> Report {
-        let (mut report, mut facts, pass) = (self.report(now), Facts::default(), Pass::at(now));
+        let (mut report, mut facts, budget) =
+            (self.report(now), Facts::default(), Budget::default());
+        let pass = Pass::at(now, &budget);
         for (_, examined) in self
             .evaluate_until_answered(objects, &mut facts, reader, pass)
             .await
@@ -144,7 +172,7 @@ impl Catalog {
         self.follow_links_beyond(objects, &mut report, &mut facts, reader, pass)
             .await;
         report.count(objects.len());
-        report.finish()
+        self.finish(report, &budget)
     }
 
     /// An empty report that already names the diagnoses which cannot run.
@@ -168,7 +196,7 @@ impl Catalog {
         pass: Pass<'_>,
     ) -> Vec<(usize, Examined)> {
         let span = tracing::debug_span!("examine", objects = objects.len());
-        let fresh = |(position, object)| (position, object, Silent::default());
+        let fresh = |(position, object)| (position, object, Progress::default());
         let objects: Vec<_> = objects.iter().enumerate().map(fresh).collect();
         let attempts = span.in_scope(|| self.evaluate_each(&objects, facts, pass));
         self.answer_and_reevaluate(attempts, facts, reader, pass)
@@ -185,15 +213,21 @@ impl Catalog {
         pass: Pass<'_>,
     ) -> Vec<(usize, Examined)> {
         let mut settled = Vec::with_capacity(attempts.len());
+        let mut cut_off = 0;
         for round in 1..=MAX_ROUNDS {
             let (mut needs, mut waiting) = (HashSet::default(), Vec::new());
             for (position, object, examined) in std::mem::take(&mut attempts) {
                 if examined.dependencies.needs.is_empty() {
-                    settled.push((position, *examined));
+                    settled.push((position, object, examined));
                 } else {
-                    waiting.push((position, object, examined.silent));
+                    waiting.push((position, object, examined.progress));
                     needs.extend(examined.dependencies.needs);
                 }
+            }
+            // A rule may have given way to a pack that has since been cut off.
+            if std::mem::replace(&mut cut_off, pass.budget.cut_off_count()) != cut_off {
+                let stale = settled.extract_if(.., |(.., it)| it.results.depends_on_other_packs);
+                waiting.extend(stale.map(|(position, object, it)| (position, object, it.progress)));
             }
             if waiting.is_empty() {
                 break;
@@ -204,23 +238,27 @@ impl Catalog {
             if round < MAX_ROUNDS {
                 attempts = self.evaluate_each(&waiting, facts, pass);
             } else {
-                let last =
-                    |(position, object, _)| (position, self.evaluate_finally(object, facts, pass));
+                let last = |(position, object, _)| {
+                    (position, object, self.evaluate_finally(object, facts, pass))
+                };
                 settled.extend(waiting.into_iter().map(last));
             }
         }
-        settled.sort_by_cached_key(|(position, _)| *position);
+        settled.sort_unstable_by_key(|(position, ..)| *position);
         settled
+            .into_iter()
+            .map(|(position, _, examined)| (position, *examined))
+            .collect()
     }
 
     fn evaluate_each<'o>(
         &self,
-        objects: &[(usize, &'o Object, Silent)],
+        objects: &[(usize, &'o Object, Progress)],
         facts: &Facts,
         pass: Pass<'_>,
     ) -> Vec<Attempt<'o>> {
-        let attempt = |&(position, object, silent): &(usize, &'o Object, Silent)| {
-            let examined = self.evaluate_again(object, facts, pass, silent)?;
+        let attempt = |&(position, object, ref progress): &(usize, &'o Object, Progress)| {
+            let examined = self.evaluate_again(object, facts, pass, progress)?;
             Some((position, object, examined))
         };
         if objects.len() < PARALLEL_OBJECTS || rayon::current_num_threads() == 1 {
@@ -238,7 +276,7 @@ impl Catalog {
         facts: &Facts,
         pass: Pass<'_>,
     ) -> Option<Box<Examined>> {
-        self.evaluate_again(object, facts, pass, Silent::default())
+        self.evaluate_again(object, facts, pass, &Progress::default())
     }
 
     fn evaluate_again(
@@ -246,10 +284,10 @@ impl Catalog {
         object: &Object,
         facts: &Facts,
         pass: Pass<'_>,
-        silent: Silent,
+        progress: &Progress,
     ) -> Option<Box<Examined>> {
         let surroundings = pass.surroundings(Some(facts)).until_answered();
-        let mut examined = self.run_rules(object, surroundings, pass, silent);
+        let mut examined = self.run_rules(object, surroundings, pass, progress);
         let Dependencies {
             needs,
             topics,
@@ -265,27 +303,37 @@ impl Catalog {
     }
 
     /// Runs the rules for the last time, whatever they still need.
-    fn evaluate_finally(&self, object: &Object, facts: &Facts, pass: Pass<'_>) -> Examined {
-        let mut examined = self.run_rules(
-            object,
-            pass.surroundings(Some(facts)),
-            pass,
-            Silent::default(),
-        );
+    fn evaluate_finally(&self, object: &Object, facts: &Facts, pass: Pass<'_>) -> Box<Examined> {
+        let mut examined = self.evaluate_as_known(object, facts, pass);
         if !examined.dependencies.needs.is_empty() {
             let errors = &mut examined.results.errors;
             errors.push(failure(object, TOO_MANY_ROUNDS));
         }
-        examined
+        Box::new(examined)
     }
 
-    /// Runs the rules that are not `silent`. If they have needs, the results are incomplete.
+    /// Runs the rules, and gives what they can say without the answers that they still need.
+    pub(crate) fn evaluate_as_known(
+        &self,
+        object: &Object,
+        facts: &Facts,
+        pass: Pass<'_>,
+    ) -> Examined {
+        self.run_rules(
+            object,
+            pass.surroundings(Some(facts)),
+            pass,
+            &Progress::default(),
+        )
+    }
+
+    /// Runs the rules that have not been silent. If they have needs, the results are incomplete.
     fn run_rules(
         &self,
         object: &Object,
         surroundings: Surroundings<'_>,
         pass: Pass<'_>,
-        mut silent: Silent,
+        progress: &Progress,
     ) -> Examined {
         let source = &self.linked.source;
         let mut results = ObjectReport {
@@ -311,7 +359,10 @@ impl Catalog {
             };
         }
 
+        let (tally, mut silent) = (Tally::new(pass.budget, &progress.draws), progress.silent);
         let subject = Subject {
+            tally: &tally,
+            is_profiled: self.is_profiled,
             object,
             is_secret: kind == "Secret" && object.group().is_empty(),
             surroundings: &surroundings,
@@ -342,15 +393,25 @@ impl Catalog {
         };
         // A fallback yields to any other finding, that of an earlier fallback too.
         for fallback in rules.filter(is_fallback) {
-            if results.findings.is_empty() && !is_covered() {
+            if is_covered() {
+                break;
+            } else if results.findings.is_empty() {
                 run(fallback, &mut results);
+            } else {
+                results.depends_on_other_packs = true;
             }
         }
         for finding in &mut results.findings {
             source.silences.apply(finding, object, pass.now);
         }
         if let Some(id) = &self.explained {
-            let rules = self.rules_for(api_version, kind);
+            // Explaining runs a rule again for each item, which is not the pack's doing.
+            let apart = Budget::default();
+            let tally = &Tally::new(&apart, &[]);
+            let subject = Subject { tally, ..subject };
+            let rules = self
+                .rules_for(api_version, kind)
+                .filter(|it| !pass.budget.is_cut_off(it.permissions.position));
             results.explanations = rules
                 .flat_map(|rule| rule.explain(id, subject, &results.findings))
                 .collect();
@@ -358,7 +419,10 @@ impl Catalog {
         Examined {
             results,
             dependencies: surroundings.finish(),
-            silent,
+            progress: Progress {
+                silent,
+                draws: tally.finish(),
+            },
         }
     }
 }

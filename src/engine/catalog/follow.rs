@@ -1,7 +1,6 @@
 //! Examines the objects that links name, where they lie outside what a pass looks at.
 
 use std::collections::BTreeSet;
-use std::time::SystemTime;
 
 use foldhash::HashSet;
 
@@ -52,8 +51,13 @@ impl Catalog {
                 return report.undecided.extend(unexamined);
             }
 
-            let names = named.iter().map(|(name, _)| name);
-            self.list_named(names, &mut lists, objects, pass.now).await;
+            let needs = named
+                .iter()
+                .filter_map(|(name, _)| self.need_for(name, &lists))
+                .collect();
+            lists
+                .fetch(needs, objects, self.projection(), pass.now)
+                .await;
             let mut found = Vec::new();
             for (name, rule) in &named {
                 match self.find_named(name, &lists) {
@@ -115,23 +119,11 @@ impl Catalog {
         )
     }
 
-    /// Adds to `lists` what [`find_named`](Self::find_named) needs for `names`.
-    pub(crate) async fn list_named(
-        &self,
-        names: impl Iterator<Item = &ObjectRef>,
-        lists: &mut Facts,
-        reader: &impl Reader,
-        now: SystemTime,
-    ) {
-        let mut needs = BTreeSet::new();
-        for name in names.filter(|it| self.may_ask_for(it)) {
-            if let Some(kind) = self.subject_kind(name)
-                && lists.table(&kind, name.namespace()).is_none()
-            {
-                needs.insert(Need::Objects(kind, name.namespace.clone()));
-            }
-        }
-        lists.fetch(needs, reader, self.projection(), now).await;
+    /// What `lists` still lacks for [`find_named`](Self::find_named) to find this object.
+    pub(crate) fn need_for(&self, name: &ObjectRef, lists: &Facts) -> Option<Need> {
+        let kind = self.subject_kind(name).filter(|_| self.may_ask_for(name))?;
+        let is_listed = lists.table(&kind, name.namespace()).is_some();
+        (!is_listed).then(|| Need::Objects(kind, name.namespace.clone()))
     }
 
     pub(crate) fn find_named(&self, name: &ObjectRef, lists: &Facts) -> Answer<Option<Object>> {

@@ -3,6 +3,7 @@
 mod asking;
 mod builder;
 mod compile;
+mod cutoff;
 mod examine;
 mod follow;
 mod options;
@@ -48,6 +49,8 @@ pub struct Catalog {
     explained: Option<Arc<str>>,
     /// Whether findings open before their `for` has run out.
     skips_waiting: bool,
+    /// Whether each evaluation is timed, and its output counted.
+    is_profiled: bool,
 }
 
 #[derive(Debug)]
@@ -86,6 +89,14 @@ impl Catalog {
     /// The base patterns, and those of the packs whose redactions the admin has widened to all.
     pub fn redactor(&self) -> &Redactor {
         &self.linked.redactor
+    }
+
+    /// This catalog, but also counting each rule's time, findings and bytes.
+    pub(crate) fn profiled(self) -> Self {
+        Self {
+            is_profiled: true,
+            ..self
+        }
     }
 
     /// This catalog, but counting every `for` as run out, for use during an incident. What it opens

@@ -36,6 +36,8 @@ pub struct PackOptions {
     /// Applies the pack's redactions to every pack's output.
     pub(crate) redact_all: bool,
     pub(crate) limits: Limits,
+    /// How many times the default budget the pack has.
+    pub(crate) budget: Option<std::num::NonZeroU64>,
     /// In place of these detections' `for`.
     pub(crate) waits: Ordered<duration::Duration>,
     /// Whether the pack is part of the program.

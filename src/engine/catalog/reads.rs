@@ -181,6 +181,11 @@ impl Catalog {
         &self.linked.reads.queried
     }
 
+    /// Builds objects that hold just the fields which queries can read.
+    pub(crate) fn projection_of_answers(&self) -> &Projection {
+        &self.linked.reads.of_answers
+    }
+
     pub(crate) fn reads_logs(&self) -> bool {
         self.linked.reads.logs
     }

@@ -8,6 +8,7 @@ use super::{Catalog, Pass};
 use crate::base::time::Moment;
 use crate::engine::query::{Facts, Reader, identity_of};
 use crate::engine::report::{Ending, Finding, Memory, ObjectReport, Report};
+use crate::engine::scope::Budget;
 use crate::language::object::Object;
 
 /// What becomes of a finding that the rules no longer give.
@@ -58,8 +59,10 @@ impl Catalog {
         memory: &mut Memory,
     ) -> Report {
         let first_seen = |id: &str| memory.first_seen(id);
+        let budget = &Budget::default();
         let pass = Pass {
             now,
+            budget,
             first_seen: Some(&first_seen),
         };
         let mut results: Vec<_> = objects.iter().map(|_| ObjectReport::default()).collect();
@@ -70,6 +73,12 @@ impl Catalog {
             if let Some(slot) = results.get_mut(position) {
                 *slot = examined.results;
             }
+        }
+
+        for pack in self.cut_off(budget) {
+            results
+                .iter_mut()
+                .for_each(|it| it.forget_pack(pack.manifest().name()));
         }
 
         let mut report = self.report(now);
@@ -89,7 +98,7 @@ impl Catalog {
             let Some(&(object, results)) = by_name.get(&finding.object.identity()) else {
                 continue;
             };
-            match self.absence(&mut finding, Some(object), results, memory, now) {
+            match self.absence(&mut finding, Some(object), results, memory, pass) {
                 Absence::Unknown => next.remember(memory, &finding, now),
                 Absence::KeptUntil(time) => {
                     report.look_again_at(time);
@@ -106,7 +115,7 @@ impl Catalog {
             .findings
             .iter_mut()
             .for_each(|it| memory.hold_open(it));
-        let report = report.finish();
+        let report = self.finish(report, budget);
         for finding in report.all() {
             next.remember(memory, finding, now);
         }
@@ -122,8 +131,9 @@ impl Catalog {
         object: Option<&Object>,
         results: &ObjectReport,
         memory: &Memory,
-        now: SystemTime,
+        pass: Pass<'_>,
     ) -> Absence {
+        let now = pass.now;
         if let Some(object) = object {
             self.linked.source.silences.apply(finding, object, now);
         }
@@ -132,14 +142,24 @@ impl Catalog {
                 .errors
                 .iter()
                 .any(|it| it.rule.is_none() || it.rules().any(|rule| rule == finding.rule));
-        let mut rules = self.rules_for(finding.object.api_version(), finding.object.kind());
-        let Some(rule) = rules.find(|it| it.detection.id == finding.rule) else {
+        let (api_version, kind) = (finding.object.api_version(), finding.object.kind());
+        let rule = self
+            .rules_for(api_version, kind)
+            .find(|it| it.detection.id == finding.rule);
+        let Some(rule) = rule else {
             return Absence::Ended(Ending::RuleGone);
         };
         if self.excludes(finding.object.namespace()) {
             return Absence::Ended(Ending::OutOfScope);
         }
-        if is_blind {
+        if pass.budget.is_cut_off(rule.permissions.position)
+            && object.is_some()
+            && memory.is_open(&finding.id)
+        {
+            finding.withhold_plans("the pack has been cut off");
+            return Absence::Unknown;
+        }
+        if is_blind || results.waiting.iter().any(|it| it.rule == finding.rule) {
             return Absence::Unknown;
         }
         if object.is_none_or(|it| it.uid() != finding.object.uid()) {
@@ -157,9 +177,7 @@ impl Catalog {
         finding.due_at = None;
         finding.leads.clear_since = Some(clear_since);
         finding.leads.is_builtin = rule.permissions.is_builtin;
-        for diagnosis in &mut finding.diagnoses {
-            diagnosis.withhold_plan("the finding's `when` no longer holds");
-        }
+        finding.withhold_plans("the finding's `when` no longer holds");
         Absence::KeptUntil(until)
     }
 }

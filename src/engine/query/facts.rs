@@ -37,6 +37,8 @@ pub(crate) struct Facts {
     metrics: Rationed<Promql, Vector>,
     /// What a pack's test gives in place of logs and metrics, by the query's name.
     stand_ins: HashMap<String, StandIn>,
+    /// What a watcher had fetched before its last resync.
+    outdated: Option<Box<Self>>,
 }
 
 #[derive(Debug, Default)]
@@ -121,12 +123,8 @@ impl Facts {
         }
     }
 
-    /// Forgets every answer from a reader, and gives the kinds that had been listed.
-    #[cfg(feature = "kube")]
-    pub(crate) fn forget_fetched(&mut self) -> Vec<Resource> {
-        self.logs = Rationed::default();
-        self.metrics = Rationed::default();
-        self.kinds.drain().map(|(kind, _)| kind).collect()
+    pub(in crate::engine) fn outdated(&self) -> Option<&Self> {
+        self.outdated.as_deref()
     }
 
     pub(crate) fn stand_in_for(&mut self, query: String, answer: StandIn) {
@@ -153,6 +151,87 @@ impl Facts {
 
     pub(super) fn stand_in(&self, query: &str) -> Option<&StandIn> {
         self.stand_ins.get(query)
+    }
+}
+
+/// For a watcher, which fetches each need on its own and does not wait for it.
+#[cfg(feature = "kube")]
+impl Facts {
+    /// Counts a fetch against its pack, unless that has none left.
+    pub(crate) fn reserve(&mut self, need: &Need) -> bool {
+        match need {
+            Need::Objects(..) => true,
+            Need::Logs(_, asker) => self.logs.reserve(asker),
+            Need::Metrics(_, asker) => self.metrics.reserve(asker),
+        }
+    }
+
+    /// Answers a need that could not be [reserved](Self::reserve).
+    pub(crate) fn refuse(&mut self, need: &Need) {
+        match need {
+            Need::Objects(..) => {}
+            Need::Logs(_, asker) => self.logs.refuse(asker),
+            Need::Metrics(_, asker) => self.metrics.refuse(asker),
+        }
+    }
+
+    /// A need for a kind in all namespaces, in place of one that would be too many for single ones.
+    pub(crate) fn widen<'n>(&self, need: Need, underway: impl Iterator<Item = &'n Need>) -> Need {
+        let Need::Objects(kind, Some(_)) = &need else {
+            return need;
+        };
+        let listed = self.kinds.get(kind).map_or(0, |it| it.namespaces.len());
+        let others = underway
+            .filter(|it| matches!(it, Need::Objects(other, _) if other == kind) && **it != need);
+        if listed + others.count() < MAX_NAMESPACED_LISTS {
+            return need;
+        }
+        Need::Objects(kind.clone(), None)
+    }
+
+    /// Takes in what other facts have fetched.
+    pub(crate) fn absorb(&mut self, other: Self) {
+        for (kind, listings) in other.kinds {
+            let own = self.kinds.entry(kind).or_default();
+            own.everywhere = listings.everywhere.or(own.everywhere.take());
+            own.namespaces.extend(listings.namespaces);
+        }
+        self.logs.absorb(other.logs);
+        self.metrics.absorb(other.metrics);
+    }
+
+    /// Makes every answer from a reader one that must be fetched again, and gives the kinds that
+    /// had been listed. The last answer to what is still `underway` goes on serving.
+    pub(crate) fn outdate<'n>(
+        &mut self,
+        underway: impl Iterator<Item = &'n Need>,
+    ) -> Vec<Resource> {
+        let mut older = self.outdated.take().unwrap_or_default();
+        for need in underway {
+            match need {
+                Need::Objects(kind, _) => {
+                    if let Some(listings) = older.kinds.remove(kind) {
+                        self.kinds.entry(kind.clone()).or_insert(listings);
+                    }
+                }
+                Need::Logs(request, _) => self.logs.take_over(request, &mut older.logs),
+                Need::Metrics(query, _) => self.metrics.take_over(query, &mut older.metrics),
+            }
+        }
+        let kinds = self.kinds.keys().cloned().collect();
+        self.outdated = Some(Box::new(Self {
+            kinds: std::mem::take(&mut self.kinds),
+            logs: std::mem::take(&mut self.logs).without_refusals(),
+            metrics: std::mem::take(&mut self.metrics).without_refusals(),
+            ..Self::default()
+        }));
+        kinds
+    }
+
+    /// Forgets the lists altogether, since their objects may lack fields that are now read.
+    pub(crate) fn forget_lists(&mut self) {
+        self.kinds.clear();
+        self.outdate(std::iter::empty());
     }
 }
 

@@ -90,8 +90,39 @@ impl<K: Clone + Eq + Hash, T: Ration> Rationed<K, T> {
             .iter()
             .filter(|(it, _)| !self.answers.contains_key(it));
         for asker in BTreeSet::from_iter(unanswered.map(|(_, asker)| asker)) {
-            self.refusals.insert(Arc::clone(asker), self.refusal(asker));
+            self.refuse(asker);
         }
+    }
+
+    pub(super) fn refuse(&mut self, asker: &Asker) {
+        self.refusals.insert(Arc::clone(asker), self.refusal(asker));
+    }
+
+    /// Charges for a request that is made elsewhere, if `asker` can pay.
+    pub(super) fn reserve(&mut self, asker: &Asker) -> bool {
+        let spent = self.spent.entry(Arc::clone(asker)).or_default();
+        let may_fetch = spent.may_fetch();
+        spent.fetches += usize::from(may_fetch);
+        may_fetch
+    }
+
+    /// Takes in the answer to one request that was [reserved](Self::reserve), if there is room.
+    pub(super) fn absorb(&mut self, mut other: Self) {
+        for (asker, spent) in other.spent {
+            if self.spent_by(&asker).has_room() {
+                self.spent.entry(asker).or_default().bytes += spent.bytes;
+                self.answers.extend(other.answers.drain());
+            }
+        }
+    }
+
+    pub(super) fn take_over(&mut self, request: &K, other: &mut Self) {
+        self.answers.extend(other.answers.remove_entry(request));
+    }
+
+    pub(super) fn without_refusals(mut self) -> Self {
+        self.refusals.clear();
+        self
     }
 
     /// Charges the first of `askers` that is `able`, and gives their request if there was one.

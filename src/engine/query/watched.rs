@@ -61,6 +61,11 @@ impl Watched {
         }
     }
 
+    /// Whether a query for this kind will be answered here, once the kind has been listed.
+    pub(crate) fn awaits(&self, named: &Resource) -> bool {
+        matches!(self.aliases.get(named), Some(Alias::Served(kind)) if !self.lists.contains_key(kind))
+    }
+
     /// The answer to a query, if it lies within what is watched.
     pub(crate) fn answer(
         &self,

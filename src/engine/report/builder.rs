@@ -2,12 +2,13 @@
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap, HashSet};
+use std::sync::Arc;
 use std::time::SystemTime;
 
 use super::link::link;
 use super::{
-    Explanation, Failure, Finding, ObjectRef, Problem, Proposal, Report, Sighting, Skipped,
-    Undecided,
+    Explanation, Failure, Finding, ObjectRef, Origin, Problem, Proposal, Report, Sighting, Skipped,
+    Undecided, pack_of,
 };
 use crate::base::time::Moment;
 use crate::engine::action::{Reason, Refusal};
@@ -21,6 +22,10 @@ pub(crate) struct ObjectReport {
     pub(crate) skipped: Vec<Skipped>,
     pub(crate) errors: Vec<Failure>,
     pub(crate) explanations: Vec<Explanation>,
+    /// The detections that wait for a query, where the results are used all the same.
+    pub(crate) waiting: Vec<Arc<Origin>>,
+    /// Whether a `fallback` or an `unless` could come out otherwise if another pack were cut off.
+    pub(crate) depends_on_other_packs: bool,
     pub(crate) undecided: Vec<Undecided>,
     pub(crate) sighting: Option<Box<Sighting>>,
 }
@@ -29,6 +34,12 @@ impl ObjectReport {
     /// How many things it has to say.
     pub(crate) fn len(&self) -> usize {
         self.findings.len() + self.skipped.len() + self.errors.len() + self.explanations.len()
+    }
+
+    /// Drops all that a pack has said, so that nothing depends on how far it got.
+    pub(crate) fn forget_pack(&mut self, pack: &str) {
+        forget_pack(pack, &mut self.findings, &mut self.errors);
+        self.skipped.retain(|it| pack_of(&it.rule) != pack);
     }
 
     /// Adds the results for another version of the same object.
@@ -40,6 +51,7 @@ impl ObjectReport {
         self.skipped.extend(other.skipped);
         self.errors.extend(other.errors);
         self.undecided.extend(other.undecided);
+        self.waiting.extend(other.waiting);
     }
 
     /// The same, for an object that was examined only because a link names it.
@@ -63,8 +75,6 @@ pub(crate) struct Builder {
     pub(crate) undecided: Vec<Undecided>,
     /// The first reason for each rule.
     skipped: BTreeMap<String, String>,
-    /// Where in the errors each failed source is named.
-    sources: HashMap<String, usize>,
 }
 
 impl Builder {
@@ -128,30 +138,22 @@ impl Builder {
     }
 
     pub(crate) fn fail(&mut self, failure: Failure) {
-        let errors = &mut self.report.errors;
-        let position = if failure.of_source {
-            *self
-                .sources
-                .entry(failure.message.clone())
-                .or_insert(errors.len())
-        } else {
-            errors.len()
-        };
-        let Some(first) = errors.get_mut(position) else {
-            return errors.push(failure);
-        };
-        for rule in failure.rules() {
-            if first.rule.is_none() {
-                first.rule = Some(rule.to_owned());
-            } else if first.rules().all(|known| known != rule) {
-                first.other_rules.push(rule.to_owned());
-            }
-        }
+        self.report.errors.push(failure);
+    }
+
+    /// Drops all that a pack has said, so that nothing depends on how far it got.
+    pub(crate) fn forget_pack(&mut self, pack: &str) {
+        forget_pack(pack, &mut self.findings, &mut self.report.errors);
+        self.skipped.retain(|rule, _| pack_of(rule) != pack);
+        self.report
+            .explanations
+            .retain(|it| pack_of(&it.rule) != pack);
     }
 
     pub(crate) fn finish(mut self) -> Report {
         self.join_split_owners();
         let (mut report, mut findings) = (self.report, self.findings);
+        report.errors = join_failed_sources(report.errors);
         sort(&mut findings);
         link(&mut findings, &self.undecided);
         settle_explanations(&mut report.explanations, &findings);
@@ -167,6 +169,37 @@ impl Builder {
         report.problems = Problem::group(&report.findings);
         report
     }
+}
+
+fn forget_pack(pack: &str, findings: &mut Vec<Finding>, errors: &mut Vec<Failure>) {
+    findings.retain_mut(|finding| {
+        finding.diagnoses.retain(|it| pack_of(&it.rule) != pack);
+        pack_of(&finding.rule) != pack
+    });
+    errors.retain(|it| it.rule.is_none() || it.rules().any(|rule| pack_of(rule) != pack));
+}
+
+/// Makes one entry of each source that failed, however many rules and objects needed it.
+fn join_failed_sources(failures: Vec<Failure>) -> Vec<Failure> {
+    let (mut joined, mut positions) = (Vec::<Failure>::new(), HashMap::new());
+    for failure in failures {
+        let mut position = joined.len();
+        if failure.of_source {
+            position = *positions.entry(failure.message.clone()).or_insert(position);
+        }
+        let Some(first) = joined.get_mut(position) else {
+            joined.push(failure);
+            continue;
+        };
+        for rule in failure.rules() {
+            if first.rule.is_none() {
+                first.rule = Some(rule.to_owned());
+            } else if first.rules().all(|known| known != rule) {
+                first.other_rules.push(rule.to_owned());
+            }
+        }
+    }
+    joined
 }
 
 fn settle_explanations(explanations: &mut [Explanation], findings: &[Finding]) {

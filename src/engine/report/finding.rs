@@ -186,6 +186,12 @@ impl Finding {
         roots.chain(culprits.map(|it| (it, None)))
     }
 
+    pub(crate) fn withhold_plans(&mut self, why: &str) {
+        for diagnosis in &mut self.diagnoses {
+            diagnosis.withhold_plan(why);
+        }
+    }
+
     pub(super) fn has_links(&self) -> bool {
         !self.leads.undecided_links.is_empty() || self.named().next().is_some()
     }

@@ -68,12 +68,19 @@ pub(crate) struct Origin {
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Undecided {
     /// A hash, since a missing source can leave one for every Pod. A collision only withholds a plan.
-    pub(super) object: u64,
+    /// `None` stands for every object.
+    pub(super) object: Option<u64>,
     /// The detection that gave no answer, or `None` if the object was not examined at all.
     pub(super) origin: Option<Arc<Origin>>,
 }
 
 impl Undecided {
+    /// For when a pack that all rely on has been cut off.
+    pub(crate) const EVERYTHING: Self = Self {
+        object: None,
+        origin: None,
+    };
+
     pub(crate) fn of_rule(object: &Object, origin: &Arc<Origin>) -> Self {
         Self {
             origin: Some(Arc::clone(origin)),
@@ -83,7 +90,7 @@ impl Undecided {
 
     pub(crate) fn wholly(object: Identity<'_>) -> Self {
         Self {
-            object: foldhash::quality::FixedState::default().hash_one(object),
+            object: Some(foldhash::quality::FixedState::default().hash_one(object)),
             origin: None,
         }
     }

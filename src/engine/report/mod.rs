@@ -16,6 +16,7 @@ pub(crate) mod memory;
 mod problem;
 mod roots;
 mod silence;
+mod size;
 
 use std::time::SystemTime;
 

@@ -21,7 +21,7 @@ pub(super) struct Roots<'f> {
     findings: &'f [Finding],
     /// The positions of those that are a warning or worse.
     by_object: HashMap<Identity<'f>, Vec<usize>>,
-    undecided: HashMap<u64, Vec<Option<&'f Origin>>>,
+    undecided: HashMap<Option<u64>, Vec<Option<&'f Origin>>>,
     answers: HashMap<Question<'f>, Rc<[usize]>>,
 }
 
@@ -106,6 +106,7 @@ impl<'f> Roots<'f> {
             .objects
             .iter()
             .map(|it| Undecided::wholly(it.identity()).object);
+        let hashes = hashes.chain((!link.objects.is_empty()).then_some(None));
         let mut gaps = hashes
             .filter_map(|hash| self.undecided.get(&hash))
             .flatten();

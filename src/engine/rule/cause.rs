@@ -1,5 +1,6 @@
 //! Runs a detection's diagnoses on its findings.
 
+use std::cell::Cell;
 use std::sync::Arc;
 
 use super::cases::Choice;
@@ -7,7 +8,7 @@ use super::detection::Items;
 use super::linked::Hit;
 use super::meters::Meters;
 use super::{Detection, Diagnosis, Recorder, Rule, Subject};
-use crate::engine::report::{DiagnosisLeads, Link, ObjectReport};
+use crate::engine::report::{self, DiagnosisLeads, Link, ObjectReport, pack_of};
 use crate::engine::scope::{Frame, Permissions, Stop};
 use crate::language::cel::Arena;
 
@@ -50,6 +51,9 @@ pub(super) fn diagnose(
     results: &mut ObjectReport,
 ) {
     let judge_all = |cause: &Cause| -> Vec<_> {
+        if subject.tally.is_cut_off(&cause.permissions) {
+            return hits.iter().map(|_| Judgement::Undecided).collect();
+        }
         let arena = Arena::default();
         let inquiry = Inquiry::open(&arena, cause, &rule.detection, subject);
         hits.iter()
@@ -60,13 +64,16 @@ pub(super) fn diagnose(
     let all = || rule.causes.iter().zip(&judgements);
 
     for (cause, own) in all() {
-        if own.iter().all(|it| matches!(it, Judgement::DoesNotHold)) {
+        let is_quiet = own.iter().all(|it| matches!(it, Judgement::DoesNotHold));
+        if is_quiet || subject.tally.is_cut_off(&cause.permissions) {
             continue;
         }
         let diagnosis = &*cause.diagnosis;
         let rivals: Vec<_> = all()
             .filter(|(it, _)| diagnosis.unless.contains(&it.diagnosis.id))
             .collect();
+        let is_foreign = |id: &String| pack_of(id) != pack_of(&diagnosis.id);
+        results.depends_on_other_packs |= diagnosis.unless.iter().any(is_foreign);
         let arena = Arena::default();
         let inquiry = Inquiry::open(&arena, cause, &rule.detection, subject);
 
@@ -88,13 +95,15 @@ pub(super) fn diagnose(
                     leads.link.clone_from(link);
                     let doubt = doubt.or(cause.missing.as_deref());
                     let described = inquiry.on(*index, results, |recorder| {
-                        Ok(diagnosis.describe(
+                        let described = diagnosis.describe(
                             &inquiry.frame,
                             finding,
                             (*choice, leads),
                             doubt,
                             recorder,
-                        ))
+                        );
+                        recorder.gave(0, described.as_ref().map_or(0, report::Diagnosis::bytes));
+                        Ok(described)
                     });
                     finding.diagnoses.extend(described.flatten());
                 }
@@ -113,6 +122,8 @@ pub(super) struct Inquiry<'a> {
     cause: &'a Cause,
     subject: Subject<'a>,
     items: Result<Items<'a>, Stop>,
+    /// How much of the frame's cost the pack has paid for.
+    charged: Cell<u64>,
 }
 
 impl<'a> Inquiry<'a> {
@@ -131,6 +142,7 @@ impl<'a> Inquiry<'a> {
             cause,
             subject,
             items,
+            charged: Cell::new(0),
         }
     }
 
@@ -162,15 +174,19 @@ impl<'a> Inquiry<'a> {
             meters,
             ..
         } = self.cause;
+        if self.subject.tally.is_cut_off(permissions) {
+            return None;
+        }
         let mut recorder = self
             .subject
             .recorder(&diagnosis.id, permissions, meters, results);
-        let spent = self.frame.cx.cost_used();
         let result = self.items.clone().and_then(|items| {
             items.select(index, &self.frame);
             evaluate(&mut recorder)
         });
-        meters.evaluated(self.frame.cx.cost_used() - spent);
-        result.inspect_err(|stop| recorder.stopped(stop)).ok()
+        let value = result.inspect_err(|stop| recorder.stopped(stop)).ok();
+        let cost = self.frame.cx.cost_used();
+        recorder.evaluated(cost - self.charged.replace(cost));
+        value
     }
 }

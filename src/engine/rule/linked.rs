@@ -64,6 +64,9 @@ impl Rule {
     /// Adds the rule's findings on the subject to `said`, and what kept it from any.
     #[inline]
     pub(crate) fn run(&self, subject: Subject<'_>, results: &mut ObjectReport) {
+        if subject.tally.is_cut_off(&self.permissions) {
+            return;
+        }
         let mut hits = self.detect(subject, results);
         if !hits.is_empty() {
             super::cause::diagnose(self, subject, &mut hits, results);
@@ -83,6 +86,7 @@ impl Rule {
 
         let mut hits = Vec::new();
         let mut is_undecided = false;
+        let mut is_waiting = false;
         let mut run = || {
             subject.permit(&self.permissions)?;
             let items = detection.items(&frame)?;
@@ -94,8 +98,16 @@ impl Rule {
                         .transpose()
                 });
                 is_undecided |= found.is_err();
+                is_waiting |= matches!(found, Err(Stop::Waiting));
                 match found {
-                    Ok(found) => hits.extend(found.map(|finding| (index, finding))),
+                    Ok(None) => {}
+                    Ok(Some(finding)) => {
+                        recorder.gave(1, finding.bytes());
+                        hits.push((index, finding));
+                        if subject.tally.is_cut_off(&self.permissions) {
+                            break;
+                        }
+                    }
                     Err(stop @ Stop::Exhausted(_)) => return Err(stop),
                     Err(stop @ (Stop::Waiting | Stop::Skipped(_))) => recorder.stopped(&stop),
                     // One bad item does not hide the others.
@@ -110,13 +122,20 @@ impl Rule {
         if let Err(stop) = run() {
             recorder.stopped(&stop);
             is_undecided = true;
+            is_waiting |= matches!(stop, Stop::Waiting);
+        }
+        recorder.evaluated(frame.cx.cost_used());
+        if subject.surroundings.is_moot() {
+            return hits;
+        }
+        if is_waiting {
+            results.waiting.push(Arc::clone(&self.origin));
         }
         if is_undecided && detection.severity >= Severity::Warning {
             results
                 .undecided
                 .push(Undecided::of_rule(subject.object, &self.origin));
         }
-        self.meters.evaluated(frame.cx.cost_used());
         hits
     }
 

@@ -1,12 +1,12 @@
 //! One object, and what surrounds its evaluation.
 
-use std::time::SystemTime;
+use std::time::{Instant, SystemTime};
 
 use super::Recorder;
 use super::meters::Meters;
 use crate::engine::query::Resource;
 use crate::engine::report::ObjectReport;
-use crate::engine::scope::{Access, Frame, Permissions, Scope, Stop, Surroundings};
+use crate::engine::scope::{Access, Frame, Permissions, Scope, Stop, Surroundings, Tally, Usage};
 use crate::language::cel::Arena;
 use crate::language::object::Object;
 
@@ -18,6 +18,9 @@ pub(crate) struct Subject<'s> {
     pub(crate) object: &'s Object,
     pub(crate) is_secret: bool,
     pub(crate) surroundings: &'s Surroundings<'s>,
+    pub(crate) tally: &'s Tally<'s>,
+    /// Whether each evaluation is timed.
+    pub(crate) is_profiled: bool,
     pub(crate) first_seen: Option<FirstSeen<'s>>,
     /// Whether findings open before their `for` has run out.
     pub(crate) skips_waiting: bool,
@@ -56,6 +59,9 @@ impl<'s> Subject<'s> {
             permissions,
             meters,
             results,
+            tally: self.tally,
+            output: Usage::NONE,
+            begun: self.is_profiled.then(Instant::now),
         }
     }
 

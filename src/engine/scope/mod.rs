@@ -1,5 +1,6 @@
 //! What an expression sees: its variables, their values on one object, and the facts around it.
 
+mod budget;
 mod declarations;
 mod expr;
 mod frame;
@@ -8,6 +9,7 @@ mod native;
 mod surroundings;
 mod variables;
 
+pub(crate) use budget::{Allowance, Budget, Draw, Tally, Usage};
 pub(crate) use declarations::{Declarations, Source};
 pub(crate) use expr::{Compiler, Expr, locate};
 pub(super) use frame::Extended;

@@ -9,6 +9,7 @@ use std::time::SystemTime;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::Allowance;
 use crate::Error;
 use crate::base::redact::Redactor;
 use crate::engine::query::rationed::Asker;
@@ -45,6 +46,9 @@ impl fmt::Display for Access {
 #[derive(Debug)]
 pub(crate) struct Permissions {
     pub(crate) pack: Asker,
+    /// Among the catalog's packs.
+    pub(crate) position: usize,
+    pub(crate) allowance: Allowance,
     /// Whether the pack is part of the program, so that every pack may rely on its findings.
     pub(crate) is_builtin: bool,
     pub(crate) grants: Vec<Access>,
@@ -185,7 +189,7 @@ impl<'a> Surroundings<'a> {
     ) -> Result<&'a Table, Stop> {
         self.subscribe(resource, namespace, keys);
         let need = || Need::Objects(resource.clone(), namespace.map(str::to_owned));
-        self.open(self.facts()?.table(resource, namespace), need)
+        self.open(|facts| facts.table(resource, namespace), need)
     }
 
     /// Tells a watcher that the result depends on the objects with any of `keys`.
@@ -205,19 +209,23 @@ impl<'a> Surroundings<'a> {
         }
     }
 
+    /// Looks an answer up. Where there is none, it records the need, and makes do with a watcher's
+    /// last answer if it can, so that a finding does not change while its log is read again.
     pub(in crate::engine) fn open<T>(
         &self,
-        answer: Option<&'a Answer<T>>,
+        find: impl Fn(&'a Facts) -> Option<&'a Answer<T>>,
         need: impl FnOnce() -> Need,
     ) -> Result<&'a T, Stop> {
+        let facts = self.facts()?;
+        let answer = find(facts).or_else(|| {
+            self.needs.borrow_mut().push(need());
+            find(facts.outdated()?)
+        });
         match answer {
             Some(Answer::Found(found)) => Ok(found),
             Some(Answer::Unavailable(why)) => Err(Stop::Skipped(why.clone())),
             Some(Answer::Failed(error)) => Err(Stop::Blind(error.clone())),
-            None => {
-                self.needs.borrow_mut().push(need());
-                Err(Stop::Waiting)
-            }
+            None => Err(Stop::Waiting),
         }
     }
 }

@@ -303,4 +303,6 @@ pub(crate) struct Limits {
     pub(crate) cost: Option<std::num::NonZeroU64>,
     /// The bytes of strings, lists and maps that one evaluation may build.
     pub(crate) memory: Option<NonZeroUsize>,
+    /// How many times the default work, findings and bytes each pack may use in all.
+    pub(crate) budget: Option<std::num::NonZeroU64>,
 }

@@ -259,6 +259,7 @@ impl Config {
             grants: entry.grants.clone(),
             actions: entry.actions.clone(),
             all_actions: false,
+            budget: asked.budget,
             waits: entry.waits.clone(),
             is_builtin: entry.builtin.is_some(),
             redact_all: entry.redact_all,

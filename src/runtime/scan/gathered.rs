@@ -8,11 +8,13 @@ use crate::engine::catalog::{Examined, Pass};
 use crate::engine::query::Facts;
 use crate::engine::report::{Failure, ObjectReport};
 use crate::engine::rule::MAX_MESSAGE_BYTES;
+use crate::engine::scope::Budget;
 use crate::language::object::Object;
 
 pub(super) struct Gathered<'s> {
     scan: &'s Scan<'s>,
     facts: &'s Facts,
+    budget: &'s Budget,
     pub(super) objects: usize,
     pub(super) seen: Seen,
     pub(super) outcomes: Vec<ObjectReport>,
@@ -29,10 +31,11 @@ pub(super) struct Gathered<'s> {
 }
 
 impl<'s> Gathered<'s> {
-    pub(super) fn new(scan: &'s Scan<'s>, facts: &'s Facts) -> Self {
+    pub(super) fn new(scan: &'s Scan<'s>, facts: &'s Facts, budget: &'s Budget) -> Self {
         Self {
             scan,
             facts,
+            budget,
             objects: 0,
             seen: Seen::default(),
             outcomes: Vec::new(),
@@ -82,11 +85,9 @@ impl Collector for Gathered<'_> {
             }
             return;
         }
-        match catalog.evaluate_once(&object, self.facts, Pass::at(*now)) {
+        match catalog.evaluate_once(&object, self.facts, Pass::at(*now, self.budget)) {
             None => {}
-            Some(examined) if examined.dependencies.needs.is_empty() => {
-                self.outcomes.push(examined.results)
-            }
+            Some(examined) if examined.is_final() => self.outcomes.push(examined.results),
             Some(examined) => {
                 self.waiting.push(object);
                 self.attempts.push(examined);

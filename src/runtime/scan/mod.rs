@@ -19,6 +19,7 @@ use crate::Error;
 use crate::engine::catalog::{Catalog, Pass};
 use crate::engine::query::{Facts, ObjectRef, Reader, Snapshot};
 use crate::engine::report::Report;
+use crate::engine::scope::Budget;
 
 /// One scan of some files.
 ///
@@ -109,8 +110,10 @@ impl<'c> Scan<'c> {
         if let Some(directory) = &self.logs {
             logs.add_directory(directory)?;
         }
-        let mut facts = Facts::default();
-        let parts = input::read(inputs, catalog.projection(), || Gathered::new(self, &facts))?;
+        let (mut facts, budget) = (Facts::default(), Budget::default());
+        let parts = input::read(inputs, catalog.projection(), || {
+            Gathered::new(self, &facts, &budget)
+        })?;
 
         let mut report = catalog.report(self.now);
         let mut extent = Extent::default();
@@ -138,7 +141,7 @@ impl<'c> Scan<'c> {
             objects: snapshot,
             logs,
         };
-        let (reader, pass) = ((&answers, reader), Pass::at(self.now));
+        let (reader, pass) = ((&answers, reader), Pass::at(self.now, &budget));
         let settled = catalog.answer_and_reevaluate(attempts.collect(), &mut facts, &reader, pass);
         for (_, examined) in settled.await {
             report.add(examined.results);
@@ -157,8 +160,8 @@ impl<'c> Scan<'c> {
         let objects = (facts, answers, waiting, passed_over);
         if self.leaks {
             std::mem::forget(objects);
-            return Ok(report.finish());
+            return Ok(catalog.finish(report, &budget));
         }
-        Ok(rayon::join(|| report.finish(), move || drop(objects)).0)
+        Ok(rayon::join(|| catalog.finish(report, &budget), move || drop(objects)).0)
     }
 }

@@ -1,5 +1,6 @@
 //! The engine, from documents to reports.
 
+mod budgeting;
 mod compiling;
 mod detecting;
 mod diagnosing;

@@ -58,7 +58,8 @@ fn a_change_of_one_pod_concerns_only_the_service_that_selects_it() {
     let catalog = services_with_one("{apiVersion: v1, kind: Pod, labels: object.spec.selector}");
     let objects = project(&catalog, &apps(100));
     let snapshot = Snapshot::from_iter(objects.clone()).complete();
-    let mut pass = Pass::at(now());
+    let budget = Default::default();
+    let mut pass = Pass::at(now(), &budget);
     pass.first_seen = Some(&|_| None);
     let mut facts = Facts::default();
     let examined = catalog.evaluate_until_answered(&objects, &mut facts, &snapshot, pass);

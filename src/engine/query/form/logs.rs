@@ -107,10 +107,12 @@ impl Logs {
         };
         frame.surroundings.read_clock();
         let asker = &frame.permissions.pack;
-        let answer = facts.logs(&request, asker);
         frame
             .surroundings
-            .open(answer, || Need::Logs(request, asker.clone()))
+            .open(
+                |facts| facts.logs(&request, asker),
+                || Need::Logs(request.clone(), asker.clone()),
+            )
             .map(String::as_str)
     }
 

@@ -130,10 +130,10 @@ impl Metrics {
                     text: query,
                     excluded,
                 };
-                let answer = facts.metrics(&query, asker);
-                let vector = frame
-                    .surroundings
-                    .open(answer, || Need::Metrics(query, asker.clone()))?;
+                let vector = frame.surroundings.open(
+                    |facts| facts.metrics(&query, asker),
+                    || Need::Metrics(query.clone(), asker.clone()),
+                )?;
                 (vector.candidates(labels), false)
             }
         };

@@ -12,7 +12,7 @@ use crate::runtime::cluster::http::{Call, Reply, escape, parse};
 
 const MAX_PAGES: usize = 10_000;
 /// The most memory that the objects of one list take.
-const MAX_KEPT_BYTES: u64 = 4 << 30;
+pub(crate) const MAX_KEPT_BYTES: u64 = 4 << 30;
 /// How often a list starts again because its continue token has expired.
 const MAX_RESTARTS: u32 = 2;
 /// Pages grow by this factor after a token expires, and shrink by it after one is too large.

@@ -24,7 +24,7 @@ use tokio::time::Instant;
 pub(crate) use changes::{Change, End};
 pub(crate) use discovery::{Discovery, Kind};
 pub(crate) use gaps::Gaps;
-pub(crate) use list::Listing;
+pub(crate) use list::{Listing, MAX_KEPT_BYTES};
 pub use scan::Scan;
 pub(crate) use subjects::Subject;
 

@@ -15,6 +15,7 @@ use crate::Error;
 use crate::engine::catalog::{Catalog, Pass};
 use crate::engine::query::{Answer, Facts, Need, Reader, Resource};
 use crate::engine::report::{Builder, ObjectReport, Report};
+use crate::engine::scope::Budget;
 use crate::language::object::Object;
 use crate::runtime::cluster::http::namespace_path;
 
@@ -107,7 +108,8 @@ impl<'s> Scan<'s> {
             .fetch(known, &reader, catalog.projection(), self.now)
             .await;
 
-        let pass = Pass::at(self.now);
+        let budget = Budget::default();
+        let pass = Pass::at(self.now, &budget);
         let settled = catalog.evaluate_until_answered(&objects, &mut facts, &reader, pass);
         let repeated = subjects.iter().filter(|it| !it.repeats.is_empty());
         let repeated: Vec<_> = repeated.collect();
@@ -124,7 +126,7 @@ impl<'s> Scan<'s> {
         catalog
             .follow_links_beyond(&objects, &mut report, &mut facts, &reader, pass)
             .await;
-        Ok(report.finish())
+        Ok(catalog.finish(report, &budget))
     }
 
     async fn list(

@@ -1,23 +1,29 @@
 //! The watcher's one task: takes in changes, looks again at what they bear on, and tells the news.
+//!
+//! It waits for nothing but its consumer. Requests run in tasks of their own, and evaluation comes
+//! in short slices, so that one slow source or pack does not hold up the rest.
 
 use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
 use tokio::sync::mpsc;
-use tokio::time::{MissedTickBehavior, interval, sleep};
+use tokio::task::JoinSet;
+use tokio::time::{Instant, MissedTickBehavior, interval, sleep};
 
 use super::feed::News;
+use super::fetches::Fetches;
+use super::fit::Setup;
 use super::ledger::{Ledger, Record};
 use super::links::{Held, Links};
-use super::sources::{Alarm, Sources, Wanted};
+use super::sources::{Alarm, Sources};
 use super::update::Update;
 use super::{Event, Watcher};
 use crate::Error;
-use crate::base::text::is_dns_label;
 use crate::engine::catalog::Catalog;
 use crate::engine::query::{ObjectKey, Reader};
-use crate::engine::report::{Failure, Inactive, Memory, Skipped};
+use crate::engine::report::{Ending, Failure, Memory, Skipped};
+use crate::engine::scope::Budget;
 use crate::load::config::Handle;
 use crate::runtime::cluster::api::{Cluster, Discovery, Gaps, Subject};
 
@@ -28,35 +34,48 @@ const DISCOVERY_INTERVAL: Duration = Duration::from_secs(5);
 /// How long changes are gathered before a look, so that a burst of them costs one.
 const GATHERING: Duration = Duration::from_millis(50);
 
+/// How long a new catalog waits for the kinds that it lists, before it runs without them.
+const PATIENCE_FOR_LISTS: Duration = Duration::from_millis(500);
+
+/// How long a pack that has been cut off stays so, before it gets a new budget.
+const CUT_OFF_FOR: Duration = Duration::from_mins(10);
+
 pub(super) struct Engine<R> {
-    pub(super) reader: (Cluster, R),
+    pub(super) cluster: Cluster,
     pub(super) handle: Handle,
     resync: Duration,
     pub(super) sources: Sources,
+    pub(super) fetches: Fetches<(Cluster, R)>,
+    /// Of the objects that links name outside the scope.
+    pub(super) outside_fetches: Fetches<Cluster>,
+    pub(super) discovering: JoinSet<Result<Arc<Discovery>, Error>>,
+    /// Why the last discovery failed, if it did.
+    pub(super) unreachable: Option<Error>,
     pub(super) ledger: Ledger,
     pub(super) links: Links,
     pub(super) memory: Memory,
     pub(super) setup: Option<Setup>,
-    /// Whether [`Event::Synced`] is owed.
+    pub(super) fitted_at: Instant,
+    pub(super) budget: Budget,
+    /// When the first pack ran out of this budget.
+    pub(super) exhausted_at: Option<Instant>,
+    /// The objects whose findings are not yet known, since a query is on its way.
+    pub(super) unsettled: foldhash::HashSet<Arc<ObjectKey>>,
+    /// The findings that have ended since the last news, and since when there has been news to tell.
+    pub(super) ended: Vec<(String, Ending)>,
+    pub(super) untold_since: Option<Instant>,
+    /// Whether [`Event::Synced`] is owed, and whether it has ever been sent.
     pub(super) is_syncing: bool,
-    /// The rules that have been told as skipped, under this catalog.
-    skipped: HashSet<String>,
+    pub(super) has_synced: bool,
+    /// The rules that have been told as skipped, and the packs as cut off, under this catalog.
+    pub(super) skipped: HashSet<String>,
+    pub(super) cut_off: HashSet<String>,
     /// The messages of the failures of sources that have been told, and have not ended.
     failing: HashSet<String>,
     updates: mpsc::Sender<Update>,
 }
 
-/// A catalog, fitted to what the cluster serves.
-pub(super) struct Setup {
-    pub(super) catalog: Catalog,
-    pub(super) discovery: Arc<Discovery>,
-    inactive: Vec<Inactive>,
-    wanted: Wanted,
-    /// Why some API versions cannot be looked into.
-    failures: Vec<String>,
-}
-
-impl<R: Reader + Send> Engine<R> {
+impl<R: Reader + Send + 'static> Engine<R> {
     pub(super) fn new(watcher: Watcher<R>, updates: mpsc::Sender<Update>) -> Self {
         let mut recalled = BTreeMap::<_, Held>::new();
         for finding in watcher.memory.recall() {
@@ -74,14 +93,26 @@ impl<R: Reader + Send> Engine<R> {
         }
         Self {
             sources: Sources::new(watcher.cluster.clone(), watcher.namespace),
-            reader: (watcher.cluster, watcher.reader),
+            fetches: Fetches::new((watcher.cluster.clone(), watcher.reader)),
+            outside_fetches: Fetches::new(watcher.cluster.clone()),
+            cluster: watcher.cluster,
+            discovering: JoinSet::new(),
+            unreachable: None,
             handle: watcher.handle,
             resync: watcher.resync,
             ledger,
             links,
             memory: watcher.memory,
             setup: None,
+            fitted_at: Instant::now(),
+            budget: Budget::default(),
+            exhausted_at: None,
+            unsettled: foldhash::HashSet::default(),
+            ended: Vec::new(),
+            untold_since: None,
             is_syncing: false,
+            has_synced: false,
+            cut_off: HashSet::new(),
             skipped: HashSet::new(),
             failing: HashSet::new(),
             updates,
@@ -94,26 +125,79 @@ impl<R: Reader + Send> Engine<R> {
         discovery.set_missed_tick_behavior(MissedTickBehavior::Delay);
         resync.set_missed_tick_behavior(MissedTickBehavior::Delay);
         loop {
-            let until_due = self
-                .ledger
-                .next_due()
-                .map(|at| at.duration_since(SystemTime::now()).unwrap_or_default());
+            let pause = self.pause();
             tokio::select! {
-                Some(news) = self.sources.news.recv() => self.gather(news).await,
+                biased;
                 Some(_) = self.handle.changed() => self.swap().await,
-                _ = discovery.tick() => self.discover().await,
-                _ = resync.tick() => {
-                    self.ledger.mark_topics(self.sources.forget_fetched());
-                    self.ledger.mark_where(|_, record| record.timed);
+                _ = discovery.tick() => self.discover(),
+                Some(Ok(result)) = self.discovering.join_next() => self.discovered(result).await,
+                _ = resync.tick() => self.resync(),
+                Some(answer) = self.fetches.next() => {
+                    let waiters = self.fetches.deliver(answer, &mut self.sources.facts);
+                    waiters.into_iter().for_each(|key| self.ledger.mark(key));
                 }
-                () = sleep(until_due.unwrap_or_default()), if until_due.is_some() => {}
+                Some(answer) = self.outside_fetches.next() => {
+                    let waiters = self.outside_fetches.deliver(answer, &mut self.sources.outside);
+                    waiters.into_iter().for_each(|key| self.ledger.mark(key));
+                }
+                Some(news) = self.sources.news.recv() => self.gather(news).await,
+                () = sleep(pause.unwrap_or_default()), if pause.is_some() => {}
             }
             self.ledger.mark_due(SystemTime::now());
-            if self.sources.is_ready() {
+            if self.may_look() {
                 self.look().await;
                 self.forget_mended();
             }
+            tokio::task::yield_now().await;
         }
+    }
+
+    /// Until every kind has been listed, rules that need one cannot run. At the start there is
+    /// nothing else to do, but later the other kinds' events must not wait for long.
+    fn may_look(&self) -> bool {
+        self.sources.is_ready()
+            || (self.has_synced && self.fitted_at.elapsed() >= PATIENCE_FOR_LISTS)
+    }
+
+    /// How long nothing has to be done, unless there is news.
+    fn pause(&self) -> Option<Duration> {
+        if !self.may_look() {
+            return self
+                .has_synced
+                .then_some(PATIENCE_FOR_LISTS.saturating_sub(self.fitted_at.elapsed()));
+        }
+        if self.ledger.has_marked() && self.setup.is_some() {
+            return Some(Duration::ZERO);
+        }
+        let due = self.ledger.next_due();
+        let until_due = due.map(|at| at.duration_since(SystemTime::now()).unwrap_or_default());
+        until_due
+            .into_iter()
+            .chain(self.until_news_is_overdue())
+            .min()
+    }
+
+    fn resync(&mut self) {
+        let lists = self.sources.outdate_fetched(self.fetches.underway());
+        self.ledger.mark_topics(lists);
+        self.ledger.mark_all(self.fetches.forget_surplus());
+        self.ledger.mark_where(|_, record| record.timed);
+        if self
+            .exhausted_at
+            .is_some_and(|at| at.elapsed() >= CUT_OFF_FOR)
+        {
+            self.start_over();
+        }
+    }
+
+    /// Looks at every object again, with a new budget.
+    pub(super) fn start_over(&mut self) {
+        (self.budget, self.exhausted_at) = (Budget::default(), None);
+        self.ledger.forget_draws();
+        self.ledger.mark_where(|_, _| true);
+        let objects = self.sources.subject_objects();
+        self.ledger
+            .mark_all(objects.map(|it| Arc::new(ObjectKey::from(it))));
     }
 
     async fn gather(&mut self, first: (u64, News)) {
@@ -122,7 +206,7 @@ impl<R: Reader + Send> Engine<R> {
         while let Some((id, news)) = next {
             match self.sources.receive(id, news, &mut self.ledger) {
                 Some(Alarm::Broken(subject, error)) => self.tell_error(subject, &error).await,
-                Some(Alarm::Gone) => self.discover().await,
+                Some(Alarm::Gone) => self.discover(),
                 None => {}
             }
             next = tokio::select! {
@@ -133,86 +217,11 @@ impl<R: Reader + Send> Engine<R> {
         }
     }
 
-    async fn discover(&mut self) {
-        match (self.reader.0.discover().await, &self.setup) {
-            // Fitting links the catalog anew if a pack is inactive.
-            (Ok(discovery), Some(setup)) if discovery == setup.discovery => {}
-            (Ok(discovery), _) if self.sources.contradicts(&discovery) => {}
-            (Ok(discovery), Some(_)) => self.fit(discovery, false).await,
-            (Ok(discovery), None) => self.begin(discovery).await,
-            // Once they run, the feeds tell of an outage.
-            (Err(_), Some(_)) => {}
-            (Err(error), None) => self.tell_error(None, &error).await,
-        }
-    }
-
-    async fn begin(&mut self, discovery: Arc<Discovery>) {
-        if let Some(name) = self.sources.namespace.clone()
-            && let Err(error) = self.reader.0.check_namespace(&name).await
-        {
-            self.tell_error(None, &error).await;
-            // A namespace with a valid name may yet be created.
-            if !is_dns_label(&name) {
-                return;
-            }
-        }
-        self.fit(discovery, false).await;
-    }
-
-    /// Takes a new catalog without asking the cluster, so that a revocation does not wait for it.
-    async fn swap(&mut self) {
-        if let Some(setup) = &self.setup {
-            self.fit(Arc::clone(&setup.discovery), true).await;
-        }
-    }
-
-    /// Watches what the current catalog needs of what the cluster serves.
-    async fn fit(&mut self, discovery: Arc<Discovery>, is_swap: bool) {
-        let (catalog, inactive) = self.handle.catalog().serving(|it| discovery.serves(it));
-        let mut gaps = Gaps::new(&catalog);
-        let is_namespaced = self.sources.namespace.is_some();
-        let subjects = gaps.select(discovery.subjects(&catalog), is_namespaced);
-        let wanted = Wanted::new(&catalog, &discovery, subjects);
-        if let Some(setup) = self
-            .setup
-            .as_mut()
-            .filter(|it| !is_swap && it.wanted == wanted && it.inactive == inactive)
-        {
-            setup.discovery = discovery;
-            return;
-        }
-
-        tracing::debug!(is_swap, "looking at every object again");
-        self.sources.want(&wanted, catalog.projection(), &discovery);
-        self.ledger.mark_where(|_, _| true);
-        self.sources
-            .subject_objects()
-            .for_each(|object| self.ledger.mark(ObjectKey::from(object)));
-        self.is_syncing = true;
-        if is_swap {
-            self.skipped.clear();
-        }
-        let before = self.setup.take().filter(|_| !is_swap);
-        for pack in &inactive {
-            if !before.as_ref().is_some_and(|it| it.inactive.contains(pack)) {
-                self.send(Event::Inactive(pack.clone()).into()).await;
-            }
-        }
-        let failures = self.tell_gaps(gaps, &catalog).await;
-        self.setup = Some(Setup {
-            catalog,
-            discovery,
-            inactive,
-            wanted,
-            failures,
-        });
-    }
-
     fn catalog(&self) -> Option<Catalog> {
         self.setup.as_ref().map(|setup| setup.catalog.clone())
     }
 
-    async fn tell_error(&mut self, subject: Option<Subject>, error: &Error) {
+    pub(super) async fn tell_error(&mut self, subject: Option<Subject>, error: &Error) {
         let catalog = self.catalog().unwrap_or_else(|| self.handle.catalog());
         let mut gaps = Gaps::new(&catalog);
         match subject {
@@ -223,7 +232,7 @@ impl<R: Reader + Send> Engine<R> {
     }
 
     /// Gives the messages of the failures among them.
-    async fn tell_gaps(&mut self, gaps: Gaps<'_>, catalog: &Catalog) -> Vec<String> {
+    pub(super) async fn tell_gaps(&mut self, gaps: Gaps<'_>, catalog: &Catalog) -> Vec<String> {
         let mut report = catalog.report(SystemTime::now());
         gaps.report(&mut report);
         let report = report.finish();
@@ -254,7 +263,11 @@ impl<R: Reader + Send> Engine<R> {
             return;
         };
         let gaps = Gaps::new(&setup.catalog);
-        let broken = self.sources.errors().map(|it| gaps.failure(it).message);
+        let broken = self
+            .sources
+            .errors()
+            .chain(&self.unreachable)
+            .map(|it| gaps.failure(it).message);
         let lasting: HashSet<_> = broken.chain(setup.failures.clone()).collect();
         (self.failing).retain(|it| lasting.contains(it) || self.ledger.is_blinded_by(it));
     }

@@ -11,6 +11,7 @@ use foldhash::HashMap;
 
 use crate::engine::query::{ObjectKey, Resource, Topic};
 use crate::engine::report::Failure;
+use crate::engine::scope::Draw;
 
 /// What the last look at one object left.
 #[derive(Debug, Default, PartialEq)]
@@ -22,6 +23,20 @@ pub(super) struct Record {
     /// Whether it is looked at on every resync.
     pub(super) timed: bool,
     pub(super) due_at: Option<SystemTime>,
+    /// Since when every look at it has ended in a query that is not yet answered.
+    pub(super) waiting_since: Option<SystemTime>,
+    pub(super) draws: Vec<Draw>,
+}
+
+/// Why an object must be looked at again. The first comes first.
+#[derive(Clone, Copy)]
+enum Priority {
+    /// It has changed, its timer has run out, or its answer has come.
+    Own,
+    /// An object that it queries has changed.
+    Related,
+    /// Very many are looked at together, as on a resync.
+    Sweep,
 }
 
 #[derive(Debug, Default)]
@@ -29,25 +44,23 @@ pub(super) struct Ledger {
     records: HashMap<Arc<ObjectKey>, Record>,
     subscribers: HashMap<Topic, BTreeSet<Arc<ObjectKey>>>,
     timers: BTreeSet<(SystemTime, Arc<ObjectKey>)>,
-    marked: BTreeSet<Arc<ObjectKey>>,
+    /// By priority.
+    marked: [BTreeSet<Arc<ObjectKey>>; 3],
     /// How many failures in the records have each message about a source.
     blinded: HashMap<String, usize>,
 }
 
 impl Ledger {
     pub(super) fn mark(&mut self, key: impl Into<Arc<ObjectKey>>) {
-        self.marked.insert(key.into());
-    }
-
-    pub(super) fn has(&self, key: &ObjectKey) -> bool {
-        self.records.contains_key(key)
+        self.mark_as(Priority::Own, [key.into()]);
     }
 
     pub(super) fn mark_topics(&mut self, topics: impl IntoIterator<Item = Topic>) {
         let subscribers = topics
             .into_iter()
             .filter_map(|topic| self.subscribers.get(&topic));
-        self.marked.extend(subscribers.flatten().cloned());
+        let keys: Vec<_> = subscribers.flatten().cloned().collect();
+        self.mark_as(Priority::Related, keys);
     }
 
     /// Marks all that waited for a kind to be listed: its objects, and those that query it.
@@ -61,15 +74,44 @@ impl Ledger {
             .records
             .iter()
             .filter(|(key, record)| wanted(key, record));
-        self.marked.extend(records.map(|(key, _)| Arc::clone(key)));
+        let keys: Vec<_> = records.map(|(key, _)| Arc::clone(key)).collect();
+        self.mark_all(keys);
+    }
+
+    /// Marks objects that may wait behind any that has changed.
+    pub(super) fn mark_all(&mut self, keys: impl IntoIterator<Item = Arc<ObjectKey>>) {
+        self.mark_as(Priority::Sweep, keys);
     }
 
     /// Marks the objects with a `for` or a `keepFiringFor` that has run out.
     pub(super) fn mark_due(&mut self, now: SystemTime) {
         while self.next_due().is_some_and(|due_at| due_at <= now) {
-            self.marked
-                .extend(self.timers.pop_first().map(|(_, key)| key));
+            let key = self.timers.pop_first().map(|(_, key)| key);
+            self.mark_as(Priority::Own, key);
         }
+    }
+
+    fn mark_as(&mut self, priority: Priority, keys: impl IntoIterator<Item = Arc<ObjectKey>>) {
+        if let Some(marked) = self.marked.get_mut(priority as usize) {
+            marked.extend(keys);
+        }
+    }
+
+    pub(super) fn is_marked(&self, key: &ObjectKey) -> bool {
+        self.marked.iter().any(|it| it.contains(key))
+    }
+
+    pub(super) fn has_marked(&self) -> bool {
+        self.marked.iter().any(|it| !it.is_empty())
+    }
+
+    pub(super) fn record(&self, key: &ObjectKey) -> Option<&Record> {
+        self.records.get(key)
+    }
+
+    /// Forgets what was drawn from a budget that has been replaced.
+    pub(super) fn forget_draws(&mut self) {
+        self.records.values_mut().for_each(|it| it.draws.clear());
     }
 
     pub(super) fn next_due(&self) -> Option<SystemTime> {
@@ -81,11 +123,13 @@ impl Ledger {
         self.blinded.contains_key(message)
     }
 
-    /// Takes up to `most` of the marked objects.
-    pub(super) fn take_marked(&mut self, most: usize) -> Vec<Arc<ObjectKey>> {
-        std::iter::from_fn(|| self.marked.pop_first())
-            .take(most)
-            .collect()
+    /// Takes the marked object that comes first.
+    pub(super) fn take_marked(&mut self) -> Option<Arc<ObjectKey>> {
+        let key = self.marked.iter_mut().find_map(BTreeSet::pop_first)?;
+        for marked in &mut self.marked {
+            marked.remove(&key);
+        }
+        Some(key)
     }
 
     /// Takes an object's record, and ends its subscriptions and its timer.

@@ -83,8 +83,18 @@ impl Links {
         turned
     }
 
+    pub(super) fn has_changes(&self) -> bool {
+        !self.changed.is_empty()
+    }
+
     /// Links all that has changed since the last call, with all that links connect it to.
-    pub(super) fn relink(&mut self, memory: &Memory) -> Relinked {
+    /// An object for which `is_unseen` has yet to be looked at, and so may turn out to be a root.
+    pub(super) fn relink(
+        &mut self,
+        memory: &Memory,
+        is_unseen: impl Fn(&ObjectKey) -> bool,
+        also_undecided: Option<Undecided>,
+    ) -> Relinked {
         let changed = std::mem::take(&mut self.changed);
         let mut reached = BTreeMap::new();
         let mut queue: Vec<_> = changed.iter().cloned().collect();
@@ -104,7 +114,15 @@ impl Links {
         }
 
         let held = || reached.values().flatten();
-        let undecided: Vec<_> = held().flat_map(|it| it.undecided.iter().cloned()).collect();
+        let mut undecided: Vec<_> = held().flat_map(|it| it.undecided.iter().cloned()).collect();
+        undecided.extend(also_undecided);
+        for key in reached
+            .keys()
+            .filter(|it| self.named_by.contains_key(*it) && is_unseen(it))
+        {
+            undecided.push(Undecided::wholly(key.identity()));
+            self.changed.insert(Arc::clone(key));
+        }
         let mut findings: Vec<_> = held().flat_map(|it| it.findings.iter().cloned()).collect();
         findings.iter_mut().for_each(|it| memory.hold_open(it));
         sort(&mut findings);

@@ -1,22 +1,27 @@
-//! Evaluates the objects that have been marked, and tells how their findings have changed.
+//! Evaluates the objects that have been marked, and keeps what the rules say of them.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
 
-use super::Event;
+use tokio::time::Instant;
+
 use super::engine::Engine;
 use super::ledger::Record;
 use super::links::Held;
-use super::update::Update;
 use crate::ErrorKind;
 use crate::engine::catalog::{Absence, Catalog, Pass};
-use crate::engine::query::{Answer, ObjectKey, Reader, Topic};
+use crate::engine::query::{Answer, Need, ObjectKey, Reader, Topic};
 use crate::engine::report::{Ending, Finding, ObjectReport, Undecided, pack_of};
 use crate::language::object::Object;
 use crate::runtime::cluster::api::Discovery;
 
-/// How many objects are evaluated between two chances for other tasks to run.
-const BATCH: usize = 128;
+/// How long objects are evaluated before the engine looks for news again.
+const SLICE: Duration = Duration::from_millis(50);
+
+/// How long an object's results are held back for a query, so that a quick answer makes one event
+/// and not two.
+const PATIENCE_FOR_ANSWERS: Duration = Duration::from_millis(500);
 
 /// One look at one object.
 #[derive(Default)]
@@ -27,110 +32,83 @@ struct Look {
     record: Record,
     /// Whether it lies outside the scope, where only a link can call for a look.
     is_outside: bool,
-    /// Whether its kind could not be listed, so that nothing is known of it.
+    /// Whether its kind has not been listed, so that nothing is known of it.
     is_hidden: bool,
+    /// Whether something has been asked for on its behalf.
+    is_waiting: bool,
 }
 
-impl<R: Reader + Send> Engine<R> {
-    /// Evaluates every marked object.
+impl Look {
+    fn hide(&mut self, key: &ObjectKey) {
+        self.is_hidden = true;
+        self.record.timed = true;
+        self.results
+            .undecided
+            .push(Undecided::wholly(key.identity()));
+    }
+}
+
+impl<R: Reader + Send + 'static> Engine<R> {
+    /// Evaluates marked objects for one slice of time, and tells the news if it is time to.
     pub(super) async fn look(&mut self) {
         let Some(setup) = &self.setup else {
             return;
         };
         let (catalog, discovery) = (setup.catalog.clone(), Arc::clone(&setup.discovery));
-        let mut ended = Vec::new();
-        loop {
-            let marked = self.ledger.take_marked(BATCH);
-            if marked.is_empty() {
+        let begun = Instant::now();
+        while let Some(key) = self.ledger.take_marked() {
+            let cut_off = self.budget.cut_off_count();
+            self.look_at(key, &catalog, &discovery).await;
+            if self.budget.cut_off_count() > cut_off {
+                self.tell_cut_off(&catalog).await;
+            }
+            if begun.elapsed() >= SLICE {
                 break;
             }
-            let now = SystemTime::now();
-            let looks = self.evaluate(&marked, &catalog, &discovery, now).await;
-            for (key, look) in marked.into_iter().zip(looks) {
-                ended.extend(self.record(key, look, &catalog, now).await);
-            }
-            tokio::task::yield_now().await;
         }
-
-        let relinked = self.links.relink(&self.memory);
-        // A root from outside the scope may have been let go, and then named again.
-        let standing: foldhash::HashSet<_> = relinked.findings.iter().map(Finding::id).collect();
-        ended.retain(|(id, _)| !standing.contains(id.as_str()));
-        for finding in relinked.findings {
-            if let Some(update) = Update::observe(&self.memory, finding, SystemTime::now()) {
-                self.send(update).await;
-            }
+        for key in self.fetches.refuse_surplus(&mut self.sources.facts) {
+            self.ledger.mark(key);
         }
-        ended.extend(
-            relinked
-                .unneeded
-                .into_iter()
-                .map(|id| (id, Ending::OutOfScope)),
-        );
-        for (id, ending) in ended {
-            if let Some(update) = Update::end(&self.memory, id, ending) {
-                self.send(update).await;
-            }
-        }
-        if std::mem::take(&mut self.is_syncing) {
-            self.send(Event::Synced.into()).await;
-        }
+        self.tell_news(&catalog).await;
     }
 
-    async fn evaluate(
-        &mut self,
-        keys: &[Arc<ObjectKey>],
-        catalog: &Catalog,
-        discovery: &Discovery,
-        now: SystemTime,
-    ) -> Vec<Look> {
-        let mut looks = Vec::new();
-        for key in keys {
-            looks.push(self.find(key, catalog, now).await);
+    async fn look_at(&mut self, key: Arc<ObjectKey>, catalog: &Catalog, discovery: &Discovery) {
+        let now = SystemTime::now();
+        let mut before = self.ledger.remove(&key);
+        self.budget.refund(&before.draws);
+        let mut look = self.find(&key, catalog);
+        self.evaluate(&key, &mut look, catalog, now);
+        for finding in &mut look.results.findings {
+            finding.rescope(|it| discovery.is_cluster_scoped(it));
+            finding.leads.is_outside = look.is_outside;
         }
-        let objects: Vec<_> = looks
-            .iter()
-            .flat_map(|it| it.objects.iter().cloned())
-            .collect();
-        let first_seen = |id: &str| self.memory.first_seen(id);
-        let pass = Pass {
-            now,
-            first_seen: Some(&first_seen),
-        };
-        let facts = &mut self.sources.facts;
-        let examined = catalog
-            .evaluate_until_answered(&objects, facts, &self.reader, pass)
-            .await;
 
-        let (mut examined, mut end) = (examined.into_iter().peekable(), 0);
-        for look in &mut looks {
-            end += look.objects.len();
-            while let Some((_, examined)) = examined.next_if(|(position, _)| *position < end) {
-                look.record.topics.extend(examined.dependencies.topics);
-                look.record.timed |= examined.dependencies.timed;
-                look.results.merge(examined.results);
+        self.unsettled.remove(&key);
+        if look.is_waiting {
+            let since = before.waiting_since.unwrap_or(now);
+            look.record.waiting_since = Some(since);
+            let is_patient = now < since + PATIENCE_FOR_ANSWERS;
+            if is_patient || look.is_hidden || !look.results.waiting.is_empty() {
+                self.unsettled.insert(Arc::clone(&key));
             }
-            for finding in &mut look.results.findings {
-                finding.rescope(|it| discovery.is_cluster_scoped(it));
-                finding.leads.is_outside = look.is_outside;
+            if is_patient {
+                before.waiting_since = Some(since);
+                before.due_at = Some(since + PATIENCE_FOR_ANSWERS);
+                before.draws = look.record.draws;
+                before.topics = look.record.topics;
+                return self.ledger.insert(key, before);
             }
         }
-        looks
+        self.record(key, look, &before, catalog, now).await;
     }
 
     /// Finds the object under `key`, if it is in the scope or a link names it.
-    async fn find(&mut self, key: &ObjectKey, catalog: &Catalog, now: SystemTime) -> Look {
+    fn find(&mut self, key: &Arc<ObjectKey>, catalog: &Catalog) -> Look {
         let mut look = Look::default();
         if self.sources.is_in_scope(key) && !catalog.excludes(key.namespace.as_deref()) {
             match self.sources.subjects_at(key) {
                 Some(objects) => look.objects = objects,
-                None => {
-                    look.is_hidden = true;
-                    look.record.timed = true;
-                    look.results
-                        .undecided
-                        .push(Undecided::wholly(key.identity()));
-                }
+                None => look.hide(key),
             }
             return look;
         }
@@ -142,15 +120,24 @@ impl<R: Reader + Send> Engine<R> {
         let Some(kind) = catalog.subject_kind(name) else {
             return look;
         };
+        look.record.timed = true;
+        look.record.topics.push(Topic::of_kind(&kind));
         let lists = if self.sources.is_watched(&kind, name.namespace()) {
-            &self.sources.facts
+            &mut self.sources.facts
         } else {
-            let lists = &mut self.sources.outside;
-            catalog
-                .list_named(std::iter::once(name), lists, &self.reader, now)
-                .await;
-            &*lists
+            &mut self.sources.outside
         };
+        if let Some(need) = catalog.need_for(name, lists) {
+            self.outside_fetches
+                .start(need, key, lists, catalog.projection());
+            look.is_waiting = true;
+            // What was last known stands until the list comes.
+            if self.links.findings(key).is_empty() {
+                look.hide(key);
+            }
+            look.is_hidden = true;
+            return look;
+        }
         match catalog.find_named(name, lists) {
             Answer::Found(object) => look.objects.extend(object),
             gap => {
@@ -158,20 +145,53 @@ impl<R: Reader + Send> Engine<R> {
                 look.results = catalog.unexamined(name, rule, &gap);
             }
         }
-        look.record.timed = true;
-        look.record.topics.push(Topic::of_kind(&kind));
         look
     }
 
-    /// Keeps the results for one object, tells of its gaps, and gives the findings that have ended.
+    /// Runs the rules with the answers that are there, and asks for those that are not.
+    fn evaluate(
+        &mut self,
+        key: &Arc<ObjectKey>,
+        look: &mut Look,
+        catalog: &Catalog,
+        now: SystemTime,
+    ) {
+        let first_seen = |id: &str| self.memory.first_seen(id);
+        let pass = Pass {
+            first_seen: Some(&first_seen),
+            ..Pass::at(now, &self.budget)
+        };
+        let facts = &mut self.sources.facts;
+        for object in &look.objects {
+            let examined = catalog.evaluate_as_known(object, facts, pass);
+            look.record.draws.extend(examined.draws());
+            look.record.topics.extend(examined.dependencies.topics);
+            look.record.timed |= examined.dependencies.timed;
+            look.results.merge(examined.results);
+            for need in BTreeSet::from_iter(examined.dependencies.needs) {
+                look.is_waiting = true;
+                if !matches!(&need, Need::Objects(kind, _) if facts.watched.awaits(kind)) {
+                    self.fetches
+                        .start(need, key, facts, catalog.projection_of_answers());
+                }
+            }
+        }
+        if self.budget.cut_off_count() > 0 {
+            for pack in catalog.cut_off(&self.budget) {
+                look.results.forget_pack(pack.manifest().name());
+            }
+        }
+    }
+
+    /// Keeps the results for one object, and tells of its gaps.
     async fn record(
         &mut self,
         key: Arc<ObjectKey>,
         mut look: Look,
+        before: &Record,
         catalog: &Catalog,
         now: SystemTime,
-    ) -> Vec<(String, Ending)> {
-        let mut ended = Vec::new();
+    ) {
         let mut findings = std::mem::take(&mut look.results.findings);
         let changes = findings.iter().filter_map(Finding::next_change);
         let mut timers: Vec<_> = changes.map(|time| time.0).collect();
@@ -193,11 +213,10 @@ impl<R: Reader + Send> Engine<R> {
                     timers.push(time.0);
                     findings.push(finding);
                 }
-                Absence::Ended(ending) => ended.push((finding.id, ending)),
+                Absence::Ended(ending) => self.ended.push((finding.id, ending)),
             }
         }
 
-        let before = self.ledger.remove(&key);
         let Look {
             results,
             mut record,
@@ -233,7 +252,6 @@ impl<R: Reader + Send> Engine<R> {
                 self.ledger.mark(root);
             }
         }
-        ended
     }
 
     fn absence(
@@ -244,23 +262,20 @@ impl<R: Reader + Send> Engine<R> {
         catalog: &Catalog,
         now: SystemTime,
     ) -> Absence {
-        if look.is_hidden {
-            return Absence::Unknown;
-        }
+        let pass = Pass::at(now, &self.budget);
         match catalog.absence(
             finding,
             look.objects.first(),
             &look.results,
             &self.memory,
-            now,
+            pass,
         ) {
             Absence::Ended(Ending::RuleGone) if self.may_yet_load(pack_of(&finding.rule)) => {
                 // The pack's actions are not in force meanwhile.
-                for diagnosis in &mut finding.diagnoses {
-                    diagnosis.withhold_plan("the pack cannot be loaded");
-                }
+                finding.withhold_plans("the pack cannot be loaded");
                 Absence::Unknown
             }
+            Absence::Ended(Ending::ObjectGone) if look.is_hidden => Absence::Unknown,
             Absence::Ended(Ending::ObjectGone) if look.is_outside && self.is_out_of_sight(key) => {
                 Absence::Ended(Ending::OutOfScope)
             }

@@ -2,10 +2,13 @@
 
 mod engine;
 mod feed;
+mod fetches;
+mod fit;
 mod ledger;
 mod links;
 mod look;
 mod sources;
+mod tell;
 mod update;
 
 use std::pin::Pin;

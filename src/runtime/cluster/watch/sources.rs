@@ -10,9 +10,11 @@ use super::feed::{Feed, News};
 use super::ledger::Ledger;
 use crate::Error;
 use crate::engine::catalog::Catalog;
-use crate::engine::query::{Answer, Facts, ObjectKey, Resource, Table, Topic};
+use crate::engine::query::{Answer, Facts, Need, ObjectKey, Resource, Table, Topic};
 use crate::language::object::{Object, Projection};
-use crate::runtime::cluster::api::{Change, Cluster, Discovery, Kind, Listing, Subject};
+use crate::runtime::cluster::api::{
+    Change, Cluster, Discovery, Kind, Listing, MAX_KEPT_BYTES, Subject,
+};
 
 /// How many changes may wait for the engine before the feeds stop reading.
 const QUEUED_CHANGES: usize = 256;
@@ -36,6 +38,8 @@ struct Source {
     /// Set where detections look at it, and not only queries.
     subject: Option<Subject>,
     health: Health,
+    /// About how much memory its objects take.
+    bytes: u64,
     /// Aborts the feed when it is dropped.
     _task: JoinSet<()>,
 }
@@ -152,9 +156,22 @@ impl Sources {
                 .is_some_and(|it| it.health != Health::Listing)
         };
         self.facts.watched.retain(is_listed);
-        self.facts.forget_fetched();
-        self.outside.forget_fetched();
+        self.facts.forget_lists();
+        self.outside.forget_lists();
         self.facts.watched.alias(wanted.queried.clone());
+    }
+
+    /// Replaces a kind's feed by one that lists it again. What was last seen stays meanwhile.
+    fn restart(&mut self, resource: &Resource) {
+        if let Some(old) = self.sources.remove(resource) {
+            let source = Source {
+                subject: old.subject,
+                health: old.health,
+                bytes: old.bytes,
+                ..self.start(&old.kind, &old.projection)
+            };
+            self.sources.insert(resource.clone(), source);
+        }
     }
 
     fn start(&mut self, kind: &Kind, projection: &Projection) -> Source {
@@ -175,6 +192,7 @@ impl Sources {
             projection: projection.clone(),
             subject: None,
             health: Health::Listing,
+            bytes: 0,
             _task: task,
         }
     }
@@ -205,12 +223,18 @@ impl Sources {
         let watched = &mut self.facts.watched;
         let mut store = Store {
             is_subject: source.subject.is_some(),
+            bytes: &mut source.bytes,
             ledger,
         };
 
         let health = match news {
             News::Changed(change) => {
                 store.apply(watched.table_mut(resource)?, change);
+                if source.bytes > MAX_KEPT_BYTES {
+                    // A list has the same limit, so it fails and says so until there is room again.
+                    let resource = resource.clone();
+                    self.restart(&resource);
+                }
                 return None;
             }
             News::Watching => Health::Sound,
@@ -229,6 +253,7 @@ impl Sources {
                     store.replace(table, Vec::new());
                 }
                 watched.insert(resource.clone(), namespace, Answer::Found(Table::default()));
+                store.ledger.mark_kind(resource);
                 Health::Gone
             }
             News::Listed(Listing {
@@ -238,6 +263,7 @@ impl Sources {
                 // What was last seen is a better guess than nothing, and keeps findings steady.
                 if watched.table_mut(resource).is_none() {
                     watched.insert(resource.clone(), namespace, Answer::Failed(error.clone()));
+                    store.ledger.mark_topics([Topic::of_kind(resource)]);
                 }
                 Health::Broken(error)
             }
@@ -295,12 +321,15 @@ impl Sources {
             .map(|(resource, _)| resource)
     }
 
-    /// Drops the logs, metrics and unwatched lists that rules asked for, and gives the topics of
-    /// those lists.
-    pub(super) fn forget_fetched(&mut self) -> BTreeSet<Topic> {
-        self.outside.forget_fetched();
+    /// Has the logs, metrics and unwatched lists that rules asked for fetched again, and gives the
+    /// topics of those lists.
+    pub(super) fn outdate_fetched<'n>(
+        &mut self,
+        underway: impl Iterator<Item = &'n Need>,
+    ) -> BTreeSet<Topic> {
+        self.outside.forget_lists();
         self.facts
-            .forget_fetched()
+            .outdate(underway)
             .iter()
             .map(Topic::of_kind)
             .collect()
@@ -310,6 +339,7 @@ impl Sources {
 /// Writes to one kind's table, and marks what each write bears on.
 struct Store<'s> {
     is_subject: bool,
+    bytes: &'s mut u64,
     ledger: &'s mut Ledger,
 }
 
@@ -322,18 +352,24 @@ impl Store<'_> {
             {
                 return;
             }
-            Change::Applied(object) => (object.clone(), table.insert(object)),
+            Change::Applied(object) => {
+                *self.bytes += object.heap_bytes() as u64;
+                (object.clone(), table.insert(object))
+            }
             Change::Deleted(object) => {
                 let old = table.remove(object.namespace(), object.name());
                 (object, old)
             }
         };
+        *self.bytes = self
+            .bytes
+            .saturating_sub(old.as_ref().map_or(0, Object::heap_bytes) as u64);
         old.iter()
             .chain([&object])
             .for_each(|it| self.ledger.mark_topics(Topic::of_object(it)));
         let key = ObjectKey::from(&object);
         // An object outside the scope has a record if a link names it.
-        if self.is_subject || self.ledger.has(&key) {
+        if self.is_subject || self.ledger.record(&key).is_some() {
             self.ledger.mark(key);
         }
     }

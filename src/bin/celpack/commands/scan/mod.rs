@@ -2,6 +2,7 @@
 
 mod explain;
 mod progress;
+mod stats;
 mod table;
 mod watch;
 
@@ -49,6 +50,10 @@ pub(crate) struct Args {
     /// Count every rule's `for` as run out; what opens early gets no plan
     #[arg(long, conflicts_with = "watch")]
     no_wait: bool,
+
+    /// Show each rule's evaluations, cost and time, on standard error
+    #[arg(long, conflicts_with = "watch")]
+    stats: bool,
 
     /// How many threads to use [default: one for each core]
     #[arg(short, long, value_name = "N")]
@@ -109,7 +114,11 @@ impl Args {
     pub(crate) async fn run(self) -> Result<Status, Error> {
         self.start_threads()?;
         let config = self.catalog.config()?;
+        let stats = self.stats.then(stats::Stats::record).transpose()?;
         let mut catalog = config.load().await?;
+        if self.stats {
+            catalog = internal::profiled(catalog);
+        }
         if self.no_wait {
             catalog = catalog.without_waiting();
         }
@@ -130,6 +139,9 @@ impl Args {
             Some(rule) => explain::print(out, rule, &report),
             None => table::print(out, &report),
         })?;
+        if let Some(stats) = stats {
+            stats.print();
+        }
         let status = self.status(&report);
         // Exiting frees these at once.
         std::mem::forget((catalog, report));
