@@ -4,11 +4,25 @@ kind: Function
 name: addresses
 params: [workload]
 returns: >-
-  containers(workload).map(c, c.?env.orValue([]).map(e, has(e.value) && !e.name.matches('IMAGE|USER|PASS|(?i:no_proxy)'),
-    e.value.capturesAll(r'^((?:[a-z]+:)+//(?:[^/@]*@)?)?([a-z][\w-]*)(?:\.([a-z0-9-]+)\.svc(?:\.cluster\.local\.?)?)?(?::(\d{2,5}))?(?:[/?]|$)', 1)
-      .map(m, m[2] != 'localhost' && (m[4] != '' || m[1].startsWith('http') || m[1] == '' && e.name.matches('_(HOST|ADDR)$')),
-        {'variable': dyn(e.name), 'name': dyn(m[2]), ?'namespace': optional.ofNonZeroValue(dyn(m[3])), 'port': dyn(m[4] == '' ? 0 : int(m[4]))})))
-    .flatten(2).distinct()
+  containers(workload).map(c, c.?env.orValue([])).flatten()
+    .map(e, has(e.value) && !e.name.matches('IMAGE|USER|PASS|(?i:no_proxy)'), addressIn(e, workload)).flatten().distinct()
+---
+# The groups are the scheme, the name, the namespace, `.svc` and the port.
+kind: Function
+name: addressIn
+params: [variable, workload]
+returns: >-
+  variable.value
+    .capturesAll(r'^((?:[a-z]+:)+//(?:[^/@]*@)?)?([a-z][\w-]*)(?:\.([a-z0-9-]+)(\.svc(?:\.cluster\.local\.?)?)?)?(?::(\d{2,5}))?(?:[/?]|$)', 1)
+    .filter(m, m[2] != 'localhost' && (m[4] != '' || m[3] in ['', 'default', workload.?metadata.?namespace.orValue('')]))
+    .filter(m, m[5] != '' || m[1].startsWith('http') || m[1] == '' && variable.name.matches('_(HOST|ADDR)$'))
+    .map(m, {'variable': dyn(variable.name), 'name': dyn(m[2]), ?'namespace': optional.ofNonZeroValue(dyn(m[3])),
+      'port': dyn(m[5] == '' ? 0 : int(m[5]))})
+---
+kind: Function
+name: servicesCalledBy
+params: [workload]
+returns: addresses(workload).map(a, a.?namespace.optMap(ns, ns == workload.metadata.?namespace.orValue('')).orValue(true), a.name)
 ---
 kind: Function
 name: offers
@@ -51,9 +65,10 @@ let:
   lacksPort: >-
     item.port > 0 && !offers(service, item.port) &&
     service.?spec.?clusterIP.orValue('') != 'None' && service.?spec.?type.orValue('') != 'ExternalName'
+  isRarePort: '!(item.port in [80, 443, 3000, 5000, 8000, 8080, 8443, 9000, 9090])'
   likely: >-
     withPort.map(s, s.metadata.name).filter(name, !addresses(object).exists(a, a.name == name && a != item) &&
-      (name == item.name || !item.?namespace.hasValue() && name.find('^.{0,4}') == item.name.find('^.{0,4}')))
+      (name == item.name || !item.?namespace.hasValue() && (isRarePort || name.find('^.{0,4}') == item.name.find('^.{0,4}'))))
   complaint: >-
     log.filter(line, line.contains(item.name) &&
       ['no such host', 'UnknownHost', 'ENOTFOUND', 'not known', 'resolution failed', 'resolve host', 'translate host']

@@ -18,10 +18,12 @@ name: containers
 params: [o]
 returns: o.podSpec().?containers.orValue([]) + o.podSpec().?initContainers.orValue([])
 ---
+# A Service may select thousands of pods, of very few templates. They are sorted by name, and so by template.
 kind: Function
 name: declaredPorts
 params: [pods]
-returns: pods.map(pod, containers(pod).map(c, c.?ports.orValue([]))).flatten(2).distinct()
+returns: >-
+  pods.transformList(i, pod, i % (pods.size() / 20 + 1) == 0, containers(pod).map(c, c.?ports.orValue([]))).flatten(2).distinct()
 ---
 # An endpoint that does not say is ready.
 kind: Function

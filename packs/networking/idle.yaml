@@ -58,7 +58,7 @@ name: dependent-deployments
 list:
   apiVersion: apps/v1
   kind: Deployment
-  where: object.metadata.name in addresses(candidate).map(a, a.name) && !isIdle(candidate)
+  where: object.metadata.name in servicesCalledBy(candidate) && !isIdle(candidate)
 optional: true
 ---
 kind: Query
@@ -66,7 +66,7 @@ name: dependent-statefulsets
 list:
   apiVersion: apps/v1
   kind: StatefulSet
-  where: object.metadata.name in addresses(candidate).map(a, a.name) && !isIdle(candidate)
+  where: object.metadata.name in servicesCalledBy(candidate) && !isIdle(candidate)
 optional: true
 ---
 kind: Detection

@@ -42,7 +42,7 @@ name: why-no-volume-fits
 files: [fixtures/binding.yaml]
 expect:
   findings:
-    - {rule: claim-pending, name: shared}
+    - {rule: claim-pending, name: many-writers}
     - {rule: claim-pending, name: large}
     - {rule: claim-pending, name: picky}
     - {rule: claim-pending, name: late}
@@ -52,7 +52,7 @@ expect:
     - {rule: claim-stuck-terminating, name: mounted}
     - {rule: claim-stuck-terminating, name: finalized}
   diagnoses:
-    - {rule: no-volume-fits, name: shared, cause: AccessModeUnsupported}
+    - {rule: no-volume-fits, name: many-writers, cause: AccessModeUnsupported}
     - {rule: no-volume-fits, name: large, cause: VolumeTooSmall}
     - {rule: no-volume-fits, name: picky, cause: VolumeSelectorUnmatched}
     - {rule: no-volume-fits, name: late, cause: VolumeAlreadyBound}

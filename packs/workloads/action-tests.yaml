@@ -94,10 +94,10 @@ name: a-statefulset-gets-more-memory
 files: [fixtures/sets.yaml]
 steps:
   - apply: set-statefulset-memory-limit
-    merge: [{kind: StatefulSet, metadata: {name: db}, status: {observedGeneration: 2, updatedReplicas: 0}}]
+    merge: [{kind: StatefulSet, metadata: {name: cache}, status: {observedGeneration: 2, updatedReplicas: 0}}]
   - after: 11m
     expect: {check: pending}
-  - merge: [{kind: StatefulSet, metadata: {name: db}, status: {updatedReplicas: 1}}]
+  - merge: [{kind: StatefulSet, metadata: {name: cache}, status: {updatedReplicas: 1}}]
   - after: 10m
     expect: {check: passed}
 ---
@@ -107,8 +107,8 @@ files: [fixtures/sets.yaml]
 steps:
   - apply: set-daemonset-memory-limit
     merge:
-      - {kind: DaemonSet, metadata: {name: agent}, status: {observedGeneration: 2}}
-      - {kind: Pod, metadata: {name: agent-x}, spec: {containers: [{name: app, resources: {limits: {memory: 96Mi}}}]}}
+      - {kind: DaemonSet, metadata: {name: shipper}, status: {observedGeneration: 2}}
+      - {kind: Pod, metadata: {name: shipper-x}, spec: {containers: [{name: app, resources: {limits: {memory: 96Mi}}}]}}
     expect: {check: failed}
 ---
 kind: Test
@@ -116,10 +116,10 @@ name: sets-are-restarted-only-if-they-roll
 files: [fixtures/sets.yaml]
 steps:
   - apply: {action: restart-daemonset}
-    merge: [{kind: DaemonSet, metadata: {name: agent}, status: {observedGeneration: 2}}]
+    merge: [{kind: DaemonSet, metadata: {name: shipper}, status: {observedGeneration: 2}}]
   - after: 1m
     expect: {check: passed}
-  - merge: [{kind: StatefulSet, metadata: {name: db}, spec: {updateStrategy: {type: OnDelete}}}]
+  - merge: [{kind: StatefulSet, metadata: {name: cache}, spec: {updateStrategy: {type: OnDelete}}}]
   - apply: {action: restart-statefulset}
     expect:
       refused:

@@ -7,6 +7,11 @@ returns: >-
     ran < duration('10m') && now - timestamp(started) < ran + ran + duration('1m'))).orValue(false)
 ---
 kind: Function
+name: isUpForAWhile
+params: [status]
+returns: status.?state.?running.hasValue() && !justRestarted(status)
+---
+kind: Function
 name: runTime
 params: [run]
 returns: run.?startedAt.optFlatMap(started, run.?finishedAt.optMap(ended, timestamp(ended) - timestamp(started)))
@@ -25,13 +30,16 @@ forEach: statuses(object)
 key: item.name
 let:
   containerStatus: item
+  containerName: item.name
   last: lastRun(item)
 when: isLooping(item) && !isDeleted(object) && !hasEnded(object)
 keepFiringFor: 10m # the kubelet, too, forgets its back-off after ten good minutes
 severity: critical
 reason: CrashLoopBackOff
 summary: A container keeps exiting, and Kubernetes waits longer before each restart.
-advice: Read the log of its last run with `kubectl logs --previous`.
+advice: Read the log of its last run.
+commands:
+  - kubectl logs $name -n $namespace -c $containerName --previous
 evidence:
   restarts: item.?restartCount
   exitCode: last.?exitCode
@@ -59,6 +67,38 @@ keepFiringFor: 2m
 severity: warning
 reason: KilledByProbe
 summary: The kubelet has restarted a container for failing a probe, and the probe goes on failing.
+evidence:
+  restarts: item.restartCount
+---
+kind: Function
+name: ownPorts
+params: [container]
+returns: >-
+  (container.?ports.orValue([]).map(p, string(p.containerPort) + p.?protocol.orValue('TCP')) +
+    container.?env.orValue([]).map(e, e.name in ['PORT', 'SERVER_PORT'] && has(e.value), e.value + 'TCP')).distinct()
+---
+kind: Function
+name: sharesPort
+params: [status]
+returns: >-
+  containerOf(status).optMap(own, object.spec.containers.exists(other,
+    other.name != own.name && sets.intersects(ownPorts(own), ownPorts(other)))).orValue(false)
+---
+# The container that has the port answers the other's probes, so the Pod looks ready between crashes.
+kind: Detection
+name: port-clash
+resource: {apiVersion: v1, kind: Pod}
+forEach: statuses(object)
+key: item.name
+let:
+  containerStatus: item
+when: >-
+  item.?restartCount.orValue(0) in [1, 2] && justRestarted(item) && lastRun(item).?reason.orValue('') == 'Error' &&
+  sharesPort(item) && !isDeleted(object) && !hasEnded(object)
+keepFiringFor: 2m
+severity: warning
+reason: PortClash
+summary: A container has just crashed, and is set to the same port as another in its Pod.
 evidence:
   restarts: item.restartCount
 ---

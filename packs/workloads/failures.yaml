@@ -43,7 +43,7 @@ let:
   container: containerOf(containerStatus)
   failures: probeFailures(events, containerStatus, 'Readiness')
 # A program that has just died answers on no port.
-when: failures.size() > 0 && containerStatus.?state.?running.hasValue() && !justRestarted(containerStatus)
+when: failures.size() > 0 && isUpForAWhile(containerStatus)
 evidence:
   probe: failures[0].message
   declaredPorts: container.?ports.optMap(ports, ports.map(p, p.containerPort))
@@ -92,6 +92,34 @@ symptomOf:
   objects: servicesNamedIn(line.value()) + byAddress
   reasons: [NoEndpoints, ScaledToZero, PortMismatch]
 ---
+# Those of MySQL, PostgreSQL and Redis.
+kind: Function
+name: servesDatabase
+params: [pod]
+returns: containers(pod).exists(c, c.?ports.orValue([]).exists(p, p.containerPort in [3306, 5432, 6379]))
+---
+kind: Query
+name: unready-databases
+list:
+  apiVersion: v1
+  kind: Pod
+  where: "!holds(candidate, 'Ready') && servesDatabase(candidate)"
+optional: true
+---
+# The server's refusal does not say which server it is, but one that is full fails its own probe too.
+kind: Diagnosis
+name: database-full
+explains: [crash-loop, not-ready]
+with: {previous: previous-log, current: current-log, databases: unready-databases}
+let:
+  line: connectionLimits(lastWords(containerStatus, previous, current)).last()
+when: line.hasValue() && !servesDatabase(object)
+cause: TooManyConnections
+summary: A database has as many connections as it allows, and is not ready.
+evidence:
+  line: line
+symptomOf: {objects: databases, reasons: [NotReady, KilledByProbe]}
+---
 kind: Query
 name: cluster-dns
 get: {apiVersion: v1, kind: Service, namespace: "'kube-system'", name: "'kube-dns'"}
@@ -99,16 +127,14 @@ optional: true
 ---
 kind: Diagnosis
 name: log-names-cause
-explains: [crash-loop, killed-by-probe, not-ready, init-stuck, pod-failed]
-unless: [dependency-down, dns-down, cannot-execute]
+explains: [crash-loop, killed-by-probe, port-clash, not-ready, init-stuck, pod-failed]
+unless: [dependency-down, database-full, dns-down, cannot-execute]
 with: {previous: previous-log, current: current-log, events: events, dns: cluster-dns}
 let:
   said: lastWords(containerStatus, previous, current)
   # A database's own probe is one of its clients.
   saidByClients: said + messages(about(events, containerStatus), ['Unhealthy'])
-  busy: >-
-    saying(saidByClients, ['too many connections', 'too many clients', 'remaining connection slots',
-      'max number of clients', 'max_user_connections'])
+  busy: connectionLimits(saidByClients)
   login: >-
     saying(saidByClients, ['access denied for user', 'password authentication failed', 'login failed for user',
       'wrongpass', 'noauth authentication'])
@@ -120,7 +146,6 @@ let:
   unknownHost: lookUpFailures(said)
   unreachable: connectionFailures(said)
   mounts: containerOf(containerStatus).?volumeMounts.orValue([]).map(m, !m.?readOnly.orValue(false), m.mountPath)
-  ports: containers(object).map(c, c.?ports.orValue([]).map(p, [p.containerPort, p.?protocol.orValue('TCP')]).distinct()).flatten()
   # A node's own cache listens on a link-local address.
   ownResolvers: >-
     object.?spec.?dnsPolicy.orValue('') == 'None' && !object.spec.?dnsConfig.?nameservers.orValue([]).exists(server,
@@ -173,7 +198,7 @@ cases:
     cause: DependencyUnreachable
     summary: A server that the program needs refuses its connections, or does not answer.
     advice: Compare the host and port in its settings with the Service's, and check any NetworkPolicy between them.
-  - when: ports.distinct().size() < ports.size()
+  - when: sharesPort(containerStatus)
     cause: PortConflict
     summary: Two containers of the Pod are set to the same port.
     advice: The containers of a Pod share their ports. Give each its own.
@@ -182,7 +207,9 @@ kind: Diagnosis
 name: dns-down
 explains: [crash-loop, killed-by-probe, not-ready, init-stuck, pod-failed]
 with: {previous: previous-log, current: current-log}
-when: resolverFailures(lastWords(containerStatus, previous, current)).size() > 0
+when: >-
+  !(object.?spec.?dnsPolicy.orValue('') in ['None', 'Default']) &&
+  resolverFailures(lastWords(containerStatus, previous, current)).size() > 0
 cause: ClusterDNSDown
 summary: The program's look-ups fail because the cluster's DNS is down.
 symptomOf:
@@ -210,7 +237,7 @@ unless: [node-down, liveness-probe-misaimed, readiness-probe-misaimed]
 with: {events: events}
 let:
   failures: messages(about(events, containerStatus), ['Unhealthy'])
-when: unready.size() > 0 && failures.size() > 0
+when: unready.size() > 0 && failures.size() > 0 && (isUpForAWhile(containerStatus) || !wasKilledForMemory(containerStatus))
 cause: ProbeFailing
 summary: The container fails its probe.
 advice: Check the probe's path and port, and whatever the container waits for before it answers.

@@ -21,7 +21,9 @@ when: holds(object, 'Failed') && !superseded
 severity: warning
 reason: JobFailed
 summary: A Job has failed, and will not be tried again.
-advice: Read its pods' logs with `kubectl logs job/NAME`. Delete it once it is dealt with.
+advice: Read its pods' logs. Delete it once it is dealt with.
+commands:
+  - kubectl logs job/$name -n $namespace
 evidence:
   reason: failed.?reason
   message: failed.?message

@@ -21,12 +21,13 @@ params: [status, previous, current]
 returns: >-
   optional.ofNonZeroValue(lastLog(status, previous, current)).optMap(log, log.slice(math.greatest(log.size() - 20, 0), log.size()))
 ---
-# The termination message, where there is one, needs no grant.
+# The termination message, where there is one, needs no grant. A kill for memory needs no other cause.
 kind: Function
 name: lastWords
 params: [status, previous, current]
 returns: >-
-  status.?state.?running.hasValue() && !justRestarted(status) ? ownLines(current) :
+  isUpForAWhile(status) ? ownLines(current) :
+  wasKilledForMemory(status) ? [] :
   lastRun(status).?message.hasValue() ? lastRun(status).value().message.split('\n') : lastLog(status, previous, current)
 ---
 # The lines that hold one of these phrases, which are in lower case.
@@ -41,6 +42,13 @@ params: [lines]
 returns: >-
   saying(lines, ['connection refused', 'econnrefused', 'etimedout', 'connect timed out', 'connection timed out',
     'i/o timeout', 'no route to host', 'communications link failure', "can't connect to"])
+---
+kind: Function
+name: connectionLimits
+params: [lines]
+returns: >-
+  saying(lines, ['too many connections', 'too many clients', 'remaining connection slots', 'max number of clients',
+    'max_user_connections'])
 ---
 kind: Function
 name: lookUpFailures

@@ -99,15 +99,18 @@ let:
     object.status.?initContainerStatuses.orValue([]).filter(c, c.?state.?running.hasValue() && !isLooping(c) &&
       !(containerOf(c).?restartPolicy.orValue('') == 'Always' && c.?started.orValue(true)))
   containerStatus: running[0]
+  containerName: containerStatus.name
 when: phase(object) == 'Pending' && !isDeleted(object) && running.size() > 0
 for: 30m # a migration or a download may take a while
 since: containerStatus.state.running.?startedAt.optMap(t, timestamp(t))
 severity: warning
 reason: InitNotFinished
 summary: An init container has not finished, so the Pod's other containers cannot start.
-advice: Its log, in `kubectl logs -c`, says what it waits for.
+advice: Its log says what it waits for.
+commands:
+  - kubectl logs $name -n $namespace -c $containerName
 evidence:
-  container: containerStatus.name
+  container: containerName
 ---
 kind: Detection
 name: not-ready

@@ -67,8 +67,6 @@ cases:
     summary: The Pod waits for a PersistentVolumeClaim.
     advice: Its claims say what they wait for, in `kubectl describe pvc`.
 ---
-# The scheduler gives one reason for each node, and checks cordons, taints and node affinity first.
-# So a node that fails for room or for its neighbours is one that the Pod may use.
 kind: Diagnosis
 name: nodes-full
 explains: [unschedulable]
@@ -111,6 +109,13 @@ cases:
     summary: The Pod's `hostPort` is taken on the nodes that it may use.
     advice: Only one Pod on a node can have a host port. Use a Service, or roll out with `maxSurge` 0.
 ---
+# The scheduler gives one reason for each node, and checks cordons, taints and node affinity first.
+# So a node that fails for its room, its volumes or its other pods is one that the Pod may use.
+kind: Function
+name: reachesANode
+params: [verdict]
+returns: verdict.matches('Insufficient |Too many pods|[Vv]olume|affinity rules|topology spread|free ports')
+---
 kind: Query
 name: nodes
 list: {apiVersion: v1, kind: Node}
@@ -145,14 +150,13 @@ returns: node.?spec.?unschedulable.orValue(false)
 kind: Diagnosis
 name: wanted-nodes-down
 explains: [unschedulable]
-unless: [nodes-full, neighbours-conflict]
 with: {nodes: nodes}
 let:
   # The node controller sets these taints for a node's conditions.
   down: >-
     wantedAmong(nodes).filter(n, !isCordoned(n) && barringTaints(n).size() > 0 &&
       barringTaints(n).all(key, key.startsWith('node.kubernetes.io/')))
-when: verdict.contains('taint') && !verdict.matches('(?i)volume') && down.size() > 0
+when: verdict.contains('taint') && !reachesANode(verdict) && down.size() > 0
 cause: NodeDown
 summary: The nodes that the Pod may use are not ready, or are under pressure.
 symptomOf: {objects: down}
@@ -160,7 +164,7 @@ symptomOf: {objects: down}
 kind: Diagnosis
 name: no-node-fits
 explains: [unschedulable]
-unless: [claim-over-quota, claim-unbound, nodes-full, neighbours-conflict, wanted-nodes-down]
+unless: [wanted-nodes-down]
 with: {nodes: nodes}
 let:
   selector: object.?spec.?nodeSelector
@@ -171,7 +175,7 @@ let:
   excludesAll: >-
     wanted.size() > 0 && wanted.all(n, isControlPlane(n)) && !nodes.all(n, isControlPlane(n)) && !selector.hasValue() &&
     affinity.value().nodeSelectorTerms.all(term, term.?matchExpressions.orValue([]).exists(e, e.operator in ['NotIn', 'DoesNotExist']))
-when: verdict.matches('(?i)taint|affinity|selector|unschedulable')
+when: verdict.matches('taint|affinity|selector|unschedulable') && !reachesANode(verdict)
 evidence:
   nodeSelector: selector
   taints: optional.ofNonZeroValue(open.map(n, barringTaints(n)).flatten().distinct())

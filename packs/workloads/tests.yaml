@@ -113,6 +113,7 @@ expect:
     - {rule: application-error, name: refused}
     - {rule: log-names-cause, name: same-port, cause: PortConflict}
     - {rule: application-error, name: same-port}
+    - {rule: log-names-cause, name: between-crashes, cause: PortConflict}
     - {rule: program-finishes, name: finishes}
     - {rule: cannot-execute, name: tiny, cause: MemoryLimitTooLow}
     - {rule: cannot-execute, name: sub-path, cause: MountFailing}
@@ -180,15 +181,15 @@ expect:
     - {rule: no-node-fits, name: affinity, cause: NodeAffinityUnmatched}
     - {rule: no-node-fits, name: cordon, cause: NodesCordoned}
     - {rule: no-node-fits, name: taint, cause: TaintNotTolerated}
-    - {rule: wanted-nodes-down, name: edge, symptomOf: [Node/dead]}
+    - {rule: wanted-nodes-down, name: edge, symptomOf: [Node/lost]}
     - {rule: nodes-full, name: memory, cause: InsufficientMemory}
     - {rule: nodes-full, name: both, cause: InsufficientResources}
     - {rule: neighbours-conflict, name: apart, cause: PodAntiAffinityConflict}
     - {rule: neighbours-conflict, name: together, cause: PodAffinityUnmatched}
     - {rule: neighbours-conflict, name: spread, cause: TopologySpreadUnsatisfiable}
     - {rule: claim-unbound, name: zone, cause: VolumeInOtherZone}
-    - {rule: claim-over-quota, name: no-claim, cause: StorageQuotaExhausted}
-    - {rule: scheduler-absent, name: unseen, culprit: control}
+    - {rule: claim-over-quota, name: over-quota, cause: StorageQuotaExhausted}
+    - {rule: scheduler-absent, name: ignored, culprit: control}
 ---
 kind: Test
 name: why-pods-are-refused
@@ -207,7 +208,7 @@ expect:
     - {rule: webhook-down, name: hook-down}
     - {rule: quota-exceeded, name: later, cause: CPUQuotaExceeded, culprit: compute}
     - {rule: quota-exceeded, name: later-1, cause: CPUQuotaExceeded, culprit: compute}
-    - {rule: quota-exceeded, name: db, cause: StorageQuotaExhausted}
+    - {rule: quota-exceeded, name: ledger, cause: StorageQuotaExhausted}
 ---
 kind: Test
 name: symptoms-lead-to-their-roots
@@ -248,17 +249,17 @@ expect:
     - {rule: evicted, name: node-low}
     - {rule: pod-failed, name: init-failed, evidence: {container: migrate, exitCode: 3}}
     - {rule: init-stuck, name: init-waits}
-    - {rule: stuck-creating, name: no-secret}
+    - {rule: stuck-creating, name: no-certificate}
     - {rule: stuck-creating, name: held-disk}
-    - {rule: stuck-creating, name: tiny}
+    - {rule: stuck-creating, name: tiny-sandbox}
     - {rule: cronjob-overdue, name: hung}
     - {rule: pods-refused, name: refused}
   diagnoses:
     - {rule: eviction-cause, name: empty-dir, cause: EmptyDirLimitExceeded}
     - {rule: eviction-cause, name: node-low, cause: NodeShortOfResources}
-    - {rule: mount-fails, name: no-secret, cause: SecretNotFound}
+    - {rule: mount-fails, name: no-certificate, cause: SecretNotFound}
     - {rule: mount-fails, name: held-disk, cause: VolumeInUse}
-    - {rule: sandbox-fails, name: tiny, cause: MemoryLimitTooLow}
+    - {rule: sandbox-fails, name: tiny-sandbox, cause: MemoryLimitTooLow}
     - {rule: runs-skipped, name: hung, cause: PreviousRunActive}
   pending:
     - {rule: statefulset-degraded, name: blip}
@@ -298,5 +299,20 @@ name: sets-have-actions-of-their-own
 files: [fixtures/sets.yaml]
 expect:
   diagnoses:
-    - {rule: statefulset-limit-too-low, culprit: db, params: {limit: 1536Mi, request: 1536Mi}}
-    - {rule: daemonset-limit-too-low, culprit: agent, params: {limit: 96Mi, request: null}}
+    - {rule: statefulset-limit-too-low, culprit: cache, params: {limit: 1536Mi, request: 1536Mi}}
+    - {rule: daemonset-limit-too-low, culprit: shipper, params: {limit: 96Mi, request: null}}
+---
+kind: Test
+name: a-full-database-leads-its-clients
+files: [fixtures/database.yaml]
+answers: {previous-log: ['ERROR 1040 (HY000): Too many connections'], current-log: []}
+expect:
+  problems:
+    - {rule: not-ready, name: mysql-0, cause: TooManyConnections}
+    - {rule: oom-killed, name: greedy, cause: MemoryLimitTooLow}
+  diagnoses:
+    - {rule: log-names-cause, name: mysql-0}
+    - {rule: readiness-probe-fails, name: mysql-0}
+    - {rule: database-full, name: client}
+    - {rule: application-error, name: client}
+    - {rule: limit-too-low, name: greedy}
