@@ -4,6 +4,7 @@ mod args;
 mod commands;
 mod log;
 mod output;
+mod signal;
 
 use std::ffi::OsString;
 use std::process::ExitCode;

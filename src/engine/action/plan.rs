@@ -10,6 +10,7 @@ use super::patch::{Draft, Operation};
 use super::step::{Source, Step};
 use super::{Action, Path, Reason, Refusal, Violation};
 use crate::base::redact::MASK;
+use crate::engine::policy::short_hash;
 use crate::engine::query::ObjectRef;
 
 /// A change to one object that lies within an action's bounds.
@@ -204,6 +205,17 @@ fn is_zero(count: &usize) -> bool {
 }
 
 impl Plan {
+    /// Names the plan. It stays the same while the action, its pack, the target, the parameters and
+    /// the old values do.
+    pub fn id(&self) -> String {
+        // The new values follow from these, but for a stamp's, which differs at every look.
+        let old = Vec::from_iter(self.changes.iter().map(|it| (&it.path, &it.old)));
+        let parts = (&self.action, &self.pack_digest, &self.target, &self.params);
+        let mut parts = serde_json::json!([parts, old]);
+        parts.sort_all_objects();
+        short_hash(&parts.to_string())
+    }
+
     /// The action's id, `pack/name`.
     pub fn action(&self) -> &str {
         &self.action
@@ -242,6 +254,13 @@ impl Plan {
     /// The changes as `-` and `+` lines.
     pub fn diff(&self) -> &str {
         &self.diff
+    }
+
+    /// What the undo changes, as `-` and `+` lines.
+    #[cfg(feature = "kube")]
+    pub(crate) fn undo_diff(&self) -> String {
+        let diff = |it: &Change| it.diff_between(Some(&it.new), it.restored());
+        self.changes.iter().map(diff).collect()
     }
 
     /// Whether the action says so, or the admission policy would deny the undo.
@@ -298,14 +317,18 @@ impl Change {
     }
 
     fn diff(&self) -> String {
+        self.diff_between(self.old.as_ref(), Some(&self.new))
+    }
+
+    fn diff_between(&self, before: Option<&Value>, after: Option<&Value>) -> String {
         let line = |sign, value: &Value| match value {
             Value::String(text) => format!("{sign} {}: {text}\n", self.path),
             _ => format!("{sign} {}: {value}\n", self.path),
         };
-        self.old
-            .iter()
-            .map(|old| line('-', old))
-            .chain([line('+', &self.new)])
-            .collect()
+        let lines = [
+            before.map(|value| line('-', value)),
+            after.map(|value| line('+', value)),
+        ];
+        lines.into_iter().flatten().collect()
     }
 }

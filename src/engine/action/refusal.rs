@@ -60,6 +60,14 @@ pub enum Reason {
     Unenforced,
     /// The API server would not store the change.
     Rejected,
+    /// The admin has paused all changes.
+    Paused,
+    /// As many changes are under check as the admin allows at once.
+    MaxConcurrent,
+    /// As many changes have started as the admin allows in an hour.
+    MaxPerHour,
+    /// The fix has failed on this target too often, and now needs approval.
+    MaxReverts,
 }
 
 /// A [`Refusal`] that does not yet name its action.

@@ -2,20 +2,20 @@
 
 use std::path::PathBuf;
 
-use celpack::Error;
 use celpack::action::Refusal;
 use celpack::cluster::executor::{Executor, Outcome, Record};
 use celpack::config::Config;
 use celpack::internal::printable;
+use celpack::{Error, ErrorKind};
 use serde::Serialize;
 use serde_json::Value;
 
 use super::plan::explain;
-use crate::Status;
 use crate::args::action::ActionArgs;
 use crate::args::cluster::ConnectionArgs;
 use crate::args::prometheus::PrometheusArgs;
 use crate::output::{self, GREEN, RED};
+use crate::{Status, signal};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -67,6 +67,8 @@ impl Args {
             Ok(plan) => plan,
             Err(refusal) => return refuse(&refusal, params),
         };
+        // From here on, a signal must not end the process before it has printed the record.
+        let interrupted = signal::interrupted()?;
         let mut record = match (self.dry_run, self.approve) {
             (true, _) => executor.dry_run(&catalog, &plan).await?,
             (false, false) => executor.apply(&catalog, &plan).await?,
@@ -77,7 +79,10 @@ impl Args {
         let mut ending = Ok(None);
         if self.wait && executor.state().running().next().is_some() {
             output::remark("Waiting for the check. If this is interrupted, the change stays.");
-            ending = executor.verify(&catalog, record.plan()).await;
+            ending = tokio::select! {
+                ending = executor.verify(&catalog, record.plan()) => ending,
+                () = interrupted => Err(left_unchecked()),
+            };
         }
         if let Ok(Some(end)) = &ending {
             narrate(end);
@@ -87,6 +92,11 @@ impl Args {
         output::json(&record)?;
         ending.map(|_| Status::clean_if(is_success(&record)))
     }
+}
+
+fn left_unchecked() -> Error {
+    Error::new(ErrorKind::Retry, "interrupted before the check had ended")
+        .with_hint("the change stays; the record's `undo` is the JSON Patch that takes it back")
 }
 
 /// As much of a [`Record`] as there is before a plan has been made.
@@ -133,7 +143,7 @@ fn narrate(record: &Record) {
         plan.action(),
         plan.target()
     ));
-    if record.check().is_none() {
-        output::remark(plan.diff().trim_end());
+    if outcome != Outcome::Passed {
+        output::remark(record.diff().trim_end());
     }
 }

@@ -7,7 +7,7 @@ use tracing::Instrument;
 
 use super::state::{Intent, MAX_RUNNING, Running};
 use super::target::{Mode, Revision, Target};
-use super::{Executor, Outcome, Record, Stop, Store, cooldown, gitops, span};
+use super::{Executor, Origin, Outcome, Record, Stop, Store, cooldown, gitops, span};
 use crate::Error;
 use crate::base::duration;
 use crate::base::time::Moment;
@@ -74,7 +74,8 @@ impl<R: Reader, S: Store> Executor<R, S> {
             }
             Err(too_many_conflicts().into())
         };
-        self.record(Outcome::Admitted, plan, vetting.await)
+        let record = self.record(Outcome::Admitted, plan, vetting.await)?;
+        Ok(record.logged())
     }
 
     /// Writes the plan, if it still holds for the live object under the current catalog.
@@ -86,14 +87,13 @@ impl<R: Reader, S: Store> Executor<R, S> {
     ///
     /// If the API server or the store fails, or the target keeps changing.
     pub async fn apply(&mut self, catalog: &Catalog, plan: &Plan) -> Result<Record, Error> {
-        let written = self
-            .write(catalog, plan, false)
-            .instrument(span(plan))
-            .await;
-        self.record(Outcome::Applied, plan, written)
+        self.apply_from(catalog, plan, false, Origin::default())
+            .await
     }
 
     /// Like [`apply`](Self::apply), for a plan that a person has seen and approved.
+    ///
+    /// It also tries a fix that has been given up. The other brakes hold.
     ///
     /// # Errors
     ///
@@ -103,8 +103,22 @@ impl<R: Reader, S: Store> Executor<R, S> {
         catalog: &Catalog,
         plan: &Plan,
     ) -> Result<Record, Error> {
-        let written = self.write(catalog, plan, true).instrument(span(plan)).await;
-        self.record(Outcome::Applied, plan, written)
+        self.apply_from(catalog, plan, true, Origin::default())
+            .await
+    }
+
+    /// Applies a plan whose every record is to name its `origin`.
+    pub(crate) async fn apply_from(
+        &mut self,
+        catalog: &Catalog,
+        plan: &Plan,
+        approved: bool,
+        origin: Origin,
+    ) -> Result<Record, Error> {
+        let writing = self.write(catalog, plan, approved, &origin);
+        let written = writing.instrument(span(plan)).await;
+        let record = self.record(Outcome::Applied, plan, written)?;
+        Ok(record.with_origin(origin).logged())
     }
 
     fn record(
@@ -113,12 +127,11 @@ impl<R: Reader, S: Store> Executor<R, S> {
         asked: &Plan,
         result: Result<Plan, Stop>,
     ) -> Result<Record, Error> {
-        let record = match result {
+        Ok(match result {
             Ok(plan) => Record::new(self.now(), success, plan),
             Err(stop) => Record::new(self.now(), Outcome::Refused, asked.clone())
                 .because(stop.into_refusal()?),
-        };
-        Ok(record.logged())
+        })
     }
 
     pub(super) async fn write(
@@ -126,6 +139,7 @@ impl<R: Reader, S: Store> Executor<R, S> {
         catalog: &Catalog,
         asked: &Plan,
         approved: bool,
+        origin: &Origin,
     ) -> Result<Plan, Stop> {
         let target = Target::of(&self.client, catalog, asked)?;
         for _ in 0..MAX_ATTEMPTS {
@@ -149,6 +163,8 @@ impl<R: Reader, S: Store> Executor<R, S> {
                     approved,
                 }),
                 stalled_since: None,
+                stranded: false,
+                origin: origin.clone(),
             };
 
             // The intent is stored first: whenever the process dies, a restart knows where to look.
@@ -156,6 +172,7 @@ impl<R: Reader, S: Store> Executor<R, S> {
             self.state
                 .cooldowns
                 .start(&plan, self.cooldown(target.action), at);
+            self.state.brakes.count_start(&self.execution, Moment(at));
             if let Err(error) = self.save().await {
                 self.cancel(&plan);
                 return Err(error.into());
@@ -212,6 +229,14 @@ impl<R: Reader, S: Store> Executor<R, S> {
                 .with_diff(plan.diff())
                 .into());
         }
+        let given_up = self.state.brakes.given_up(&self.execution, &plan);
+        if let Some(count) = given_up.filter(|_| !approved) {
+            let message = format!(
+                "the fix has failed on this target as often as `execution.maxReverts` allows \
+                 ({count}); it now takes an approval, or a new version of the pack"
+            );
+            return Err(target.refuse(Reason::MaxReverts, message));
+        }
         self.check_turn(target, &plan, &object)?;
         if plan.needs_approval() && !approved {
             let why = if plan.is_irreversible() {
@@ -223,6 +248,10 @@ impl<R: Reader, S: Store> Executor<R, S> {
                 Reason::Approval,
                 format!("the plan needs approval, as {why}"),
             ));
+        }
+        // After the question of approval, so that a person can answer it while the brakes hold.
+        if let Some((reason, message)) = self.brake() {
+            return Err(target.refuse(reason, message));
         }
 
         target.prove_policy(&self.execution, &guard).await?;
@@ -286,6 +315,9 @@ impl<R: Reader, S: Store> Executor<R, S> {
 
     /// Forgets a write that certainly did not happen.
     pub(super) fn cancel(&mut self, plan: &Plan) {
+        if let Some(intent) = self.state.find(plan).and_then(|it| it.intent.clone()) {
+            self.state.brakes.cancel_start(intent.at);
+        }
         self.state.remove(plan);
         self.state.cooldowns.cancel(plan);
     }

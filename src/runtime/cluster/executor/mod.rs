@@ -14,6 +14,7 @@
 //! ```
 
 mod apply;
+mod brakes;
 mod cooldown;
 mod gitops;
 mod record;
@@ -24,11 +25,12 @@ mod verify;
 use std::fmt;
 use std::time::SystemTime;
 
+pub(crate) use record::Origin;
 pub use record::{Outcome, Record};
 pub use state::{State, Store};
 
 use crate::Error;
-use crate::engine::action::{Execution, Plan, Refusal};
+use crate::engine::action::{Execution, Plan, Reason, Refusal};
 use crate::engine::query::Reader;
 
 /// Applies plans, and follows them to their end.
@@ -104,6 +106,14 @@ impl<R: Reader, S: Store> Executor<R, S> {
     /// The cool-downs, and the changes that have not ended.
     pub fn state(&self) -> &State {
         &self.state
+    }
+
+    /// Why no change at all may start now. It takes no request to know.
+    pub(crate) fn brake(&self) -> Option<(Reason, String)> {
+        // A stranded change is not under check, and must not hold up other packs for a day.
+        let under_check = self.state.running.iter().filter(|it| !it.stranded);
+        let brakes = &self.state.brakes;
+        brakes.holding(&self.execution, under_check.count(), self.now())
     }
 
     fn now(&self) -> SystemTime {

@@ -3,10 +3,10 @@
 use std::fmt;
 use std::time::SystemTime;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::base::time::Moment;
-use crate::engine::action::{Plan, Refusal};
+use crate::engine::action::{Plan, Reason, Refusal};
 use crate::engine::check;
 
 /// What became of a plan, and when. Each is also logged, with the target `celpack::audit`.
@@ -22,7 +22,32 @@ pub struct Record {
     #[serde(skip_serializing_if = "Option::is_none")]
     refused: Option<Refusal>,
     #[serde(flatten)]
+    origin: Origin,
+    /// What a revert changed. `diff` is the plan's.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    revert_diff: Option<String>,
+    #[serde(flatten)]
     plan: Plan,
+}
+
+/// What led to a change, where the supervisor made it.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Origin {
+    /// The id of the finding that proposed the plan.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) finding: Option<String>,
+    /// That finding's detection, as `pack/name`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) rule: Option<String>,
+    /// Who approved the plan.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) approver: Option<String>,
+}
+
+impl Origin {
+    pub(super) fn is_unknown(&self) -> bool {
+        *self == Self::default()
+    }
 }
 
 /// The gist of a [`Record`]. It serialises and prints in camelCase.
@@ -44,6 +69,9 @@ pub enum Outcome {
     Failed,
     /// The change can no longer be followed up; [`Record::refusal`] says why.
     Abandoned,
+    /// The change can be neither checked nor reverted for now; [`Record::refusal`] says why. It goes
+    /// on if that is mended within a day. Until then, only a person can apply [`Plan::undo`].
+    Stranded,
 }
 
 impl Record {
@@ -54,12 +82,19 @@ impl Record {
             check: None,
             detail: None,
             refused: None,
+            origin: Origin::default(),
+            revert_diff: (outcome == Outcome::Reverted).then(|| plan.undo_diff()),
             plan,
         }
     }
 
     pub(super) fn because(mut self, refusal: Refusal) -> Self {
         self.refused = Some(refusal);
+        self
+    }
+
+    pub(super) fn with_origin(mut self, origin: Origin) -> Self {
+        self.origin = origin;
         self
     }
 
@@ -78,7 +113,14 @@ impl Record {
             object = %self.plan.target(),
             uid = ?self.plan.target().uid(),
             pack_digest = self.plan.pack_digest(),
-            diff = ?self.plan.diff(),
+            plan = self.plan.id(),
+            finding = self.finding(),
+            rule = self.origin.rule,
+            approver = self.approver(),
+            diff = ?self.diff(),
+            check = self.check.map(tracing::field::display),
+            detail = self.detail(),
+            undo = self.undo_by_hand().map(|patch| patch.to_string()),
             refused = self.refused.as_ref().map(tracing::field::display),
         );
         let pack = action.split('/').next().unwrap_or_default().to_owned();
@@ -110,6 +152,28 @@ impl Record {
     /// Why a change, or its undo, was not made.
     pub fn refusal(&self) -> Option<&Refusal> {
         self.refused.as_ref()
+    }
+
+    /// The id of the finding that proposed the plan, where the supervisor applied it.
+    pub fn finding(&self) -> Option<&str> {
+        self.origin.finding.as_deref()
+    }
+
+    /// Who approved the plan, where the supervisor applied it.
+    pub fn approver(&self) -> Option<&str> {
+        self.origin.approver.as_deref()
+    }
+
+    /// The change that the record is about, as `-` and `+` lines: the plan's, or a revert's own.
+    pub fn diff(&self) -> &str {
+        self.revert_diff.as_deref().unwrap_or(self.plan.diff())
+    }
+
+    /// The JSON Patch for a person to apply, where the executor can no longer take a change back.
+    pub(crate) fn undo_by_hand(&self) -> Option<serde_json::Value> {
+        let is_left = matches!(self.outcome, Outcome::Stranded | Outcome::Failed);
+        let is_overtaken = self.refusal().map(Refusal::reason) == Some(Reason::Stale);
+        self.plan.undo().filter(|_| is_left && !is_overtaken)
     }
 
     /// The plan, as it was made again from the live object, if it got that far.

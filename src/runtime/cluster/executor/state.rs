@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::Origin;
+use super::brakes::Brakes;
 use super::cooldown::Cooldowns;
 use super::target::Revision;
 use crate::Error;
@@ -13,7 +15,7 @@ use crate::engine::check;
 /// The most changes that may be under way at once.
 pub(super) const MAX_RUNNING: usize = 64;
 
-/// Cool-downs and unfinished changes, as a value to serialise and store.
+/// Cool-downs, unfinished changes and what the brakes have counted, as a value to serialise and store.
 ///
 /// A state from a later version of the library fails to deserialise, and is never misread.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -22,6 +24,8 @@ pub struct State {
     version: Version,
     pub(super) running: Vec<Running>,
     pub(super) cooldowns: Cooldowns,
+    #[serde(skip_serializing_if = "Brakes::is_empty")]
+    pub(super) brakes: Brakes,
 }
 
 #[derive(Deserialize)]
@@ -29,6 +33,8 @@ pub struct State {
 struct Stored {
     running: Vec<Running>,
     cooldowns: Cooldowns,
+    #[serde(default)]
+    brakes: Brakes,
 }
 
 impl From<Versioned<Stored>> for State {
@@ -37,6 +43,7 @@ impl From<Versioned<Stored>> for State {
             version: Version::V1,
             running: stored.running,
             cooldowns: stored.cooldowns,
+            brakes: stored.brakes,
         }
     }
 }
@@ -66,6 +73,11 @@ pub(super) struct Running {
     pub(super) check: Option<check::State>,
     /// Since when every attempt to go on has ended in an error.
     pub(super) stalled_since: Option<Moment>,
+    /// Whether it has been recorded as stranded, and has not gone on since.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(super) stranded: bool,
+    #[serde(default, skip_serializing_if = "Origin::is_unknown")]
+    pub(super) origin: Origin,
 }
 
 /// A patch that is about to be sent, or has been.

@@ -30,7 +30,7 @@ impl<R: Reader, S: Store> Executor<R, S> {
     /// Takes each unfinished change one step further, without waiting. Call it every few seconds.
     ///
     /// It settles writes that a crash left in doubt, runs checks, and reverts what failed. There is
-    /// a record for each change that got somewhere, and an error for each that must be tried again.
+    /// a record for each change that got somewhere or has just been stranded, and an error for each that must be tried again.
     pub async fn advance(&mut self, catalog: &Catalog) -> Vec<Result<Record, Error>> {
         let mut results = Vec::new();
         for running in self.state.running.clone() {
@@ -97,44 +97,63 @@ impl<R: Reader, S: Store> Executor<R, S> {
         Ok(record.logged())
     }
 
-    async fn step(
-        &mut self,
-        catalog: &Catalog,
-        mut running: Running,
-    ) -> Result<Option<Record>, Error> {
-        let stalled_since = running.stalled_since.take().unwrap_or(Moment(self.now()));
-        let plan = running.plan.clone();
-        self.state.put(running.clone());
+    async fn step(&mut self, catalog: &Catalog, running: Running) -> Result<Option<Record>, Error> {
+        let fresh = Running {
+            stalled_since: None,
+            stranded: false,
+            ..running.clone()
+        };
+        self.state.put(fresh.clone());
         let step = async {
-            match (running.intent.clone(), running.check.clone()) {
-                (Some(intent), _) => self.settle(catalog, running, intent).await,
-                (None, Some(check)) => self.follow(catalog, running, check).await,
-                (None, None) => Ok(Some(self.end(&plan, Outcome::Applied))),
+            match (fresh.intent.clone(), fresh.check.clone()) {
+                (Some(intent), _) => self.settle(catalog, fresh, intent).await,
+                (None, Some(check)) => self.follow(catalog, fresh, check).await,
+                (None, None) => Ok(Some(self.end(&fresh.plan, Outcome::Applied))),
             }
         };
-        let step = step.instrument(span(&plan)).await;
+        let record = match step.instrument(span(&running.plan)).await {
+            Ok(record) => record,
+            Err(Stop::Refused(why)) if !may_pass(&why) => {
+                Some(self.end(&running.plan, Outcome::Abandoned).because(why))
+            }
+            Err(stop) => Some(self.stall(&running, stop)?),
+        };
+        Ok(record.map(|record| record.with_origin(running.origin).logged()))
+    }
 
-        let refusal = match step.map_err(defer) {
-            Ok(record) => return Ok(record.map(Record::logged)),
-            Err(Stop::Refused(refusal)) => refusal,
-            Err(Stop::Failed(error)) if self.has_passed(stalled_since, MAX_STALL) => {
-                Refusal::new(plan.action(), Reason::Unevaluated, error.message())
-            }
-            Err(Stop::Failed(error)) => {
-                if let Some(running) = self.state.find(&plan).cloned() {
-                    self.state.put(Running {
-                        stalled_since: Some(stalled_since),
-                        ..running
-                    });
-                }
-                return Err(error.context(format_args!("{} on {}", plan.action(), plan.target())));
-            }
+    /// Keeps a change that cannot go on, as it was `before` the attempt, for up to [`MAX_STALL`].
+    ///
+    /// An error may be gone at the next attempt. A refusal stays until a person acts, so the first
+    /// one is a record.
+    fn stall(&mut self, before: &Running, stop: Stop) -> Result<Record, Error> {
+        let plan = &before.plan;
+        let (refusal, error) = match stop {
+            Stop::Refused(why) => (Some(why.clone()), Error::retry(why.message())),
+            Stop::Failed(error) => (None, error),
         };
-        Ok(Some(
-            self.end(&plan, Outcome::Abandoned)
-                .because(refusal)
-                .logged(),
-        ))
+        let since = before.stalled_since.unwrap_or(Moment(self.now()));
+        if self.has_passed(since, MAX_STALL) {
+            let why = Refusal::new(plan.action(), Reason::Unevaluated, error.message());
+            let record = self.end(plan, Outcome::Abandoned);
+            return Ok(record.because(refusal.unwrap_or(why)));
+        }
+
+        let error = error.context(format_args!("{} on {}", plan.action(), plan.target()));
+        let Some(mut running) = self.state.find(plan).cloned() else {
+            return Err(error);
+        };
+        running.stalled_since = Some(since);
+        running.stranded = before.stranded || refusal.is_some();
+        self.state.put(running.clone());
+
+        let Some(refusal) = refusal.filter(|_| !before.stranded) else {
+            return Err(error);
+        };
+        let record = Record::new(self.now(), Outcome::Stranded, running.plan).because(refusal);
+        Ok(match running.check {
+            Some(check) if check.status() != Status::Pending => record.after_check(&check),
+            _ => record,
+        })
     }
 
     /// Finds out whether a patch was written, and writes it only if it provably was not.
@@ -173,8 +192,13 @@ impl<R: Reader, S: Store> Executor<R, S> {
         }
 
         self.cancel(&plan);
-        let written = self.write(catalog, &plan, approved).await.map_err(defer);
-        if matches!(written, Err(Stop::Failed(_))) && self.state.find(&plan).is_none() {
+        let written = self.write(catalog, &plan, approved, &running.origin).await;
+        let is_unsettled = match &written {
+            Ok(_) => false,
+            Err(Stop::Refused(why)) => may_pass(why),
+            Err(Stop::Failed(_)) => true,
+        };
+        if is_unsettled && self.state.find(&plan).is_none() {
             self.state.put(running);
         }
         Ok(Some(Record::new(self.now(), Outcome::Applied, written?)))
@@ -208,17 +232,23 @@ impl<R: Reader, S: Store> Executor<R, S> {
 
         let record = match check.status() {
             Status::Pending => return Ok(None),
-            Status::Passed => self.end(&plan, Outcome::Passed),
+            Status::Passed => {
+                self.state.brakes.forget_failures(&plan);
+                self.end(&plan, Outcome::Passed)
+            }
             Status::Failed | Status::TimedOut => {
                 // The verdict is stored first, or a restart would take our undo for somebody else's.
                 self.save().await?;
-                match self.undo(catalog, &plan).await.map_err(defer) {
+                let record = match self.undo(catalog, &plan).await {
                     Ok(()) => self.end(&plan, Outcome::Reverted),
-                    Err(Stop::Refused(refusal)) => {
+                    Err(Stop::Refused(refusal)) if !may_pass(&refusal) => {
                         self.end(&plan, Outcome::Failed).because(refusal)
                     }
-                    Err(failure) => return Err(failure),
-                }
+                    Err(stop) => return Err(stop),
+                };
+                let brakes = &mut self.state.brakes;
+                brakes.count_failure(&self.execution, &plan, record.time());
+                record
             }
         };
         Ok(Some(record.after_check(&check)))
@@ -274,11 +304,6 @@ fn is_same(a: &Plan, b: &Plan) -> bool {
 }
 
 /// A pack may be reloading, or its policy on its way. Neither is a reason to forget a change.
-fn defer(stop: Stop) -> Stop {
-    match stop {
-        Stop::Refused(why) if matches!(why.reason(), Reason::NotGranted | Reason::Unenforced) => {
-            Error::retry(why.message()).into()
-        }
-        other => other,
-    }
+fn may_pass(why: &Refusal) -> bool {
+    matches!(why.reason(), Reason::NotGranted | Reason::Unenforced)
 }
