@@ -19,7 +19,8 @@
 //! # Ok::<(), celpack::Error>(())
 //! ```
 //!
-//! With the `kube` feature, the `cluster` module watches a live cluster and applies plans.
+//! With the `kube` feature, the `supervisor` module watches a live cluster and applies plans, and
+//! the `cluster` module has its parts.
 
 // What only `internal` reaches is unused without it. A build with all features still finds dead code.
 #![cfg_attr(not(feature = "cli"), allow(dead_code, unreachable_pub))]
@@ -61,6 +62,8 @@ pub use load::config::Config;
 #[cfg(feature = "plugins")]
 pub use runtime::plugin;
 pub use runtime::scan;
+#[cfg(feature = "kube")]
+pub use runtime::supervisor;
 pub use supply::{files, pack, source, trust};
 
 /// Everything that talks to a live cluster or to its Prometheus.

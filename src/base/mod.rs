@@ -15,6 +15,7 @@ pub mod redact;
 #[cfg(any(feature = "kube", feature = "oci", feature = "prometheus"))]
 pub(crate) mod retry;
 pub(crate) mod stored;
+pub(crate) mod structural;
 pub(crate) mod text;
 pub(crate) mod time;
 pub(crate) mod yaml;

@@ -5,9 +5,11 @@ use serde_json::Value;
 use super::{Explanation, Progress, Pulled, Reference, Summary};
 use crate::engine::action::Action;
 use crate::engine::catalog::Pack;
+use crate::engine::query::Reader;
 use crate::language::schema::Schemas;
 use crate::runtime::cluster::api::{self, Cluster};
 use crate::runtime::scan::{Input, Scan};
+use crate::runtime::supervisor::Supervisor;
 use crate::{Catalog, Config, Error, Report};
 
 /// The actions that packs declare and the admin has not granted.
@@ -80,4 +82,11 @@ pub fn with_progress<'s>(
 /// Adds the schema of every kind that the cluster serves.
 pub async fn add_schemas(cluster: &Cluster, schemas: &mut Schemas) -> Result<(), Error> {
     cluster.add_schemas(schemas).await
+}
+
+/// A probe of whether the supervisor has looked at every object.
+pub fn readiness<R: Reader + Clone + Send + 'static>(
+    supervisor: &Supervisor<R>,
+) -> impl Fn() -> bool + Send + Sync + use<R> {
+    supervisor.readiness()
 }

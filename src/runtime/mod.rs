@@ -1,4 +1,5 @@
-//! All that reads or changes the world: dumps, the API server, Prometheus and plugins.
+//! All that reads or changes the world: dumps, the API server, Prometheus and plugins, and the
+//! supervisor that drives them.
 //!
 //! It may import `base`, `language`, `supply`, `engine` and `load`.
 
@@ -9,3 +10,5 @@ pub mod plugin;
 #[cfg(feature = "prometheus")]
 pub mod prometheus;
 pub mod scan;
+#[cfg(feature = "kube")]
+pub mod supervisor;

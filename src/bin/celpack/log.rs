@@ -12,8 +12,10 @@ use crate::output;
 
 const VARIABLE: &str = "CELPACK_LOG";
 
-pub(crate) fn start() -> Result<(), Error> {
-    let Some(filter) = env::var_os(VARIABLE).filter(|it| !it.is_empty()) else {
+/// A daemon has nothing but its log to speak through, so it needs no asking.
+pub(crate) fn start(is_daemon: bool) -> Result<(), Error> {
+    let asked = env::var_os(VARIABLE).filter(|it| !it.is_empty());
+    let Some(filter) = asked.or(is_daemon.then(|| "celpack=info".into())) else {
         return Ok(());
     };
     let filter = EnvFilter::try_new(filter.to_string_lossy()).map_err(|error| {

@@ -36,7 +36,7 @@ async fn main() -> ExitCode {
 
 impl Cli {
     async fn run(self) -> Result<Status, Error> {
-        log::start()?;
+        log::start(matches!(self.command, commands::Command::Run(_)))?;
         self.command.run().await
     }
 }

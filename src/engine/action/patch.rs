@@ -1,18 +1,41 @@
 //! Builds a JSON Patch, one field at a time.
 
-use schemars::JsonSchema;
+use std::borrow::Cow;
+
+use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::{Path, Violation};
+use crate::base::structural;
 
 /// One operation of a JSON Patch (RFC 6902).
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "op", rename_all = "lowercase")]
 pub(crate) enum Operation {
     Add { path: String, value: Value },
     Replace { path: String, value: Value },
     Remove { path: String },
+}
+
+/// One map, since the schema of a CRD cannot tell variants apart by a tag.
+impl JsonSchema for Operation {
+    fn schema_name() -> Cow<'static, str> {
+        "Operation".into()
+    }
+
+    fn json_schema(generator: &mut SchemaGenerator) -> Schema {
+        json_schema!({
+            "description": "One operation of a JSON Patch (RFC 6902).",
+            "type": "object",
+            "required": ["op", "path"],
+            "properties": {
+                "op": {"type": "string", "enum": ["add", "replace", "remove"]},
+                "path": {"type": "string"},
+                "value": structural::any(generator),
+            },
+        })
+    }
 }
 
 /// An object being edited. Each operation sees those before it, so that two fields under one

@@ -10,6 +10,7 @@ use super::patch::{Draft, Operation};
 use super::step::{Source, Step};
 use super::{Action, Path, Reason, Refusal, Violation};
 use crate::base::redact::MASK;
+use crate::base::structural;
 use crate::engine::policy::short_hash;
 use crate::engine::query::ObjectRef;
 
@@ -23,6 +24,7 @@ pub struct Plan {
     action: String,
     pack_digest: String,
     target: ObjectRef,
+    #[schemars(schema_with = "structural::any_map")]
     params: Value,
     patch: Vec<Operation>,
     changes: Vec<Change>,
@@ -39,10 +41,14 @@ pub struct Plan {
 pub struct Change {
     #[schemars(with = "String")]
     pub(super) path: Path,
+    #[serde(default)]
+    #[schemars(schema_with = "structural::any")]
     pub(super) old: Option<Value>,
+    #[schemars(schema_with = "structural::any")]
     pub(super) new: Value,
     /// What the field stands for while it is absent.
     #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(schema_with = "structural::any")]
     pub(super) default: Option<Value>,
     /// How many maps the patch creates above the field, for the undo to remove.
     #[serde(default, skip_serializing_if = "is_zero")]

@@ -17,7 +17,18 @@ pub struct ServiceAccount {
 }
 
 impl ServiceAccount {
-    pub(super) fn username(&self) -> String {
+    /// Its namespace.
+    pub fn namespace(&self) -> &str {
+        &self.namespace
+    }
+
+    /// Its name within that.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// The user that the API server knows it as, which is the one to impersonate.
+    pub fn username(&self) -> String {
         format!("system:serviceaccount:{self}")
     }
 

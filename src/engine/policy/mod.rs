@@ -16,6 +16,7 @@
 
 mod account;
 mod admission;
+mod approvers;
 mod leaf;
 mod roles;
 mod tree;
@@ -27,6 +28,9 @@ pub use account::ServiceAccount;
 #[cfg(feature = "kube")]
 pub(crate) use admission::{CANARY, KindPolicy};
 pub use admission::{admission, catch_all};
+pub use approvers::approvers;
+#[cfg(feature = "kube")]
+pub(crate) use approvers::{APPROVALS, FALSE_APPROVER};
 pub use roles::{Roles, roles};
 
 /// A condition, and what the server says when it does not hold.

@@ -119,6 +119,24 @@ impl Roles {
         self.notes.iter().map(String::as_str)
     }
 
+    /// Adds a role with `rules` and its binding, in one namespace or in all.
+    #[cfg(feature = "kube")]
+    pub(crate) fn allow(
+        &mut self,
+        rules: &[Value],
+        purpose: &str,
+        namespace: Option<&str>,
+        account: &ServiceAccount,
+    ) {
+        (self.manifests).extend(bind(rules, purpose, namespace, account));
+    }
+
+    /// Adds a role that the admin is to bind.
+    #[cfg(feature = "kube")]
+    pub(crate) fn push(&mut self, role: Value) {
+        self.manifests.push(role);
+    }
+
     /// Lets `account` follow the Services of one namespace, and the named Secrets.
     #[cfg(feature = "plugins")]
     pub(crate) fn allow_discovery(

@@ -9,13 +9,14 @@ use serde_json::Value;
 
 use super::leads::{DiagnosisLeads, Leads, pack_of};
 use super::{Guidance, ObjectRef, Severity, Silence};
+use crate::base::structural;
 use crate::base::time::Moment;
 use crate::engine::action::{Plan, Reason, Refusal};
 
 pub(crate) type Evidence = serde_json::Map<String, Value>;
 
 /// A detection that holds for one object, or for one item of it.
-#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Finding {
     /// The same for as long as the rule, the object and the key are.
@@ -32,6 +33,7 @@ pub struct Finding {
     pub(crate) owner: Option<ObjectRef>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) key: Option<String>,
+    #[schemars(schema_with = "structural::any_map")]
     pub(crate) evidence: Evidence,
     pub(crate) pack_digest: Arc<str>,
     pub(crate) diagnoses: Vec<Diagnosis>,
@@ -229,7 +231,7 @@ impl Finding {
 }
 
 /// A cause of a [`Finding`].
-#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Diagnosis {
     pub(crate) rule: String,
     pub(crate) cause: Arc<str>,
@@ -238,6 +240,7 @@ pub struct Diagnosis {
     pub(crate) advice: Option<Arc<str>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) culprit: Option<ObjectRef>,
+    #[schemars(schema_with = "structural::any_map")]
     pub(crate) evidence: Evidence,
     #[serde(flatten)]
     pub(crate) guidance: Guidance,
@@ -250,7 +253,7 @@ pub struct Diagnosis {
     pub(crate) leads: DiagnosisLeads,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub(crate) enum Proposal {
     Plan(Box<Plan>),

@@ -204,6 +204,7 @@ impl Slot<'_> {
             Some(_) => error.context(&source),
         });
         PackStatus {
+            read_back: None,
             source,
             active: chosen.map(|version| version.pack.verified().clone()),
             error,

@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use serde::ser::{Serialize, SerializeMap, Serializer};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 
 use crate::engine::catalog::Catalog;
 use crate::load::config::Config;
@@ -82,11 +83,15 @@ impl Snapshot {
 /// What became of one entry of the config's `packs`.
 ///
 /// It serialises as `celpack verify -o json` prints it, which also suits a resource's status.
-#[derive(Clone, Debug)]
+/// One that is read back says the same, but has no [`active`](Self::active) pack, since only
+/// verification can make that.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(into = "Described", from = "Described")]
 pub struct PackStatus {
     pub(super) source: String,
     pub(super) active: Option<Verified>,
     pub(super) error: Option<Error>,
+    pub(super) read_back: Option<Box<Described>>,
 }
 
 impl PackStatus {
@@ -98,6 +103,11 @@ impl PackStatus {
     /// The version that is in the catalog, with its digests and signers.
     pub fn active(&self) -> Option<&Verified> {
         self.active.as_ref()
+    }
+
+    /// Whether a version is in the catalog, or was when the status was serialised.
+    pub fn is_active(&self) -> bool {
+        self.active.is_some() || self.read_back.as_ref().is_some_and(|it| it.active)
     }
 
     /// Why the source did not load. If the pack is active too, its last good version is serving.
@@ -134,29 +144,69 @@ impl PackStatus {
     }
 }
 
-impl Serialize for PackStatus {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let mut map = serializer.serialize_map(None)?;
-        map.serialize_entry("source", &self.source)?;
-        map.serialize_entry("active", &self.active.is_some())?;
-        if let Some(pack) = &self.active {
-            map.serialize_entry("name", pack.manifest().name())?;
-            map.serialize_entry("version", pack.manifest().version())?;
-            map.serialize_entry("contentDigest", &pack.content_digest())?;
-            if let Some(digest) = pack.manifest_digest() {
-                map.serialize_entry("manifestDigest", &digest)?;
-            }
-            map.serialize_entry("signers", pack.signers())?;
+/// A [`PackStatus`] as JSON.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+#[schemars(rename = "PackStatus")]
+pub(super) struct Described {
+    source: String,
+    active: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    name: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    version: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    content_digest: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    manifest_digest: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    signers: Option<Vec<String>>,
+    /// `Retry`, `Untrusted` or `Invalid`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    reason: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    error: Option<String>,
+}
+
+impl From<PackStatus> for Described {
+    fn from(status: PackStatus) -> Self {
+        if let Some(described) = status.read_back {
+            return *described;
         }
-        if let Some(error) = &self.error {
-            let reason = match error.kind() {
-                ErrorKind::Retry => "Retry",
-                ErrorKind::Untrusted => "Untrusted",
-                ErrorKind::Invalid => "Invalid",
-            };
-            map.serialize_entry("reason", reason)?;
-            map.serialize_entry("error", &error.to_string())?;
+        let (pack, error) = (status.active.as_ref(), status.error.as_ref());
+        let reason = error.map(|error| match error.kind() {
+            ErrorKind::Retry => "Retry",
+            ErrorKind::Untrusted => "Untrusted",
+            ErrorKind::Invalid => "Invalid",
+        });
+        Self {
+            source: status.source,
+            active: pack.is_some(),
+            name: pack.map(|it| it.manifest().name().to_owned()),
+            version: pack.map(|it| it.manifest().version().to_string()),
+            content_digest: pack.map(|it| it.content_digest().to_string()),
+            manifest_digest: pack
+                .and_then(Verified::manifest_digest)
+                .map(|it| it.to_string()),
+            signers: pack.map(|it| it.signers().to_vec()),
+            reason: reason.map(str::to_owned),
+            error: error.map(Error::to_string),
         }
-        map.end()
+    }
+}
+
+impl From<Described> for PackStatus {
+    fn from(described: Described) -> Self {
+        let kind = match described.reason.as_deref() {
+            Some("Retry") => ErrorKind::Retry,
+            Some("Untrusted") => ErrorKind::Untrusted,
+            _ => ErrorKind::Invalid,
+        };
+        Self {
+            source: described.source.clone(),
+            active: None,
+            error: described.error.as_ref().map(|it| Error::new(kind, it)),
+            read_back: Some(Box::new(described)),
+        }
     }
 }

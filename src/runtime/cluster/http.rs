@@ -203,7 +203,7 @@ pub(super) fn malformed() -> Error {
 }
 
 /// `text` as one segment of a path, or one value in a query.
-pub(super) fn escape(text: &str) -> impl Display {
+pub(crate) fn escape(text: &str) -> impl Display {
     const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_');
     utf8_percent_encode(text, ESCAPED)
 }

@@ -4,4 +4,5 @@ pub mod api;
 pub mod delivery;
 pub mod executor;
 pub(crate) mod http;
+pub(crate) mod request;
 pub mod watch;

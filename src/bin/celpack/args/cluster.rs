@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use celpack::cluster::api::Cluster;
+use celpack::policy::ServiceAccount;
 use celpack::redact::redact;
 use celpack::{Error, ErrorKind};
 use kube::config::{KubeConfigOptions, Kubeconfig, KubeconfigError};
@@ -58,7 +59,18 @@ impl ClusterArgs {
 impl ConnectionArgs {
     /// Reads the kubeconfig. No request is made yet.
     pub(crate) async fn connect(&self) -> Result<Cluster, Error> {
+        self.connect_with(self.config().await?)
+    }
+
+    /// A client that acts as `account`. No request is made yet.
+    pub(crate) async fn impersonate(&self, account: &ServiceAccount) -> Result<Client, Error> {
         let mut config = self.config().await?;
+        config.auth_info.impersonate = Some(account.username());
+        config.auth_info.impersonate_groups = None;
+        Ok(self.connect_with(config)?.client().clone())
+    }
+
+    fn connect_with(&self, mut config: Config) -> Result<Cluster, Error> {
         // `Cluster` retries, and names the status if it gives up. kube's would hide it for minutes.
         config.default_retry = false;
         // kube would not send it, but would write it to the log.

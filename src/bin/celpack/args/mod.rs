@@ -3,6 +3,7 @@
 pub(crate) mod action;
 pub(crate) mod catalog;
 pub(crate) mod cluster;
+pub(crate) mod desk;
 pub(crate) mod input;
 pub(crate) mod object;
 pub(crate) mod prometheus;

@@ -1,6 +1,7 @@
 //! One module for each command.
 
 mod apply;
+mod approve;
 mod build;
 mod completions;
 mod eval;
@@ -8,11 +9,13 @@ mod inspect;
 mod lint;
 mod new;
 mod plan;
+mod plans;
 mod plugin;
 mod policy;
 mod pull;
 mod push;
 mod rbac;
+mod run;
 mod scan;
 mod schema;
 mod test;
@@ -36,6 +39,12 @@ pub(crate) enum Command {
     Plan(plan::Args),
     /// Apply a granted action to the cluster
     Apply(apply::Args),
+    /// Watch a cluster, report what is wrong, and apply the granted plans
+    Run(run::Args),
+    /// List the plans that wait for approval
+    Plans(plans::Args),
+    /// Approve a waiting plan
+    Approve(approve::Args),
     /// Print the admission policies that enforce the granted actions
     Policy(policy::Args),
     /// Print the least-privilege roles for the packs
@@ -69,6 +78,9 @@ impl Command {
             Self::Eval(args) => args.run(),
             Self::Plan(args) => args.run().await,
             Self::Apply(args) => args.run().await,
+            Self::Run(args) => args.run().await,
+            Self::Plans(args) => args.run().await,
+            Self::Approve(args) => args.run().await,
             Self::Policy(args) => args.run().await,
             Self::Rbac(args) => args.run().await,
             Self::New(args) => args.run(),

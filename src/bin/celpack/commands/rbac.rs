@@ -20,6 +20,9 @@ pub(crate) struct Args {
     /// A separate account to apply actions with
     #[arg(long, value_name = "NS:NAME")]
     acting_account: Option<ServiceAccount>,
+    /// Also allow a supervisor, such as `celpack run`, that keeps its state in this namespace
+    #[arg(short, long, value_name = "NAME")]
+    namespace: Option<String>,
     /// The CRDs of the kinds that a rule for any custom resource may read; repeatable
     #[arg(long, value_name = "FILE|DIR")]
     crds: Vec<PathBuf>,
@@ -44,7 +47,11 @@ impl Args {
         }
 
         let roles = policy::roles(&catalog, &self.service_account, actor, &crds)?;
-        let roles = roles.with_plugins(&config, &self.service_account)?;
+        let mut roles = roles.with_plugins(&config, &self.service_account)?;
+        if let Some(namespace) = &self.namespace {
+            let actor = self.acting_account.as_ref();
+            roles = roles.with_supervisor(namespace, &self.service_account, actor)?;
+        }
         output::yaml_stream(roles.manifests())?;
         roles.notes().for_each(output::remark);
         if catalog.actions().next().is_some() {

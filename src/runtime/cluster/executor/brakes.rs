@@ -171,6 +171,17 @@ mod tests {
     }
 
     #[test]
+    fn a_fix_that_a_release_gave_up_stays_given_up() {
+        let state = include_str!("../../../../testdata/released/supervisor/celpack-actions.json");
+        let queue = include_str!("../../../../testdata/released/supervisor/celpack-plans.json");
+        let [state, queue] = [state, queue].map(|it| it.parse::<Value>().unwrap());
+        let brakes = Brakes::deserialize(&state["brakes"]).unwrap();
+        let plan = Plan::deserialize(&queue["plans"][0]).unwrap();
+        let defaults = Execution::default().with_default_brakes();
+        assert_eq!(brakes.given_up(&defaults, &plan), Some(2));
+    }
+
+    #[test]
     fn only_the_oldest_failure_gives_way() {
         let (one, mut brakes) = (execution(json!({"maxReverts": 1})), Brakes::default());
         let on = |number: usize| plan("/target/uid", number.to_string());

@@ -16,6 +16,7 @@
 mod apply;
 mod brakes;
 mod cooldown;
+pub(crate) mod enforcement;
 mod gitops;
 mod record;
 mod state;

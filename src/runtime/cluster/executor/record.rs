@@ -3,6 +3,7 @@
 use std::fmt;
 use std::time::SystemTime;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::base::time::Moment;
@@ -10,7 +11,7 @@ use crate::engine::action::{Plan, Reason, Refusal};
 use crate::engine::check;
 
 /// What became of a plan, and when. Each is also logged, with the target `celpack::audit`.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Record {
     time: Moment,
@@ -31,7 +32,7 @@ pub struct Record {
 }
 
 /// What led to a change, where the supervisor made it.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub(crate) struct Origin {
     /// The id of the finding that proposed the plan.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -51,7 +52,7 @@ impl Origin {
 }
 
 /// The gist of a [`Record`]. It serialises and prints in camelCase.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 pub enum Outcome {

@@ -96,6 +96,11 @@ impl State {
         self.running.iter().map(|running| &running.plan)
     }
 
+    /// Whether a running change has one of the plan's fields.
+    pub(crate) fn is_at_work_on(&self, plan: &Plan) -> bool {
+        self.find(plan).is_some()
+    }
+
     /// The change that has one of the plan's fields. No field is in two.
     pub(super) fn find(&self, plan: &Plan) -> Option<&Running> {
         self.running

@@ -125,7 +125,10 @@ impl<'a> Target<'a> {
     pub(super) async fn read(&self, uid: Option<&str>) -> Result<(Value, Revision), Stop> {
         let object = match self.send(Call::get(&self.url)).await? {
             Response::Done(object) => object,
-            Response::Denied(why) => return Err(Error::retry(why).with_hint(ROLES_HINT).into()),
+            Response::Denied(why) => {
+                let error = Error::retry(why).with_http_status(403);
+                return Err(error.with_hint(ROLES_HINT).into());
+            }
             Response::Conflict | Response::NotFound => return Err(self.not_found()),
         };
         let revision = Revision::deserialize(object.get("metadata").unwrap_or(&Value::Null))
@@ -144,7 +147,7 @@ impl<'a> Target<'a> {
         Ok((object, revision))
     }
 
-    /// Proves that the policy for exactly these grants binds this client, by being denied by it.
+    /// Sends the canary, unless the admin has waived the policy.
     pub(super) async fn prove_policy(
         &self,
         execution: &Execution,
@@ -153,6 +156,15 @@ impl<'a> Target<'a> {
         if execution.allow_unenforced {
             return Ok(());
         }
+        self.send_canary(execution, revision).await
+    }
+
+    /// Proves that the policy for exactly these grants binds this client, by being denied by it.
+    pub(super) async fn send_canary(
+        &self,
+        execution: &Execution,
+        revision: &Revision,
+    ) -> Result<(), Stop> {
         let (group, plural) = (self.action.resource().group(), self.action.plural());
         let mark = KindPolicy::new(self.catalog, execution, group, plural)?.mark();
         let canary = json!({"metadata": {"annotations": {CANARY: revision.resource_version}}});

@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
-use tokio::sync::mpsc;
+use tokio::sync::{mpsc, watch};
 use tokio::task::JoinSet;
 use tokio::time::{Instant, MissedTickBehavior, interval, sleep};
 
@@ -73,10 +73,15 @@ pub(super) struct Engine<R> {
     /// The messages of the failures of sources that have been told, and have not ended.
     failing: HashSet<String>,
     updates: mpsc::Sender<Update>,
+    outages: watch::Sender<Vec<String>>,
 }
 
 impl<R: Reader + Send + 'static> Engine<R> {
-    pub(super) fn new(watcher: Watcher<R>, updates: mpsc::Sender<Update>) -> Self {
+    pub(super) fn new(
+        watcher: Watcher<R>,
+        updates: mpsc::Sender<Update>,
+        outages: watch::Sender<Vec<String>>,
+    ) -> Self {
         let mut recalled = BTreeMap::<_, Held>::new();
         for finding in watcher.memory.recall() {
             let key = Arc::new(ObjectKey::from(&finding.object));
@@ -116,6 +121,7 @@ impl<R: Reader + Send + 'static> Engine<R> {
             skipped: HashSet::new(),
             failing: HashSet::new(),
             updates,
+            outages,
         }
     }
 
@@ -268,7 +274,9 @@ impl<R: Reader + Send + 'static> Engine<R> {
             .errors()
             .chain(&self.unreachable)
             .map(|it| gaps.failure(it).message);
-        let lasting: HashSet<_> = broken.chain(setup.failures.clone()).collect();
+        let broken = Vec::from_iter(broken.filter(|it| self.failing.contains(it)));
+        let lasting: HashSet<_> = broken.iter().chain(&setup.failures).cloned().collect();
+        self.outages.send_replace(broken);
         (self.failing).retain(|it| lasting.contains(it) || self.ledger.is_blinded_by(it));
     }
 

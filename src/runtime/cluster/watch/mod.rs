@@ -16,7 +16,7 @@ use std::task::{Context, Poll, ready};
 use std::time::Duration;
 
 use futures_util::Stream;
-use tokio::sync::mpsc;
+use tokio::sync::{mpsc, watch};
 use tokio::task::JoinSet;
 
 use engine::Engine;
@@ -146,10 +146,12 @@ impl<R: Reader + Send + 'static> Watcher<R> {
         let (sender, updates) = mpsc::channel(QUEUED_EVENTS);
         let memory = self.memory.clone();
         let mut engine = JoinSet::new();
-        engine.spawn(Engine::new(self, sender).run());
+        let (told, outages) = watch::channel(Vec::new());
+        engine.spawn(Engine::new(self, sender, told).run());
         Events {
             updates,
             memory,
+            outages,
             _engine: engine,
         }
     }
@@ -163,6 +165,7 @@ impl<R: Reader + Send + 'static> Watcher<R> {
 pub struct Events {
     updates: mpsc::Receiver<Update>,
     memory: Memory,
+    outages: watch::Receiver<Vec<String>>,
     /// Aborts the task when it is dropped.
     _engine: JoinSet<()>,
 }
@@ -172,6 +175,11 @@ impl Events {
     /// that [resumes](Watcher::with_memory) from it neither repeats nor misses one.
     pub fn memory(&self) -> &Memory {
         &self.memory
+    }
+
+    /// Why each kind that has been told as failed is still not being followed.
+    pub(crate) fn outages(&self) -> Vec<String> {
+        self.outages.borrow().clone()
     }
 }
 
