@@ -1,4 +1,4 @@
-//! Embedding: the reference operator on a real control plane, and the library's spans and metrics.
+//! Embedding: `celpack run` and the example on a real control plane, and the library's telemetry.
 #![cfg(all(feature = "cli", unix))]
 #![allow(
     clippy::unwrap_used,
@@ -11,7 +11,13 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+mod approval;
+mod brakes;
+mod example;
+mod leftovers;
 mod lifecycle;
+mod schemas;
 mod site;
 mod telemetry;
 mod text;
+mod widgets;
