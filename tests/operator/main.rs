@@ -16,6 +16,7 @@ mod brakes;
 mod example;
 mod leftovers;
 mod lifecycle;
+mod parts;
 mod schemas;
 mod site;
 mod telemetry;

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use crate::site::Site;
 use crate::support::control_plane::ControlPlane;
-use crate::{approval, brakes, leftovers, schemas};
+use crate::{approval, brakes, leftovers, parts, schemas};
 
 #[test]
 #[ignore = "needs kube-apiserver"]
@@ -46,6 +46,7 @@ fn brakes_approvals_and_stored_state() {
     run("futile", brakes::a_fix_that_always_fails);
     run("stranded", leftovers::a_change_is_never_left_in_silence);
     run("shop", leftovers::the_released_operators_state_opens);
+    run("parts", parts::each_part_can_go);
     run("schemas", schemas::results_fit_in_a_status);
 }
 
