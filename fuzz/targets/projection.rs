@@ -86,7 +86,8 @@ fn assert_kept(kept: &Value, given: &Value, keys: [&str; 2]) {
         }
         (Value::Array(kept), Value::Array(given)) => {
             assert_eq!(kept.len(), given.len());
-            (kept.iter().zip(given)).for_each(|(kept, given)| assert_kept(kept, given, [keys[1], ""]));
+            (kept.iter().zip(given))
+                .for_each(|(kept, given)| assert_kept(kept, given, [keys[1], ""]));
         }
         (_, Value::Number(number)) if kept.is_f64() && !number.is_i64() => {
             assert_eq!(
@@ -98,8 +99,10 @@ fn assert_kept(kept: &Value, given: &Value, keys: [&str; 2]) {
         _ => {
             let may_hide = matches!(
                 keys,
-                [_, "value" | "args" | "command" | "data" | "stringData" | "binaryData"]
-                    | ["annotations" | "env" | "args" | "command", _]
+                [
+                    _,
+                    "value" | "args" | "command" | "data" | "stringData" | "binaryData"
+                ] | ["annotations" | "env" | "args" | "command", _]
                     | ["data" | "stringData" | "binaryData", _]
             );
             let is_masked = kept.as_str().is_some_and(|kept| kept.contains(MASK));

@@ -23,6 +23,13 @@ pub(crate) fn read_at_most(reader: impl Read, limit: u64) -> io::Result<Vec<u8>>
     Ok(bytes)
 }
 
+/// The first `length` bytes of a stream, or all that it has, and the stream with them put back.
+pub(crate) fn peek(mut reader: impl Read, length: usize) -> io::Result<(Vec<u8>, impl Read)> {
+    let mut head = Vec::new();
+    reader.by_ref().take(length as u64).read_to_end(&mut head)?;
+    Ok((head.clone(), io::Cursor::new(head).chain(reader)))
+}
+
 pub(crate) fn too_large(limit: u64) -> String {
     match limit {
         0 => "it is not empty".to_owned(),

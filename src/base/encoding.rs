@@ -1,19 +1,19 @@
 //! From a file's bytes to its text.
 
-use std::io::{self, Cursor, Read};
+use std::io::{self, Read};
 
 use encoding_rs::{UTF_16BE, UTF_16LE};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
+use crate::base::disk::peek;
 use crate::base::error::Position;
 use crate::{Error, Location};
 
 /// A UTF-8 or UTF-16 stream as UTF-8, without its byte order mark.
 ///
 /// UTF-8 passes through unchecked, so that a bad byte costs only the document that holds it.
-pub(crate) fn as_utf8(mut reader: impl Read) -> io::Result<impl Read> {
-    let mut head = Vec::new();
-    reader.by_ref().take(4).read_to_end(&mut head)?;
+pub(crate) fn as_utf8(reader: impl Read) -> io::Result<impl Read> {
+    let (head, reader) = peek(reader, 4)?;
     let unmarked = match head[..] {
         [1..0x80, 0, 1..0x80, 0] => Some(UTF_16LE),
         [0, 1..0x80, 0, 1..0x80] => Some(UTF_16BE),
@@ -23,7 +23,7 @@ pub(crate) fn as_utf8(mut reader: impl Read) -> io::Result<impl Read> {
         .encoding(unmarked)
         .utf8_passthru(true)
         .strip_bom(true)
-        .build(Cursor::new(head).chain(reader)))
+        .build(reader))
 }
 
 /// The text of a UTF-8 or UTF-16 file, without its byte order mark.

@@ -5,7 +5,7 @@ use std::fs;
 use tempfile::TempDir;
 
 use crate::support::Run;
-use crate::{FAILED_POD, Probe, failed_pod, found};
+use crate::{FAILED_POD, Probe, failed_pod, found, tree};
 
 /// What Windows PowerShell's `>` makes of a text.
 fn redirected(text: &str) -> Vec<u8> {
@@ -63,4 +63,40 @@ fn only_readable_input_can_pass_as_clean() {
     }
     let missing = probe.scan().arg("missing.yaml").run().exits(2);
     assert!(missing.stderr.contains("cannot read missing.yaml"));
+}
+
+#[test]
+fn a_file_keeps_its_first_errors_with_their_places_and_counts_the_rest() {
+    let lines = format!(
+        "{}\n{}",
+        failed_pod("a", "x"),
+        "{\"level\":1}\n".repeat(20_000)
+    );
+    let root = tree([("db-password.json", lines)]);
+    let probe = Probe::new(FAILED_POD);
+    let report = probe
+        .scan()
+        .current_dir(root.path())
+        .arg("db-password.json")
+        .run()
+        .json();
+    assert_eq!(found(&report), [("a", "x")]);
+    let errors = report["errors"].as_array().unwrap();
+    assert_eq!(errors.len(), 11);
+    assert_eq!(
+        errors[0]["message"],
+        "db-password.json:2:1: the object has no `apiVersion`"
+    );
+    assert_eq!(errors[10]["message"], "db-password.json: 19990 more errors");
+}
+
+#[test]
+fn a_namespace_that_matches_nothing_is_an_error() {
+    let probe = Probe::new(FAILED_POD);
+    let empty = r#"{"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": "empty"}}"#;
+    let objects = format!("{}\n{empty}\n", failed_pod("a", "x"));
+    for (name, status) in [("default", 1), ("empty", 0), ("defualt", 2)] {
+        let outcome = probe.scan().args(["-n", name]).feed(&objects).exits(status);
+        assert_eq!(outcome.stderr.contains(name), status == 2);
+    }
 }

@@ -8,11 +8,13 @@
     reason = "tests"
 )]
 
+mod bundles;
 mod files;
 mod helm;
 mod kubectl;
 mod logs;
 mod redaction;
+mod services;
 #[path = "../support/mod.rs"]
 mod support;
 

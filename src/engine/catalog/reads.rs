@@ -1,6 +1,6 @@
 //! All that a catalog can read: for its projection and for its roles.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use super::Catalog;
@@ -139,13 +139,20 @@ impl Reads {
         let listed = queried.iter().chain(&controllers);
         let listed: BTreeSet<_> = listed.map(|it| (it.group(), it.kind())).collect();
         let identity = Fields::default();
+        let stand_ins = stand_ins_for_slices(&queried);
         let answers = of_queries
             .chain(of_targets)
             .filter(|(it, _)| it.is_generic() || listed.contains(&(it.group(), it.kind())))
-            .chain(controllers.iter().map(|it| (it, &identity)));
+            .chain(controllers.iter().map(|it| (it, &identity)))
+            .chain(&stand_ins);
 
         let of_subjects = subjects.iter().map(|it| (it, subject_fields));
-        let projection = project(all().flat_map(Reading::kinds).chain(of_subjects));
+        let projection = project(
+            all()
+                .flat_map(Reading::kinds)
+                .chain(of_subjects)
+                .chain(&stand_ins),
+        );
         Self {
             of_answers: project(answers).sharing_with(&projection),
             projection,
@@ -156,6 +163,35 @@ impl Reads {
             logs: all().any(Reading::reads_logs),
         }
     }
+}
+
+/// What a scan of files needs to derive EndpointSlices, where a rule asks for them and there are none.
+fn stand_ins_for_slices(queried: &BTreeSet<Resource>) -> BTreeMap<Resource, Fields> {
+    const PATHS: [(&str, &str); 3] = [
+        ("Endpoints", "subsets"),
+        (
+            "Service",
+            "spec.ports spec.publishNotReadyAddresses spec.selector spec.type",
+        ),
+        (
+            "Pod",
+            "metadata.deletionTimestamp metadata.labels spec.nodeName status.phase status.podIP \
+             status.conditions.*.type status.conditions.*.status \
+             spec.containers.*.ports spec.initContainers.*.ports",
+        ),
+    ];
+
+    if !queried.iter().any(|it| it.kind() == "EndpointSlice") {
+        return BTreeMap::new();
+    }
+    let stand_in = |(kind, paths): (&str, &str)| {
+        let mut fields = Fields::default();
+        for path in paths.split(' ') {
+            fields.add(&Vec::from_iter(path.split('.')));
+        }
+        (Resource::new("v1", kind), fields)
+    };
+    PATHS.map(stand_in).into()
 }
 
 fn project<'r>(kinds: impl Iterator<Item = (&'r Resource, &'r Fields)>) -> Projection {

@@ -128,6 +128,10 @@ impl Builder {
             .for_each(|error| self.fail(error));
     }
 
+    pub(crate) fn note(&mut self, note: String) {
+        self.report.notes.push(note);
+    }
+
     pub(crate) fn skip(&mut self, skipped: Skipped) {
         self.skipped.entry(skipped.rule).or_insert(skipped.why);
     }

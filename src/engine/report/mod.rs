@@ -65,6 +65,10 @@ pub struct Report {
     errors: Vec<Failure>,
     /// Packs whose `requires` the cluster does not serve.
     inactive: Vec<Inactive>,
+    /// What a reader should know about how the input was read.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[schemars(default)]
+    notes: Vec<String>,
     /// The findings, grouped by their roots.
     problems: Vec<Problem>,
     /// With `--baseline`, its problems that are no more.
@@ -155,6 +159,11 @@ impl Report {
     /// Packs that did not run, because the cluster does not serve what they require.
     pub fn inactive(&self) -> &[Inactive] {
         &self.inactive
+    }
+
+    /// What a reader should know about how the input was read, such as which files were passed over.
+    pub fn notes(&self) -> &[String] {
+        &self.notes
     }
 
     /// The findings, grouped by their roots: worst first, then by how much follows, then newest first.

@@ -49,6 +49,15 @@ impl<'a> Item<'a> {
         }
     }
 
+    /// A list's elements; none for any other item.
+    pub(crate) fn elements(self) -> impl Iterator<Item = Self> {
+        let list = match self {
+            Self::List(elements) => Some(elements),
+            _ => None,
+        };
+        list.into_iter().flat_map(Cursor::values)
+    }
+
     /// A map's entries in key order; none for any other item.
     pub(crate) fn entries(self) -> impl Iterator<Item = (&'a str, Self)> {
         let map = match self {

@@ -21,6 +21,7 @@ mod tape;
 mod tests;
 
 use std::fmt;
+use std::hash::Hash;
 use std::sync::Arc;
 
 use serde::{Serialize, Serializer};
@@ -167,6 +168,11 @@ impl Object {
     #[inline]
     pub(crate) fn cursor(&self) -> Cursor<'_> {
         self.0.tape.root()
+    }
+
+    /// Tells apart objects with different fields. Their keys' order may count too.
+    pub(crate) fn content(&self) -> impl Hash {
+        (&self.0.tape.nodes, &self.0.tape.text)
     }
 
     /// What the object was built to keep.

@@ -6,7 +6,7 @@ use std::ops::Range;
 use super::key::{self, Key};
 
 /// One value and its key, in 16 bytes.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Hash)]
 pub(super) struct Node {
     /// A common key's number, or [`Label::STORED`] plus the offset of the key's text.
     pub(super) key: u32,

@@ -1,27 +1,50 @@
 //! What is left of some consecutive documents after their first evaluation.
 
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::SystemTime;
+
 use super::Scan;
-use super::extent::Seen;
-use super::input::Collector;
+use super::extent::{Extent, Seen};
+use super::input::{Collector, Opened};
+use super::tally::Tallies;
+use super::versions::Version;
 use crate::Error;
 use crate::engine::catalog::{Examined, Pass};
-use crate::engine::query::Facts;
-use crate::engine::report::{Failure, ObjectReport};
-use crate::engine::rule::MAX_MESSAGE_BYTES;
+use crate::engine::query::{Facts, Snapshot};
+use crate::engine::report::{Builder, ObjectReport};
 use crate::engine::scope::Budget;
 use crate::language::object::Object;
+
+/// Things that each stem from one object, with that object's place among the versions. A newer
+/// version may yet come and undo them.
+type ByObject<T> = Vec<(usize, T)>;
 
 pub(super) struct Gathered<'s> {
     scan: &'s Scan<'s>,
     facts: &'s Facts,
     budget: &'s Budget,
-    pub(super) objects: usize,
-    pub(super) seen: Seen,
-    pub(super) outcomes: Vec<ObjectReport>,
+    /// Whether the input may yet say what the time is, so that no rule can run.
+    awaits_time: &'s AtomicBool,
+    pub(super) versions: Vec<Version>,
+    pub(super) tallies: Tallies,
+    /// Whether an object is in the scan's namespace, or is that namespace.
+    pub(super) has_namespace: bool,
+    seen: Seen,
     /// Runs of objects as queries would give them, by API version and kind. They are sorted out
     /// here, while they are still in the processor's cache.
-    pub(super) answers: Vec<((String, String), Vec<Object>)>,
+    answers: Vec<((String, String), ByObject<Object>)>,
+    other_namespaces: ByObject<Object>,
+    postponed: ByObject<Object>,
+    outcomes: ByObject<ObjectReport>,
     /// The whole of each object that must be evaluated again, and its first attempt.
+    waiting: ByObject<(Object, Box<Examined>)>,
+}
+
+/// What is left of all documents, in the newest version of each object.
+#[derive(Default)]
+pub(super) struct Merged {
+    pub(super) extent: Extent,
+    pub(super) answers: Snapshot,
     pub(super) waiting: Vec<Object>,
     #[expect(
         clippy::vec_box,
@@ -31,21 +54,64 @@ pub(super) struct Gathered<'s> {
 }
 
 impl<'s> Gathered<'s> {
-    pub(super) fn new(scan: &'s Scan<'s>, facts: &'s Facts, budget: &'s Budget) -> Self {
+    pub(super) fn new(
+        scan: &'s Scan<'s>,
+        facts: &'s Facts,
+        budget: &'s Budget,
+        awaits_time: &'s AtomicBool,
+    ) -> Self {
         Self {
             scan,
             facts,
             budget,
-            objects: 0,
+            awaits_time,
+            versions: Vec::new(),
+            tallies: Tallies::default(),
+            has_namespace: false,
             seen: Seen::default(),
-            outcomes: Vec::new(),
             answers: Vec::new(),
+            other_namespaces: Vec::new(),
+            postponed: Vec::new(),
+            outcomes: Vec::new(),
             waiting: Vec::new(),
-            attempts: Vec::new(),
         }
     }
 
-    fn answer(&mut self, api_version: &str, kind: &str, object: Option<Object>) {
+    pub(super) fn evaluate_postponed(&mut self, now: SystemTime) {
+        for (place, object) in std::mem::take(&mut self.postponed) {
+            self.evaluate(place, object, now);
+        }
+    }
+
+    pub(super) fn merge_into(mut self, merged: &mut Merged, report: &mut Builder) {
+        let versions = &self.versions;
+        (self.seen.passed_over).extend(newest(self.other_namespaces, versions));
+        merged.extent.add(self.seen);
+        for ((api_version, kind), objects) in self.answers {
+            let list = merged.answers.list(&api_version, &kind);
+            list.extend(newest(objects, versions));
+        }
+        for outcome in newest(self.outcomes, versions) {
+            report.add(outcome);
+        }
+        for (object, attempt) in newest(self.waiting, versions) {
+            merged.waiting.push(object);
+            merged.attempts.push(attempt);
+        }
+    }
+
+    fn evaluate(&mut self, place: usize, object: Object, now: SystemTime) {
+        let catalog = self.scan.catalog;
+        match catalog.evaluate_once(&object, self.facts, Pass::at(now, self.budget)) {
+            None => {}
+            Some(examined) if examined.is_final() => {
+                self.outcomes.push((place, examined.results));
+            }
+            Some(examined) => self.waiting.push((place, (object, examined))),
+        }
+    }
+
+    fn answer(&mut self, api_version: &str, kind: &str, object: Option<(usize, Object)>) {
         /// A file that mixes more kinds than this only makes more runs.
         const RECENT_RUNS: usize = 16;
 
@@ -60,52 +126,54 @@ impl<'s> Gathered<'s> {
     }
 }
 
+fn newest<T>(things: ByObject<T>, versions: &[Version]) -> impl Iterator<Item = T> {
+    things.into_iter().filter_map(|(place, thing)| {
+        let is_superseded = versions.get(place)?.is_superseded;
+        (!is_superseded).then_some(thing)
+    })
+}
+
 impl Collector for Gathered<'_> {
-    fn object(&mut self, object: Object) {
-        let Scan {
-            catalog,
-            now,
-            namespace,
-            ..
-        } = self.scan;
-        self.objects += 1;
+    fn object(&mut self, object: Object, json: &[u8]) {
+        let (catalog, place) = (self.scan.catalog, self.versions.len());
+        self.versions.push(Version::of(&object, json));
+        self.tallies.current().object(&object);
         self.seen.object(&object);
-        if let answer @ Some(_) = catalog.as_answer(&object) {
-            self.answer(object.api_version(), object.kind(), answer);
+        if let Some(answer) = catalog.as_answer(&object) {
+            self.answer(object.api_version(), object.kind(), Some((place, answer)));
         }
 
-        let mut namespaces = namespace.iter().zip(object.namespace());
-        if namespaces.any(|(wanted, own)| wanted != own) {
-            if catalog
-                .rules_for(object.api_version(), object.kind())
-                .next()
-                .is_some()
-            {
-                self.seen.passed_over.push(object);
+        if let Some(wanted) = self.scan.namespace.as_deref() {
+            let is_the_namespace = object.kind() == "Namespace" && object.name() == wanted;
+            self.has_namespace |= is_the_namespace || object.namespace() == Some(wanted);
+            if object.namespace().is_some_and(|own| own != wanted) {
+                let rule = catalog
+                    .rules_for(object.api_version(), object.kind())
+                    .next();
+                if rule.is_some() {
+                    self.other_namespaces.push((place, object));
+                }
+                return;
             }
-            return;
         }
-        match catalog.evaluate_once(&object, self.facts, Pass::at(*now, self.budget)) {
-            None => {}
-            Some(examined) if examined.is_final() => self.outcomes.push(examined.results),
-            Some(examined) => {
-                self.waiting.push(object);
-                self.attempts.push(examined);
-            }
+        if self.awaits_time.load(Ordering::Relaxed) {
+            self.postponed.push((place, object));
+        } else {
+            self.evaluate(place, object, self.scan.now);
         }
     }
 
     fn listed(&mut self, api_version: &str, kind: &str) {
+        self.tallies.current().list();
         self.seen.list(api_version, kind);
         self.answer(api_version, kind, None);
     }
 
-    fn unreadable(&mut self, error: Error) {
-        let redactor = self.scan.catalog.redactor();
-        let message = redactor.redact_within(&error.to_string(), MAX_MESSAGE_BYTES);
-        self.outcomes.push(ObjectReport {
-            errors: vec![Failure::new(message)],
-            ..ObjectReport::default()
-        });
+    fn opened(&mut self, file: Opened) {
+        self.tallies.open(file);
+    }
+
+    fn unreadable(&mut self, error: Error, is_damage: bool) {
+        self.tallies.current().error(error, is_damage);
     }
 }

@@ -5,20 +5,27 @@ mod extent;
 mod gathered;
 mod input;
 mod logs;
+mod slices;
+mod tally;
+mod versions;
 
 use std::path::PathBuf;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::SystemTime;
+
+use rayon::prelude::*;
 
 pub use input::Input;
 
 use self::answers::Answers;
-use self::extent::Extent;
-use self::gathered::Gathered;
+use self::gathered::{Gathered, Merged};
+use self::input::{Aside, Capture};
 use self::logs::SavedLogs;
+use self::tally::Tallies;
 use crate::Error;
 use crate::engine::catalog::{Catalog, Pass};
-use crate::engine::query::{Facts, ObjectRef, Reader, Snapshot};
-use crate::engine::report::Report;
+use crate::engine::query::{Facts, ObjectRef, Reader};
+use crate::engine::report::{Builder, Report};
 use crate::engine::scope::Budget;
 
 /// One scan of some files.
@@ -43,6 +50,7 @@ use crate::engine::scope::Budget;
 pub struct Scan<'c> {
     catalog: &'c Catalog,
     now: SystemTime,
+    takes_capture_time: bool,
     complete: bool,
     namespace: Option<String>,
     logs: Option<PathBuf>,
@@ -55,10 +63,24 @@ impl<'c> Scan<'c> {
         Self {
             catalog,
             now,
+            takes_capture_time: false,
             complete: false,
             namespace: None,
             logs: None,
             leaks: false,
+        }
+    }
+
+    /// Prefers to `now` the time at which a support bundle or a must-gather says that it was
+    /// captured, if the first input is one.
+    ///
+    /// It may say so last, so the objects of any directory or archive are then all kept until it
+    /// has been read.
+    #[must_use]
+    pub fn at_capture_time(self) -> Self {
+        Self {
+            takes_capture_time: true,
+            ..self
         }
     }
 
@@ -103,7 +125,8 @@ impl<'c> Scan<'c> {
     ///
     /// # Errors
     ///
-    /// [`Invalid`](crate::ErrorKind::Invalid) if an input cannot be opened, or holds no objects.
+    /// [`Invalid`](crate::ErrorKind::Invalid) if an input cannot be opened, or holds no objects,
+    /// or if none of them is in the scan's namespace.
     pub async fn run(&self, inputs: Vec<Input>, reader: &impl Reader) -> Result<Report, Error> {
         let catalog = self.catalog;
         let mut logs = SavedLogs::default();
@@ -111,23 +134,20 @@ impl<'c> Scan<'c> {
             logs.add_directory(directory)?;
         }
         let (mut facts, budget) = (Facts::default(), Budget::default());
-        let parts = input::read(inputs, catalog.projection(), || {
-            Gathered::new(self, &facts, &budget)
-        })?;
+        let (merged, mut report, now) = self.read(inputs, &facts, &budget, &mut logs)?;
+        let Merged {
+            mut extent,
+            answers: mut snapshot,
+            waiting,
+            attempts,
+        } = merged;
 
-        let mut report = catalog.report(self.now);
-        let mut extent = Extent::default();
-        let mut snapshot = Snapshot::default();
-        let (mut waiting, mut attempts) = (Vec::new(), Vec::new());
-        for part in parts {
-            report.count(part.objects);
-            extent.add(part.seen);
-            part.outcomes.into_iter().for_each(|it| report.add(it));
-            for ((api_version, kind), objects) in part.answers {
-                snapshot.list(&api_version, &kind).extend(objects);
-            }
-            waiting.extend(part.waiting);
-            attempts.extend(part.attempts);
+        if let Some(derived) = slices::derive(catalog, &snapshot, self.complete).await {
+            snapshot
+                .list(slices::API_VERSION, slices::KIND)
+                .extend(derived);
+            let note = "the input has no EndpointSlices, so Services were judged by their Endpoints or Pods";
+            report.note(note.to_owned());
         }
         let mut passed_over = extent.take_passed_over();
         if self.complete {
@@ -141,7 +161,7 @@ impl<'c> Scan<'c> {
             objects: snapshot,
             logs,
         };
-        let (reader, pass) = ((&answers, reader), Pass::at(self.now, &budget));
+        let (reader, pass) = ((&answers, reader), Pass::at(now, &budget));
         let settled = catalog.answer_and_reevaluate(attempts.collect(), &mut facts, &reader, pass);
         for (_, examined) in settled.await {
             report.add(examined.results);
@@ -164,4 +184,71 @@ impl<'c> Scan<'c> {
         }
         Ok(rayon::join(|| catalog.finish(report, &budget), move || drop(objects)).0)
     }
+
+    /// Evaluates each object once, and gives what is left to do, the report so far, and the time.
+    fn read(
+        &self,
+        inputs: Vec<Input>,
+        facts: &Facts,
+        budget: &Budget,
+        logs: &mut SavedLogs,
+    ) -> Result<(Merged, Builder, SystemTime), Error> {
+        let catalog = self.catalog;
+        let (awaits_time, mut capture) = (AtomicBool::new(false), None);
+        let aside = |aside| match aside {
+            Aside::Tree => awaits_time.store(self.takes_capture_time, Ordering::Relaxed),
+            Aside::Captured(at) if self.takes_capture_time => capture = capture.max(Some(at)),
+            Aside::Log(name, log) if catalog.reads_logs() => logs.add(name, log),
+            Aside::Captured(_) | Aside::Log(..) => {}
+        };
+        let gathered = || Gathered::new(self, facts, budget, &awaits_time);
+        let mut parts = input::read(inputs, catalog.projection(), aside, gathered)?;
+
+        let has_waited = awaits_time.load(Ordering::Relaxed);
+        let captured = capture
+            .filter(|_| has_waited)
+            .and_then(|at| at.time.try_into().ok());
+        let now = captured.unwrap_or(self.now);
+        if has_waited {
+            parts
+                .par_iter_mut()
+                .for_each(|part| part.evaluate_postponed(now));
+        }
+        let mut report = catalog.report(now);
+        if let Some(capture) = capture {
+            report.note(time_note(capture, captured.is_some()));
+        }
+
+        let repeats = versions::supersede(parts.iter_mut().flat_map(|part| &mut part.versions));
+        let mut tallies = Tallies::default();
+        for part in &mut parts {
+            tallies.append(std::mem::take(&mut part.tallies));
+        }
+        tallies.report(repeats, &mut report, catalog.redactor())?;
+        if let Some(name) = &self.namespace
+            && !parts.iter().any(|part| part.has_namespace)
+        {
+            let message = format!("no object in the input is in the namespace `{name}`");
+            return Err(Error::invalid(message));
+        }
+
+        let mut merged = Merged::default();
+        for part in parts {
+            part.merge_into(&mut merged, &mut report);
+        }
+        Ok((merged, report, now))
+    }
+}
+
+fn time_note(capture: Capture, is_used: bool) -> String {
+    let mut note = format!("the input was captured at {:.0}", capture.time);
+    if !capture.has_zone {
+        note.push_str(" (a local time, read as UTC)");
+    }
+    note.push_str(if is_used {
+        ", and rules took that for the present"
+    } else {
+        "; name the bundle first for rules to take that for the present"
+    });
+    note
 }

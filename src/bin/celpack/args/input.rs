@@ -9,7 +9,7 @@ use celpack::{Error, ErrorKind, Report, internal};
 
 #[derive(clap::Args)]
 pub(crate) struct InputArgs {
-    /// Files or directories of objects, or `-` for standard input
+    /// Files, directories or archives of objects, or `-` for standard input
     #[arg(value_name = "FILE|DIR|-")]
     inputs: Vec<PathBuf>,
 

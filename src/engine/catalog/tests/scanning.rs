@@ -8,7 +8,9 @@ use crate::supply::source::Builtins;
 
 fn scan(catalog: &Catalog, objects: &[Value]) -> Report {
     let lines: Vec<_> = objects.iter().map(Value::to_string).collect();
-    let inputs = vec![Input::bytes("objects", lines.join("\n"))];
+    // Otherwise the scan would derive some.
+    let no_slices = r#"{"apiVersion":"discovery.k8s.io/v1","kind":"EndpointSliceList","items":[]}"#;
+    let inputs = vec![Input::bytes("objects", lines.join("\n") + "\n" + no_slices)];
     let scan = Scan::new(catalog, now()).complete();
     scan.run(inputs, &()).now_or_never().unwrap().unwrap()
 }
@@ -25,14 +27,15 @@ fn a_scan_agrees_with_examine_on_every_built_in_fixture() {
         let pack = Path::new(env!("CARGO_MANIFEST_DIR"))
             .join("packs")
             .join(name);
-        let objects = Input::path(pack.join("fixtures")).values().unwrap();
-        let report = scan(&catalog, &objects);
-        findings += report.findings().len();
-        assert_eq!(
-            to_json(&report),
-            to_json(&examine(&catalog, &objects)),
-            "{name}"
-        );
+        // Two fixtures may hold two versions of one object, of which a scan would take the newer.
+        for fixture in std::fs::read_dir(pack.join("fixtures")).unwrap() {
+            let path = fixture.unwrap().path();
+            let objects = Input::path(&path).values().unwrap();
+            let report = scan(&catalog, &objects);
+            findings += report.findings().len();
+            let examined = examine(&catalog, &objects);
+            assert_eq!(to_json(&report), to_json(&examined), "{path:?}");
+        }
     }
     assert!(findings > 0);
 }

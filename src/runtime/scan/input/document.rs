@@ -3,12 +3,15 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
+use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::Value;
 
+use super::layout::Capture;
 use super::split::Splitter;
 use super::window::Window;
 use crate::language::object::{Object, Projection};
+use crate::runtime::scan::logs::{Log, LogName};
 use crate::{Error, Location};
 
 pub(super) type Sink<'s> = &'s mut dyn FnMut(Part<'_>);
@@ -18,6 +21,35 @@ pub(super) enum Part<'t> {
     /// A list has ended. A typed one names the type of its items.
     Listed(Option<Arc<Type>>),
     Unreadable(Error),
+    Opened(Opened),
+    Aside(Aside),
+}
+
+/// A file has begun.
+pub(crate) struct Opened {
+    pub(crate) name: String,
+    pub(crate) origin: Origin,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Origin {
+    /// The user named it, so all that is wrong with it is an error.
+    Named,
+    /// It lies in a directory or an archive, and may be about anything.
+    Found {
+        /// Whether its start has any of the keys that give an object its type.
+        mentions_type: bool,
+    },
+    /// It is an archive in a directory or in another archive, and is not read.
+    Archive,
+}
+
+/// What an input holds beside its objects.
+pub(crate) enum Aside {
+    /// A directory or an archive has begun, and may be a bundle.
+    Tree,
+    Captured(Capture),
+    Log(LogName, Log),
 }
 
 impl Part<'_> {
@@ -135,6 +167,27 @@ impl Document {
         place
             .error(format!("invalid JSON: {message}"))
             .with_note(lost)
+    }
+}
+
+/// Whether `json` is sound, and has too little of an object about it to be a damaged one.
+pub(super) fn is_something_else(json: &[u8]) -> bool {
+    #[derive(Deserialize)]
+    #[serde(rename_all = "camelCase")]
+    struct Head {
+        api_version: Option<IgnoredAny>,
+        kind: Option<IgnoredAny>,
+        #[serde(default)]
+        metadata: Value,
+    }
+
+    match serde_json::from_slice::<Head>(json) {
+        Ok(head) => {
+            let has_name = head.metadata.get("name").is_some();
+            let has_kind = head.kind.is_some() && head.metadata.is_object();
+            !(head.api_version.is_some() || has_kind || has_name)
+        }
+        Err(_) => serde_json::from_slice::<IgnoredAny>(json).is_ok(),
     }
 }
 

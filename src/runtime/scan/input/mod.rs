@@ -3,12 +3,16 @@
 //! One thread cuts the stream into documents, which takes little more than finding line ends and
 //! brackets. Any thread parses them.
 
+#[cfg(feature = "archives")]
+mod archive;
 mod brackets;
 mod directory;
 mod document;
 mod helm;
 mod json;
+mod layout;
 mod list;
+mod open;
 mod parallel;
 mod split;
 #[cfg(test)]
@@ -17,22 +21,23 @@ mod window;
 mod yaml;
 
 use std::fmt;
-use std::fs::File;
 use std::io::{Cursor, Read};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use serde_json::Value;
 
+pub(crate) use self::document::{Aside, Opened, Origin};
 use self::document::{Part, Sink};
-use self::split::Splitter;
-use self::window::Window;
+pub(crate) use self::layout::Capture;
+use self::layout::EXTENSIONS;
+use self::open::{Expect, Opener};
 use crate::Error;
-use crate::base::{disk, encoding};
 use crate::language::object::{Object, Projection};
 
 /// A file, directory or stream of Kubernetes objects.
 ///
 /// The format is told from the content: YAML or JSON as kubectl or Helm print it, or JSON Lines.
+/// With the `archives` feature, it may be gzipped, or be a tar or zip archive of such files.
 pub struct Input(Source);
 
 enum Source {
@@ -67,27 +72,17 @@ impl Input {
             part.open(&mut |part| match part {
                 Part::Document(document, text) => values.push(document.value(text)),
                 Part::Unreadable(error) => values.push(Err(error)),
-                Part::Listed(_) => {}
+                Part::Listed(_) | Part::Opened(_) | Part::Aside(_) => {}
             });
         })?;
         values.into_iter().collect()
     }
 
     fn split(self, expect: Expect, sink: Sink<'_>) -> Result<(), Error> {
+        let mut opener = Opener::new(expect, sink);
         match self.0 {
-            Source::Reader(name, reader) => split_stream(&name, reader, expect, sink),
-            Source::Path(path) if !path.is_dir() => {
-                split_file(&path, File::open(&path), expect, sink)
-            }
-            Source::Path(path) => {
-                for file in directory::files(&path)? {
-                    let read = file.and_then(|it| split_file(&it, disk::open(&it), expect, sink));
-                    if let Err(error) = read {
-                        sink(Part::Unreadable(error));
-                    }
-                }
-                Ok(())
-            }
+            Source::Reader(name, reader) => opener.stream(&name, reader),
+            Source::Path(path) => opener.path(&path),
         }
     }
 
@@ -107,70 +102,61 @@ impl fmt::Debug for Input {
 
 /// Takes in some consecutive documents.
 pub(crate) trait Collector: Send {
-    fn object(&mut self, object: Object);
+    /// The documents that follow are this file's.
+    fn opened(&mut self, file: Opened);
+
+    /// `json` is what the object was built from.
+    fn object(&mut self, object: Object, json: &[u8]);
 
     /// A typed list named this kind. An empty one shows that there are none.
     fn listed(&mut self, api_version: &str, kind: &str);
 
-    fn unreadable(&mut self, error: Error);
+    /// It is not damage if the text is sound, and was plainly never meant as an object.
+    fn unreadable(&mut self, error: Error, is_damage: bool);
 }
 
 /// Hands all documents to collectors, in parallel on the current rayon pool, and gives those in
-/// the order of the input.
+/// the order of the input. `aside` hears of all else, in order, and of a tree only if nothing
+/// came before it.
 ///
 /// Fails if an input cannot be opened or is plainly something else, or if all of them are empty,
 /// which is what a failed `kubectl` leaves in a pipe.
 pub(crate) fn read<C: Collector>(
     inputs: Vec<Input>,
     projection: &Projection,
+    mut aside: impl FnMut(Aside) + Send,
     collector: impl Fn() -> C + Sync,
 ) -> Result<Vec<C>, Error> {
     let names: Vec<String> = inputs.iter().map(Input::name).collect();
-    let mut is_empty = true;
+    let (mut is_empty, mut is_tree) = (true, false);
     let collectors = parallel::read(projection, collector, |sink| {
         inputs.into_iter().try_for_each(|input| {
-            input.split(Expect::Objects, &mut |part| {
-                is_empty = false;
-                sink(part);
+            input.split(Expect::Objects, &mut |part| match part {
+                Part::Aside(Aside::Tree) if !is_empty => {}
+                Part::Aside(news) => {
+                    is_tree |= matches!(news, Aside::Tree);
+                    aside(news);
+                }
+                Part::Opened(Opened { origin, .. }) if origin != Origin::Archive => sink(part),
+                part => {
+                    is_empty = false;
+                    sink(part);
+                }
             })
         })
     })?;
     if is_empty && !names.is_empty() {
         let error = Error::invalid(format!("{}: the input is empty", names.join(", ")));
-        return Err(error.with_hint("check that the command that wrote it succeeded"));
+        return Err(error.with_hint(if is_tree {
+            format!(
+                "only files whose names end in .{} are read",
+                EXTENSIONS.join(", .")
+            )
+        } else {
+            "check that the command that wrote it succeeded".to_owned()
+        }));
     }
     Ok(collectors)
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Expect {
-    Objects,
-    Anything,
-}
-
-fn split_file(
-    path: &Path,
-    file: std::io::Result<File>,
-    expect: Expect,
-    sink: Sink<'_>,
-) -> Result<(), Error> {
-    let file = file.map_err(|error| cannot_read(path.display(), &error))?;
-    split_stream(&path.display().to_string(), Box::new(file), expect, sink)
-}
-
-fn split_stream(
-    name: &str,
-    reader: Box<dyn Read>,
-    expect: Expect,
-    sink: Sink<'_>,
-) -> Result<(), Error> {
-    let reader = encoding::as_utf8(reader).map_err(|error| cannot_read(name, &error))?;
-    let mut splitter = Splitter::new(Window::new(name, Box::new(reader)), sink);
-    if expect == Expect::Objects {
-        splitter.check_content().map_err(|e| e.context(name))?;
-    }
-    splitter.stream();
-    splitter.finish().map_err(|error| cannot_read(name, &error))
 }
 
 fn cannot_read(name: impl fmt::Display, cause: &std::io::Error) -> Error {

@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::mpsc;
 
 use super::Collector;
-use super::document::{Document, Part, Sink};
+use super::document::{Document, Part, Sink, is_something_else};
 use crate::Error;
 use crate::language::object::Projection;
 
@@ -117,6 +117,8 @@ impl<C: Collector> Batch<C> {
             }
             Part::Listed(items) => Entry::Other(Part::Listed(items)),
             Part::Unreadable(error) => Entry::Other(Part::Unreadable(error)),
+            Part::Opened(file) => Entry::Other(Part::Opened(file)),
+            Part::Aside(aside) => Entry::Other(Part::Aside(aside)),
         });
     }
 
@@ -139,15 +141,16 @@ fn collect(part: Part<'_>, projection: &Projection, collector: &mut impl Collect
     if let Part::Document(document, text) = &part
         && let Some(object) = document.plain_object(text, projection)
     {
-        return collector.object(object);
+        return collector.object(object, text);
     }
     part.open(&mut |part| match part {
         Part::Document(document, json) => match document.object(json, projection) {
-            Ok(object) => collector.object(object),
-            Err(error) => collector.unreadable(error),
+            Ok(object) => collector.object(object, json),
+            Err(error) => collector.unreadable(error, !is_something_else(json)),
         },
         Part::Listed(Some(items)) => collector.listed(&items.api_version, &items.kind),
-        Part::Listed(None) => {}
-        Part::Unreadable(error) => collector.unreadable(error),
+        Part::Listed(None) | Part::Aside(_) => {}
+        Part::Opened(file) => collector.opened(file),
+        Part::Unreadable(error) => collector.unreadable(error, true),
     });
 }

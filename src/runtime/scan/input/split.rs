@@ -5,9 +5,10 @@ use std::sync::Arc;
 
 use memchr::memmem;
 
-use super::document::{Document, Part, Sink, Syntax, Type};
+use super::document::{Aside, Document, Part, Sink, Syntax, Type};
 use super::window::{LINE_START_BYTES, Window};
 use crate::Error;
+use crate::runtime::scan::logs::{Log, LogName, Tail};
 
 /// The text of one object, white space included.
 pub(super) const MAX_DOCUMENT_BYTES: usize = 16 << 20;
@@ -21,15 +22,26 @@ const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 /// `kubectl cluster-info dump` prints each container's log between two such lines.
 const LOGS_START: &[u8] = b"==== START logs for ";
 const LOGS_END: &[u8] = b"==== END logs for ";
+/// What it prints in place of a log that it cannot get.
+const LOG_FAILURES: [&str; 2] = ["Request log error: ", "Create log request error: "];
 
 pub(super) struct Splitter<'s> {
-    pub(super) window: Window,
+    pub(super) window: Window<'s>,
     pub(super) sink: Sink<'s>,
 }
 
 impl<'s> Splitter<'s> {
-    pub(super) fn new(window: Window, sink: Sink<'s>) -> Self {
+    pub(super) fn new(window: Window<'s>, sink: Sink<'s>) -> Self {
         Self { window, sink }
+    }
+
+    pub(super) fn mentions_type(&mut self) -> bool {
+        let sample = self.window.peek(SAMPLE_BYTES);
+        let keys = ["apiVersion", "\"kind\"", "\nkind:", "\"resourceVersion\""];
+        sample.starts_with(b"kind:")
+            || keys
+                .iter()
+                .any(|key| memmem::find(sample, key.as_bytes()).is_some())
     }
 
     /// Refuses a stream that is plainly not objects, where an error for each line would not help.
@@ -100,13 +112,13 @@ impl<'s> Splitter<'s> {
     }
 
     /// Stops at the start of a line if it can, since YAML's first line may be indented.
-    fn skip_between_documents(&mut self) {
+    pub(super) fn skip_between_documents(&mut self) {
         loop {
             let text = self.window.peek(LINE_START_BYTES);
             if is_marker(text) || text.starts_with(BYTE_ORDER_MARK) {
                 self.window.consume(3);
             } else if text.starts_with(LOGS_START) {
-                self.skip_logs();
+                self.log();
             } else if text.len() == LINE_START_BYTES && text.iter().all(|&byte| byte == b' ') {
                 self.window.consume(LINE_START_BYTES);
             } else if !text.is_empty() && (is_blank(text) || is_remark(text)) {
@@ -117,25 +129,48 @@ impl<'s> Splitter<'s> {
         }
     }
 
-    fn skip_logs(&mut self) {
+    /// Reads a container's log, from the line that starts it.
+    fn log(&mut self) {
         let start = self.window.place().clone();
         let title = first_line(self.window.peek(LINE_START_BYTES)).trim_ascii_end();
-        let end = [LOGS_END, title.strip_prefix(LOGS_START).unwrap_or_default()].concat();
-        let finder = memmem::Finder::new(&end);
+        let title = title.strip_prefix(LOGS_START).unwrap_or_default();
+        let (name, end) = (log_name(title), [LOGS_END, title].concat());
+        self.window.skip_to_line(|_| true);
+
+        let first = self.window.peek(LINE_START_BYTES);
+        let has_failed = LOG_FAILURES
+            .iter()
+            .any(|it| first.starts_with(it.as_bytes()));
+        let (finder, mut tail) = (memmem::Finder::new(&end), Tail::to_keep());
         loop {
             // A log's last line may lack its line break, so the end can stand anywhere.
             let text = self.window.peek(SAMPLE_BYTES);
             let (found, length) = (finder.find(text), text.len());
-            match found {
-                Some(at) => return self.window.consume(at + end.len()),
-                None if length == SAMPLE_BYTES => self.window.consume(length - end.len()),
-                None => {
-                    self.window.consume(length);
-                    return self.report(start.error("the dump is cut short inside this log"));
-                }
+            if found.is_none() && length < SAMPLE_BYTES {
+                self.window.consume(length);
+                return self.report(start.error("the dump is cut short inside this log"));
+            }
+            let logged = found.unwrap_or_else(|| length - end.len());
+            tail.push(text.split_at(logged).0);
+            self.window.consume(logged);
+            if found.is_some() {
+                break;
             }
         }
+        self.window.consume(end.len());
+        if let Some(name) = name.filter(|_| !has_failed) {
+            (self.sink)(Part::Aside(Aside::Log(name, Log::Kept(tail.whole_lines()))));
+        }
     }
+}
+
+/// Reads `container NAME of pod NAMESPACE/NAME ====`.
+fn log_name(title: &[u8]) -> Option<LogName> {
+    let words: Vec<_> = str::from_utf8(title).ok()?.split([' ', '/']).collect();
+    let ["container", container, "of", "pod", namespace, pod, "===="] = words[..] else {
+        return None;
+    };
+    Some(LogName::new(namespace, pod, container))
 }
 
 /// Whether a line can only be the start of another document, whatever came before it.

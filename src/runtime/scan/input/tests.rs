@@ -15,7 +15,9 @@ struct Contents<T> {
 }
 
 impl<T: Send, F: Fn(Object) -> T + Sync> Collector for (&F, Contents<T>) {
-    fn object(&mut self, object: Object) {
+    fn opened(&mut self, _: Opened) {}
+
+    fn object(&mut self, object: Object, _: &[u8]) {
         self.1.results.push(Ok(self.0(object)));
     }
 
@@ -23,7 +25,7 @@ impl<T: Send, F: Fn(Object) -> T + Sync> Collector for (&F, Contents<T>) {
         self.1.listed.push((api_version.into(), kind.into()));
     }
 
-    fn unreadable(&mut self, error: Error) {
+    fn unreadable(&mut self, error: Error, _: bool) {
         self.1.results.push(Err(error));
     }
 }
@@ -38,7 +40,7 @@ fn read<T: Send>(
         listed: Vec::new(),
     };
     let mut all = empty();
-    for (_, part) in super::read(inputs, projection, || (&visit, empty()))? {
+    for (_, part) in super::read(inputs, projection, drop, || (&visit, empty()))? {
         all.results.extend(part.results);
         all.listed.extend(part.listed);
     }
@@ -442,4 +444,30 @@ fn a_directory_is_read_in_order_and_nothing_twice() {
     );
     assert_eq!(found, ["..2026/a.yaml", "b/b.JSON", "!", "d.yml", "!"]);
     assert!(read(vec![Input::path(path("gone"))], &Projection::all(), name).is_err());
+}
+
+#[cfg(feature = "archives")]
+#[test]
+fn what_an_archive_unpacks_to_is_bounded() {
+    use std::io::Write;
+
+    let tar = |name: &str, text: &str| {
+        let (mut archive, mut header) = (tar::Builder::new(Vec::new()), tar::Header::new_gnu());
+        header.set_size(text.len() as u64);
+        archive
+            .append_data(&mut header, name, text.as_bytes())
+            .unwrap();
+        archive.into_inner().unwrap()
+    };
+    let mut bomb = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
+    bomb.write_all(&tar("unread.bin", &" ".repeat(9 << 20)))
+        .unwrap();
+    for (archive, cause) in [
+        (bomb.finish().unwrap(), "unpacks to more than"),
+        (tar(&"a".repeat(5000), ""), "a name is longer"),
+        (tar(&"a".repeat(2 << 20), ""), "a header is larger"),
+    ] {
+        let error = first_error(archive);
+        assert!(error.contains(cause), "{error}");
+    }
 }

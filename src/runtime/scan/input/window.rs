@@ -3,23 +3,24 @@
 use std::io::{self, Read};
 
 use super::document::Place;
+use super::open::Stream;
 
 /// Small enough that what is read is still in the processor's cache when it is parsed.
 const READ_BYTES: usize = 128 << 10;
 /// How much of a line a test of its start may count on seeing.
 pub(super) const LINE_START_BYTES: usize = 1024;
 
-pub(super) struct Window {
+pub(super) struct Window<'r> {
     /// None once the stream has ended.
-    reader: Option<Box<dyn Read>>,
+    reader: Option<Stream<'r>>,
     failure: Option<io::Error>,
     buffer: Vec<u8>,
     start: usize,
     place: Place,
 }
 
-impl Window {
-    pub(super) fn new(name: &str, reader: Box<dyn Read>) -> Self {
+impl<'r> Window<'r> {
+    pub(super) fn new(name: &str, reader: Stream<'r>) -> Self {
         let place = Place {
             file: name.into(),
             line: 1,

@@ -192,6 +192,9 @@ impl Args {
         if let Some(name) = &self.connection.namespace {
             scan = scan.with_namespace(name);
         }
+        if !self.time.is_given() {
+            scan = scan.at_capture_time();
+        }
         self.files.run(scan, reader).await
     }
 

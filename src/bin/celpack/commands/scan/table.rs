@@ -188,6 +188,9 @@ pub(super) fn print_gaps(out: &mut dyn Write, report: &Report) -> io::Result<()>
         let rules = names(skipped.iter().map(|it| it.rule().to_owned()));
         writeln!(out, "{}", aside("skipped", &rules, why))?;
     }
+    for note in report.notes() {
+        writeln!(out, "{DIM}note{DIM:#}      {}", printable(note))?;
+    }
     for inactive in report.inactive() {
         writeln!(
             out,
