@@ -9,8 +9,8 @@ params:
   properties:
     replicas: {type: integer}
 when:
-  - expression: "!object.?metadata.?ownerReferences.orValue([]).exists(owner, owner.?controller.orValue(false))"
-    message: A controller, such as a KEDA ScaledObject, owns this autoscaler and would put its own value back.
+  - expression: owners().size() == 0
+    message: Another object, such as a KEDA ScaledObject, owns this autoscaler and would put its own value back.
 patch:
   - setInteger: {path: spec.maxReplicas, value: $replicas, min: 1, max: 200, maxStep: 20, direction: increase}
 check: has-headroom

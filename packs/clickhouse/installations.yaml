@@ -3,14 +3,15 @@ name: reconcile-aborted
 resource:
   - {apiVersion: clickhouse.altinity.com/v1, kind: ClickHouseInstallation}
   - {apiVersion: clickhouse-keeper.altinity.com/v1, kind: ClickHouseKeeperInstallation}
-# The operator takes many spellings of a boolean.
-when: >-
-  object.?status.?status.orValue('') == 'Aborted' &&
-  !(string(object.?spec.?suspend.orValue('')).lowerAscii() in ['1', 'true', 'yes', 'on', 'enable', 'enabled'])
+with: {hosts: hosts}
+let:
+  unready: hosts.filter(p, !isReady(p))
+when: object.?status.?status.orValue('') == 'Aborted' && !isOn(object.?spec.?suspend)
 severity: warning
 reason: ReconcileAborted
 summary: The operator gave up on a change, so some hosts may still run the old configuration.
 advice: Mend the spec or the host that did not start. To try the same spec again, give `spec.taskID` a new value.
+symptomOf: {objects: unready}
 evidence:
   error: object.?status.?error.or(object.?status.?errors[?0])
   hostsCompleted: object.?status.?hostsCompleted
@@ -30,22 +31,18 @@ name: shard-down
 resource: {apiVersion: clickhouse.altinity.com/v1, kind: ClickHouseInstallation}
 with: {hosts: hosts}
 let:
-  replicas: >-
-    hosts.filter(p, p.metadata.?labels[?'clickhouse.altinity.com/shard'].hasValue()).map(p, {
-      'shard': p.metadata.?labels[?'clickhouse.altinity.com/cluster'].orValue('') + '/' +
-        p.metadata.?labels[?'clickhouse.altinity.com/shard'].orValue(''),
-      'ready': p.condition('Ready').?status.orValue('') == 'True',
-      ?'since': p.condition('Ready').?lastTransitionTime.or(p.metadata.?creationTimestamp)})
+  replicas: "hosts.map(p, shardOf(p) != '', {'shard': shardOf(p), 'ready': isReady(p), ?'since': changedAt(p)})"
   serving: replicas.filter(r, r.ready == true).map(r, r.shard)
-  lost: replicas.filter(r, r.ready == false && !(r.shard in serving))
-# During a rollout, the only replica of a shard is down by design.
-when: object.?status.?status.orValue('') in ['Completed', 'Aborted'] && lost.size() > 0
+  lost: replicas.filter(r, !(r.shard in serving))
+  unready: hosts.filter(p, shardOf(p) != '' && !(shardOf(p) in serving))
+when: isSettled() && !isOn(object.?spec.?stop) && lost.size() > 0
 for: 5m
-since: lost.map(r, r.?since).unwrapOpt().map(t, timestamp(t)).sort().last()
+since: changesOf(unready).last()
 severity: critical
 reason: ShardDown
 summary: No replica of a ClickHouse shard is ready, so queries that need its data fail.
-advice: Look at the findings for the shard's Pods. A server with many parts can take minutes to load them.
+advice: Bring back one of the shard's Pods. A server with many parts can take minutes to load them.
+symptomOf: {objects: unready}
 evidence:
   shards: lost.map(r, r.shard).distinct()
 ---
@@ -54,25 +51,23 @@ name: keeper-quorum-lost
 resource: {apiVersion: clickhouse-keeper.altinity.com/v1, kind: ClickHouseKeeperInstallation}
 with: {hosts: hosts}
 let:
-  unready: hosts.filter(p, p.condition('Ready').?status.orValue('') != 'True')
-when: object.?status.?status.orValue('') in ['Completed', 'Aborted'] && unready.size() > 0 && unready.size() * 2 >= hosts.size()
+  unready: hosts.filter(p, !isReady(p))
+when: isSettled() && unready.size() > 0 && unready.size() * 2 >= hosts.size()
 for: 2m
-since: >-
-  unready.map(p, p.condition('Ready').?lastTransitionTime.or(p.metadata.?creationTimestamp))
-    .unwrapOpt().map(t, timestamp(t)).sort()[?((hosts.size() - 1) / 2)]
+since: changesOf(unready)[?((hosts.size() - 1) / 2)]
 severity: critical
 reason: KeeperQuorumLost
 summary: Half or more of a Keeper ensemble is not ready, so the replicated tables that use it are read-only.
 advice: Bring back the Pods that are down, with their volumes. Do not scale the ensemble while it has no quorum.
+symptomOf: {objects: unready}
 evidence:
   unready: unready.map(p, p.metadata.name)
 ---
 kind: Diagnosis
 name: host-unschedulable
 explains: [reconcile-aborted, shard-down, keeper-quorum-lost]
-with: {pods: hosts}
 let:
-  unplaced: pods.filter(p, p.condition('PodScheduled').?status.orValue('') == 'False')
+  unplaced: unready.filter(p, p.condition('PodScheduled').?status.orValue('') == 'False')
 when: unplaced.size() > 0
 cause: HostUnschedulable
 summary: No node can take one of the hosts.
@@ -84,15 +79,16 @@ evidence:
 kind: Diagnosis
 name: host-crashing
 explains: [reconcile-aborted, shard-down, keeper-quorum-lost]
-with: {pods: hosts}
 let:
   crashing: >-
-    pods.filter(p, p.?status.?containerStatuses.orValue([]).exists(c, c.?state.?waiting.?reason.orValue('') == 'CrashLoopBackOff'))
+    unready.filter(p, p.?status.?containerStatuses.orValue([]).exists(c, c.?state.?waiting.?reason.orValue('') == 'CrashLoopBackOff'))
+  pod: crashing[0].metadata.name
 when: crashing.size() > 0
 cause: HostCrashing
 summary: The server on one of the hosts keeps exiting.
 advice: Read its previous log. ClickHouse refuses to start on a setting that it does not know, or on too many broken parts.
 culprit: crashing[0]
+commands: [kubectl logs $pod -n $namespace --previous]
 ---
 kind: Query
 name: read-only-tables
@@ -109,10 +105,11 @@ resource: {apiVersion: clickhouse.altinity.com/v1, kind: ClickHouseInstallation}
 with: {tables: read-only-tables}
 let:
   affected: tables.filter(sample, sample.value > 0.0)
-when: object.?status.?status.orValue('') in ['Completed', 'Aborted'] && affected.size() > 0
+when: isSettled() && affected.size() > 0
 severity: warning
 reason: ReplicasReadOnly
 summary: Replicated tables have been read-only for five minutes, and refuse inserts.
 advice: Check that the host reaches Keeper or ZooKeeper. If the tables' metadata there was lost, run `SYSTEM RESTORE REPLICA`.
+symptomOf: {objects: keepers(), reasons: [KeeperQuorumLost]}
 evidence:
   hosts: affected.map(sample, sample.labels[?'hostname'].orValue(''))

@@ -1,21 +1,23 @@
+# The operator leaves its phase healthy, and Ready True, while an instance runs but is not ready.
+# So these rules count instances, and take their times from the pods.
 kind: Detection
 name: cluster-down
 resource: {apiVersion: postgresql.cnpg.io/v1, kind: Cluster}
+with: {instances: instances}
 let:
   ready: object.condition('Ready')
   annotations: object.?metadata.?annotations.orValue({})
-# A cluster that has never had a primary is still being set up.
 when: >-
-  ready.?status.orValue('') == 'False' && object.?status.?readyInstances.orValue(0) == 0 &&
-  object.?status.?currentPrimary.orValue('') != '' &&
-  !(object.?status.?phase.orValue('') in ['Setting up primary', 'Upgrading Postgres major version']) &&
-  annotations[?'cnpg.io/hibernation'].orValue('') != 'on' && annotations[?'cnpg.io/fencedInstances'].orValue('[]') == '[]'
+  object.?status.?readyInstances.orValue(0) == 0 && hasHadPrimary() && !isStoppedOnPurpose() &&
+  !(clusterPhase() in ['Setting up primary', 'Upgrading Postgres major version'])
 for: 5m
-since: ready.?lastTransitionTime.optMap(t, timestamp(t))
+since: lossesAmong(instances).last().or(falseSince(ready))
 severity: critical
 reason: PostgresDown
 summary: No instance of a PostgreSQL cluster is ready.
-advice: Run `kubectl cnpg status`, and read the primary's log. Do not delete its volumes.
+advice: Read the primary's log. Do not delete its volumes.
+commands: [kubectl cnpg status $name -n $namespace]
+symptomOf: {objects: unreadyAmong(instances)}
 evidence:
   primary: object.?status.?currentPrimary
   phase: object.?status.?phase
@@ -24,19 +26,22 @@ evidence:
 kind: Detection
 name: instances-not-ready
 resource: {apiVersion: postgresql.cnpg.io/v1, kind: Cluster}
+with: {instances: instances}
 let:
   ready: object.condition('Ready')
   readyInstances: object.?status.?readyInstances.orValue(0)
+  isDown: readyInstances == 0 && hasHadPrimary()
 when: >-
-  ready.?status.orValue('') == 'False' && readyInstances > 0 && readyInstances < object.?spec.?instances.orValue(1) &&
-  object.?status.?phase.orValue('') in ['Waiting for the instances to become active', 'Cluster in healthy state'] &&
-  object.?metadata.?annotations[?'cnpg.io/fencedInstances'].orValue('[]') == '[]'
+  readyInstances < object.?spec.?instances.orValue(1) && !isDown && !isStoppedOnPurpose() &&
+  clusterPhase() in ['Waiting for the instances to become active', 'Cluster in healthy state']
 for: 15m
-since: ready.?lastTransitionTime.optMap(t, timestamp(t))
+since: lossesAmong(instances).first().or(falseSince(ready))
 severity: warning
 reason: InstancesNotReady
 summary: A PostgreSQL cluster has fewer ready instances than it should, and may not survive a failover.
-advice: Run `kubectl cnpg status`. A replica that cannot catch up can be rebuilt with `kubectl cnpg destroy`.
+advice: A replica that cannot catch up can be rebuilt with `kubectl cnpg destroy`.
+commands: [kubectl cnpg status $name -n $namespace]
+symptomOf: {objects: unreadyAmong(instances)}
 evidence:
   ready: readyInstances
   instances: object.?spec.?instances
@@ -44,11 +49,13 @@ evidence:
 kind: Detection
 name: failing-over
 resource: {apiVersion: postgresql.cnpg.io/v1, kind: Cluster}
-when: object.?status.?phase.orValue('') == 'Failing over'
+with: {instances: instances}
+when: clusterPhase() == 'Failing over'
 severity: warning
 reason: FailingOver
 summary: A PostgreSQL cluster has lost its primary, and takes no writes until a replica is promoted.
 advice: This should take under a minute. If it lasts, read the log of the instance that is being promoted.
+symptomOf: {objects: unreadyAmong(instances)}
 evidence:
   from: object.?status.?currentPrimary
   to: object.?status.?targetPrimary
@@ -56,13 +63,13 @@ evidence:
 kind: Query
 name: instances
 list: {apiVersion: v1, kind: Pod, labels: "{'cnpg.io/cluster': object.?metadata.?name.orValue(''), 'cnpg.io/podRole': 'instance'}"}
+optional: true
 ---
 kind: Diagnosis
 name: instance-unschedulable
 explains: [cluster-down, instances-not-ready, failing-over]
-with: {instances: instances}
 let:
-  unplaced: instances.filter(p, p.condition('PodScheduled').?status.orValue('') == 'False')
+  unplaced: instances.filter(p, isFalse(p.condition('PodScheduled')))
 when: unplaced.size() > 0
 cause: InstanceUnschedulable
 summary: No node can take one of the instances.

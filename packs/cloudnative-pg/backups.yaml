@@ -3,9 +3,9 @@ name: archiving-failing
 resource: {apiVersion: postgresql.cnpg.io/v1, kind: Cluster}
 let:
   archiving: object.condition('ContinuousArchiving')
-when: archiving.?status.orValue('') == 'False' && object.?metadata.?annotations[?'cnpg.io/hibernation'].orValue('') != 'on'
+when: isFalse(archiving) && !isHibernated()
 for: 5m
-since: archiving.?lastTransitionTime.optMap(t, timestamp(t))
+since: falseSince(archiving)
 severity: warning
 reason: ArchivingFailing
 summary: The write-ahead log is not being archived, so recent changes cannot be restored and the primary's disk is filling.
@@ -19,11 +19,12 @@ resource: {apiVersion: postgresql.cnpg.io/v1, kind: Cluster}
 let:
   backup: object.condition('LastBackupSucceeded')
 # The condition is also False while a backup runs.
-when: backup.?status.orValue('') == 'False' && backup.?reason.orValue('') == 'LastBackupFailed'
+when: isFalse(backup) && backup.?reason.orValue('') == 'LastBackupFailed' && !isHibernated()
 severity: warning
 reason: BackupFailed
 summary: The last backup of a PostgreSQL cluster failed.
-advice: Mend what the message names, and take another with `kubectl cnpg backup`.
+advice: Mend what the message names, and take another.
+commands: [kubectl cnpg backup $name -n $namespace]
 evidence:
   message: backup.?message
   lastSuccess: object.?status.?lastSuccessfulBackup
@@ -31,7 +32,7 @@ evidence:
 kind: Diagnosis
 name: archive-unreachable
 explains: [backup-failed]
-when: object.condition('ContinuousArchiving').?status.orValue('') == 'False'
+when: isFalse(object.condition('ContinuousArchiving'))
 cause: ArchivingFailing
 summary: The write-ahead log is not being archived either, and a backup cannot be restored without it.
 advice: Mend the archiving first.

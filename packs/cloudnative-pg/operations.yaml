@@ -2,7 +2,7 @@ kind: Detection
 name: cluster-stuck
 resource: {apiVersion: postgresql.cnpg.io/v1, kind: Cluster}
 let:
-  phase: object.?status.?phase.orValue('')
+  phase: clusterPhase()
 # Phases are sentences, whose wording changes between releases.
 when: phase.matches('unrecoverable|^Cluster cannot|^Unable to|[Ii]nvalid|upgrade failed|^Not enough disk space')
 severity: warning
@@ -16,7 +16,7 @@ evidence:
 kind: Diagnosis
 name: disk-full
 explains: [cluster-stuck, cluster-down]
-when: object.?status.?phase.orValue('') == 'Not enough disk space'
+when: clusterPhase() == 'Not enough disk space'
 cause: DiskFull
 summary: An instance has no room for its write-ahead log, so PostgreSQL is kept stopped.
 advice: Expand the claim, and raise the Cluster's `storage` or `walStorage` size to match. Never delete WAL files.
@@ -27,9 +27,14 @@ kind: Diagnosis
 name: plugin-unavailable
 explains: [cluster-stuck]
 when: phase.contains('plugin')
-cause: PluginUnavailable
-summary: A plugin that the Cluster names is not installed, or returns errors.
-advice: Check that the plugin runs in the operator's namespace, and that its Service and certificates are in place.
+cases:
+  - when: phase.contains('unknown plugin')
+    cause: PluginUnavailable
+    summary: The operator has not found a plugin that the Cluster names.
+    advice: Check that the plugin runs in the operator's namespace, and that its Service and certificates are in place.
+  - cause: PluginUnavailable
+    summary: A plugin that the Cluster names returns errors.
+    advice: Read the plugin's log, and check the resources that its parameters name.
 evidence:
   plugins: object.?spec.?plugins.orValue([]).map(p, p.name)
 ---
@@ -40,10 +45,10 @@ let:
   ready: object.condition('Ready')
 # Restoring or cloning a large database takes hours, so this is only worth knowing.
 when: >-
-  ready.?status.orValue('') == 'False' && object.?status.?phase.orValue('').matches(
+  isFalse(ready) && clusterPhase().matches(
     '^(Setting up|Creating|Upgrading|Online upgrade|Applying|Switchover|Promoting|Primary instance is being)')
 for: 1h
-since: ready.?lastTransitionTime.optMap(t, timestamp(t))
+since: falseSince(ready)
 severity: info
 reason: OperationSlow
 summary: A PostgreSQL cluster has been setting up or changing its instances for over an hour.
@@ -57,10 +62,10 @@ name: on-hold
 resource: {apiVersion: postgresql.cnpg.io/v1, kind: Cluster}
 let:
   annotations: object.?metadata.?annotations.orValue({})
-  phase: object.?status.?phase.orValue('')
+  phase: clusterPhase()
   hold: >-
-    annotations[?'cnpg.io/hibernation'].orValue('') == 'on' ? 'hibernation' :
-    annotations[?'cnpg.io/fencedInstances'].orValue('[]') != '[]' ? 'fencing' :
+    isHibernated() ? 'hibernation' :
+    isFenced() ? 'fencing' :
     annotations[?'cnpg.io/reconciliationLoop'].orValue('') == 'disabled' ? 'reconciliation disabled' :
     phase in ['Waiting for user action', 'Cluster upgrade delayed'] ? phase : ''
 when: hold != ''

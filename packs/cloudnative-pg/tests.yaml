@@ -43,3 +43,27 @@ steps:
     expect:
       findings: [{rule: cluster-stuck}, {rule: archiving-failing}, {rule: backup-failed}]
       diagnoses: [{rule: plugin-unavailable}, {rule: archive-unreachable}]
+---
+kind: Test
+name: the-pods-say-what-a-healthy-phase-does-not
+packs: [workloads]
+files: [fixtures/healthy.yaml]
+objects:
+  - apiVersion: v1
+    kind: Pod
+    metadata: {namespace: shop, name: db-1, labels: {cnpg.io/cluster: db, cnpg.io/podRole: instance}}
+    spec: {containers: [{name: postgres}]}
+    status:
+      phase: Running
+      conditions: [{type: Ready, status: 'False', lastTransitionTime: '2026-01-01T00:00:00Z'}]
+      containerStatuses: [{name: postgres, ready: false, state: {running: {}}}]
+steps:
+  - merge: [{kind: Cluster, metadata: {name: db}, status: {readyInstances: null}}]
+    expect: {findings: [], pending: [{rule: cluster-down}]}
+  - after: 5m
+    expect: {findings: [{rule: cluster-down, symptomOf: [Pod/db-1]}]}
+  - after: 10m
+    merge: [{kind: Cluster, metadata: {name: db}, status: {readyInstances: 2}}]
+    expect: {findings: [{rule: instances-not-ready, symptomOf: [Pod/db-1]}]}
+  - merge: [{kind: Cluster, metadata: {name: db, deletionTimestamp: '2026-01-01T00:15:00Z'}}]
+    expect: {findings: [], pending: []}

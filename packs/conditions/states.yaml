@@ -3,23 +3,10 @@ name: failed-state
 resource: {apiVersion: '*', kind: '*'}
 fallback: true
 let:
-  status: "object.fresh() && type(object.?status.orValue(0)) == map ? object.status : {}"
-  ready: object.condition('Ready').?status.orValue('') == 'True'
-  # The status, its sections, and the report of each controller under `statuses`. History is left out.
-  sections: >-
-    [status] + (ready ? [] :
-      status.transformList(field, value, type(value) == map && !field.matches('^(last|prev)|[Hh]istory'),
-        field == 'statuses' ? value.transformList(reporter, report, report) : [value])
-      .flatten().filter(section, type(section) == map))
-  states: >-
-    sections.map(section, section.transformList(field, value,
-      type(value) == string && field.matches('([Pp]hase|[Ss]tate|[Ss]tatus|[Hh]ealth|^result|^compliant)$') &&
-        !field.matches('^(last|prev|desired|target)') &&
-        value.lowerAscii().matches(
-          '^(red|warning|health_err|noncompliant|not ?ready|lost|broken|unavailable|aborted)$|^(fail(ed|ure|ing)|err|invalid)|' +
-          '(failed|failure|error|errored|degraded|unhealthy|rejected|backoff)$') &&
-        !value.lowerAscii().matches('^(no|without)[ _-]?(err|fail)|failed.?over'),
-      {'field': field, 'value': value, ?'message': section.?message.or(section.?reason).or(section.?errorMessage)})).flatten()
+  status: currentStatus()
+  ready: holds('Ready')
+  sections: "[status] + (ready ? [] : sectionsOf(status))"
+  states: sections.map(section, failedStatesIn(section)).flatten()
   # A status made from protobuf numbers its states, and gives a reason only for a bad one.
   numbered: >-
     sections.filter(s, type(s.?state.orValue('')) == int && s.state > 1 && s.?reason.orValue('') != '')
@@ -39,3 +26,19 @@ evidence:
   field: failures[0].field
   value: failures[0].?value
   message: failures[0].?message
+---
+# The maps within a status, and the report of each controller under `statuses`. History is left out.
+kind: Function
+name: sectionsOf
+params: [status]
+returns: >-
+  status.transformList(field, value, type(value) == map && !field.matches('^(last|prev)|[Hh]istory'),
+    field == 'statuses' ? value.transformList(reporter, report, report) : [value])
+  .flatten().filter(section, type(section) == map)
+---
+kind: Function
+name: failedStatesIn
+params: [section]
+returns: >-
+  section.transformList(field, value, type(value) == string && isStateField(field) && isFailedState(value),
+    {'field': field, 'value': value, ?'message': section.?message.or(section.?reason).or(section.?errorMessage)})

@@ -13,20 +13,18 @@ resource:
   - {apiVersion: image.toolkit.fluxcd.io/*, kind: ImageUpdateAutomation}
   - {apiVersion: notification.toolkit.fluxcd.io/*, kind: Receiver}
 let:
-  # Flux holds status.observedGeneration back while it retries, so a condition's own generation decides.
-  dated: >-
-    {'metadata': {?'generation': object.?metadata.?generation}, 'status': {?'conditions': object.?status.?conditions}}
-      .condition('Ready')
+  dated: datedReady(object)
   ready: "dated.?observedGeneration.hasValue() ? dated : object.condition('Ready')"
   reason: ready.?reason.orValue('')
 # There is no `for`: each retry passes through Unknown, which resets the condition's time.
-when: >-
-  ready.?status.orValue('') == 'False' && !object.?spec.?suspend.orValue(false) &&
-  !(reason in ['Progressing', 'DependencyNotReady', 'SourceNotReady', 'NoSourceArtifact'])
+when: ready.?status.orValue('') == 'False' && !isSuspended() && reason != 'Progressing' && !isWaiting(ready)
+keepFiringFor: 10m
 severity: warning
 reason: ReconciliationFailed
 summary: Flux cannot reconcile this resource, so changes no longer pass through it.
-advice: Mend what the message names, and then run `flux reconcile`. `flux events` shows the earlier attempts.
+advice: Mend what the message names, and then run `flux reconcile`.
+commands: [flux events -n $namespace]
+symptomOf: {objects: unhealthyIn(ready)}
 evidence:
   reason: ready.?reason
   message: ready.?message
@@ -39,20 +37,17 @@ resource:
   - {apiVersion: helm.toolkit.fluxcd.io/*, kind: HelmRelease}
   - {apiVersion: image.toolkit.fluxcd.io/*, kind: ImagePolicy}
 let:
-  dated: >-
-    {'metadata': {?'generation': object.?metadata.?generation}, 'status': {?'conditions': object.?status.?conditions}}
-      .condition('Ready')
+  dated: datedReady(object)
   ready: "dated.?observedGeneration.hasValue() ? dated : object.condition('Ready')"
   reason: ready.?reason.orValue('')
-when: >-
-  ready.?status.orValue('') == 'False' && !object.?spec.?suspend.orValue(false) &&
-  reason in ['DependencyNotReady', 'SourceNotReady', 'NoSourceArtifact']
+when: ready.?status.orValue('') == 'False' && !isSuspended() && isWaiting(ready)
 for: 30m
-since: ready.?lastTransitionTime.or(object.?metadata.?creationTimestamp).optMap(t, timestamp(t))
+since: ready.?lastTransitionTime.or(object.?metadata.?creationTimestamp).parseTime()
 severity: warning
 reason: ReconciliationBlocked
-summary: A Flux resource is still waiting for its source or for a dependency.
+summary: A Flux resource is still waiting for its source, a dependency or its next attempt.
 advice: Mend the resource that the message names. This one then follows by itself.
+symptomOf: {objects: awaitedDependencies(ready)}
 evidence:
   reason: ready.?reason
   message: ready.?message
@@ -71,7 +66,7 @@ resource:
   - {apiVersion: image.toolkit.fluxcd.io/*, kind: ImagePolicy}
   - {apiVersion: image.toolkit.fluxcd.io/*, kind: ImageUpdateAutomation}
   - {apiVersion: notification.toolkit.fluxcd.io/*, kind: Receiver}
-when: object.?spec.?suspend.orValue(false)
+when: isSuspended()
 severity: info
 reason: ReconciliationSuspended
 summary: A Flux resource is suspended, so it takes no changes and its status is out of date.

@@ -8,13 +8,11 @@ params:
   additionalProperties: false
   properties:
     replicas: {type: integer}
-let:
-  annotations: object.?metadata.?annotations.orValue({})
 when:
-  - expression: >-
-      annotations[?'autoscaling.keda.sh/paused'].orValue('false') != 'true' &&
-      !('autoscaling.keda.sh/paused-replicas' in annotations)
+  - expression: '!mayNotGrow()'
     message: The ScaledObject is paused, so a new maximum would have no effect.
+  - expression: owners().size() == 0
+    message: Another object owns this ScaledObject and would put its own value back.
 patch:
   - setInteger:
       path: spec.maxReplicaCount
@@ -65,5 +63,15 @@ name: a-paused-object-is-left-alone
 files: [fixtures/actions.yaml]
 steps:
   - merge: [{kind: ScaledObject, metadata: {name: worker, annotations: {autoscaling.keda.sh/paused-replicas: '0'}}}]
+  - apply: {action: set-max-replicas, params: {replicas: 110}}
+    expect: {refused: [{action: set-max-replicas, reason: precondition}]}
+---
+kind: Test
+name: an-owned-object-is-left-to-its-owner
+files: [fixtures/actions.yaml]
+steps:
+  - merge:
+      - kind: ScaledObject
+        metadata: {name: worker, ownerReferences: [{apiVersion: http.keda.sh/v1alpha1, kind: HTTPScaledObject, name: worker, uid: u1}]}
   - apply: {action: set-max-replicas, params: {replicas: 110}}
     expect: {refused: [{action: set-max-replicas, reason: precondition}]}

@@ -4,16 +4,16 @@ resource: {apiVersion: keda.sh/v1alpha1, kind: ScaledObject}
 with: {hpa: managed-autoscaler}
 let:
   annotations: object.?metadata.?annotations.orValue({})
-  paused: >-
-    annotations[?'autoscaling.keda.sh/paused'].orValue('false') == 'true' ||
-    annotations[?'autoscaling.keda.sh/paused-replicas'].hasValue()
+  paused: mayNotGrow()
   max: object.?spec.?maxReplicaCount.orValue(100)
   limited: hpa.condition('ScalingLimited')
+# An autoscaler that has no metrics leaves ScalingLimited as it was.
 when: >-
-  !paused && object.?spec.?minReplicaCount.orValue(0) < max &&
+  !paused && object.?spec.?minReplicaCount.orValue(0) < max && statusOf(hpa, 'ScalingActive') != 'False' &&
   limited.?status.orValue('') == 'True' && limited.?reason.orValue('') == 'TooManyReplicas'
 for: 15m
-since: limited.?lastTransitionTime.optMap(t, timestamp(t))
+# The condition keeps its time when only its reason changes, as on the way from the minimum to the maximum.
+since: '[?limited.?lastTransitionTime.parseTime(), ?hpa.?status.?lastScaleTime.parseTime()].sort().last()'
 severity: warning
 reason: PinnedAtMax
 summary: A ScaledObject wants more replicas than its maximum allows.
@@ -21,43 +21,45 @@ evidence:
   maxReplicaCount: max
 ---
 kind: Query
-name: scaled-deployment
+name: scaled-workload
 get:
-  apiVersion: apps/v1
-  kind: Deployment
-  name: >-
-    object.?spec.?scaleTargetRef.?kind.orValue('Deployment') == 'Deployment'
-      ? object.?spec.?scaleTargetRef.?name : optional.none()
+  reference: target()
+  kinds: [{apiVersion: apps/v1, kind: Deployment}, {apiVersion: apps/v1, kind: StatefulSet}]
 ---
 kind: Query
 name: scaled-pods
-list: {apiVersion: v1, kind: Pod, selector: deployment.?spec.?selector}
+list: {apiVersion: v1, kind: Pod, selector: workload.?spec.?selector}
 ---
 kind: Diagnosis
 name: pods-pending
 explains: [pinned-at-max]
-with: {deployment: scaled-deployment, pods: scaled-pods}
+with: {workload: scaled-workload, pods: scaled-pods}
 let:
   pending: pods.filter(p, p.?status.?phase.orValue('') == 'Pending')
 when: pending.size() > 0
 cause: PodsPending
 summary: Some of the replicas that it already has cannot start, so more would not help.
-advice: Look at the findings for those Pods. The cluster may need more nodes.
-culprit: deployment
+advice: Make room for those Pods first. The cluster may need more nodes.
+culprit: workload
 evidence:
   pending: pending.size()
 ---
 kind: Diagnosis
-name: trigger-failing
-explains: [pinned-at-max, not-ready]
+name: replicas-failing
+explains: [pinned-at-max]
+with: {workload: scaled-workload, pods: scaled-pods}
 let:
-  failing: object.?status.?health.orValue({}).transformList(name, it, it.?status.orValue('') == 'Failing', name)
-when: failing.size() > 0
-cause: TriggerFailing
-summary: KEDA cannot read a trigger's metric, so the replica count does not follow the load.
-advice: Check the trigger's address and credentials. The log of keda-operator has the error.
+  # A pod that a rollout has just started is no cause.
+  down: >-
+    pods.filter(p, statusOf(p, 'Ready') != 'True' && !(p.?status.?phase.orValue('') in ['Succeeded', 'Failed']) &&
+      now - p.condition('Ready').?lastTransitionTime.or(p.metadata.?creationTimestamp).parseTime().orValue(now) >= duration('5m'))
+when: down.size() > 0
+cause: PodsNotReady
+summary: Some of its replicas do no work, so the others carry their load.
+advice: Mend those pods before raising the maximum.
+symptomOf: {objects: down}
 evidence:
-  triggers: failing
+  unready: down.size()
 ---
 kind: Diagnosis
 name: idle-consumers
@@ -81,47 +83,22 @@ promql:
 kind: Diagnosis
 name: maximum-too-low
 explains: [pinned-at-max]
-unless: [pods-pending, trigger-failing, idle-consumers]
+unless: [pods-pending, replicas-failing, trigger-failing, idle-consumers]
 with: {trend: backlog-trend}
-when: 'true'
-cause: MaximumTooLow
-summary: The load needs more replicas than `maxReplicaCount`.
-advice: Raise the maximum on the ScaledObject, never on its HorizontalPodAutoscaler, and lower it again when the backlog is gone.
+cases:
+  - when: owners().size() > 0
+    cause: MaximumTooLow
+    summary: The load needs more replicas than the ScaledObject's owner allows.
+    advice: Raise the maximum on the owner, which would set back a change to the ScaledObject.
+  - cause: MaximumTooLow
+    summary: The load needs more replicas than `maxReplicaCount`.
+    advice: Raise the maximum on the ScaledObject, never on its HorizontalPodAutoscaler, and lower it again when the backlog is gone.
 evidence:
   backlogPerSecond: trend[?0].?value
+  owner: owners()[?0].optMap(owner, owner.kind + '/' + owner.name)
 propose:
   action: set-max-replicas
   # Until the autoscaler has taken the last raise, its condition is about the old maximum.
   when: hpa.?spec.?maxReplicas.orValue(max) == max
   params:
     replicas: math.least(max + math.least((max + 1) / 2, 20), 200)
----
-kind: Detection
-name: not-ready
-resource: [{apiVersion: keda.sh/v1alpha1, kind: ScaledObject}, {apiVersion: keda.sh/v1alpha1, kind: ScaledJob}]
-let:
-  ready: object.condition('Ready')
-  fallback: object.condition('Fallback')
-  # When only some triggers fail, Ready is Unknown.
-  unready: ready.?status.orValue('') == 'False' || ready.?reason.orValue('') == 'PartialTriggerError'
-  failure: 'unready ? ready : fallback'
-when: unready || fallback.?status.orValue('') == 'True'
-severity: warning
-reason: ScalerNotReady
-summary: KEDA cannot scale this workload by its triggers.
-advice: Check that the scale target exists, and each trigger's settings and TriggerAuthentication.
-evidence:
-  reason: failure.?reason
-  message: failure.?message
----
-kind: Diagnosis
-name: target-not-found
-explains: [not-ready]
-with: {deployment: scaled-deployment}
-let:
-  target: object.?spec.?scaleTargetRef
-when: target.?name.hasValue() && target.?kind.orValue('Deployment') == 'Deployment' && !deployment.hasValue()
-cause: ScaleTargetNotFound
-summary: The Deployment that it should scale does not exist.
-advice: Correct `scaleTargetRef`, or delete the ScaledObject if its workload is gone.
-culprit: "{'apiVersion': 'apps/v1', 'kind': 'Deployment', 'name': target.?name.orValue('')}"

@@ -3,6 +3,15 @@ name: namesake
 get: {apiVersion: apps/v1, kind: Deployment, name: object.metadata.name}
 optional: true
 ---
+kind: Function
+name: withoutReplicaRole
+params: [selector]
+returns: selector.transformMap(label, value, !value.matches('^(replicas?|standby|secondary|follower|reader|slave)$'), value)
+---
+kind: Query
+name: pods-in-any-role
+list: {apiVersion: v1, kind: Pod, labels: withoutReplicaRole(selector)}
+---
 kind: Detection
 name: no-endpoints
 resource: {apiVersion: v1, kind: Service}
@@ -12,6 +21,7 @@ with:
   deployments: selected-deployments
   statefulSets: selected-statefulsets
   namesake: namesake
+  members: pods-in-any-role
 let:
   selector: object.?spec.?selector.orValue({})
   firstLabel: labelPairs(object.spec.?selector)[0]
@@ -25,11 +35,15 @@ let:
   idleDeployments: deployments.filter(w, isIdle(w))
   idleStatefulSets: statefulSets.filter(w, isIdle(w))
   scaledToZero: pods.size() == 0 && workloads.size() > 0 && workloads.all(w, isIdle(w))
+  # A database operator makes a Service for the replicas even when the only instance is the primary.
+  hasNoReplicas: >-
+    object.metadata.?ownerReferences.hasValue() && pods.size() == 0 &&
+    living(members).size() == 1 && isReady(living(members)[0])
   # The Service cannot have lacked these pods for longer than they have been as they are.
   changes: >-
     (pods.size() > 0 ? pods.map(p, p.condition('Ready')) : [namesake.condition('Available')])
       .map(c, c.?lastTransitionTime.parseTime()).unwrapOpt()
-when: selectsPods(object) && (serving.size() == 0 || portless) && !scaledToZero
+when: selectsPods(object) && (serving.size() == 0 || portless) && !scaledToZero && !hasNoReplicas
 for: 2m
 since: '[createdAt(object), ?changes.sort()[?0]].max()'
 severity: warning

@@ -108,3 +108,22 @@ expect:
   diagnoses:
     - {rule: selector-matches-nothing, name: down}
     - {rule: gateway-missing, name: no-gateway, culprit: gone}
+---
+kind: Test
+name: a-database-of-one-instance-needs-no-replicas
+objects:
+  - apiVersion: v1
+    kind: Service
+    metadata: {namespace: shop, name: db-ro, ownerReferences: [{apiVersion: example.com/v1, kind: Database, name: db, uid: u1}]}
+    spec: {selector: {database: db, role: replica}}
+  - apiVersion: v1
+    kind: Pod
+    metadata: {namespace: shop, name: db-1, labels: {database: db, role: primary}}
+    spec: {containers: [{name: db}]}
+    status: {phase: Running, conditions: [{type: Ready, status: 'True'}]}
+expect: {findings: [], pending: []}
+steps:
+  - merge:
+      - {kind: Service, metadata: {name: db-ro}, spec: {selector: {role: primary}}}
+      - {kind: Pod, metadata: {name: db-1, labels: {role: replica}}}
+    expect: {findings: [{rule: no-endpoints}]}

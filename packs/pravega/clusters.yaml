@@ -1,3 +1,8 @@
+kind: Function
+name: holds
+params: [o, conditionType]
+returns: o.condition(conditionType).?status.orValue('') == 'True'
+---
 kind: Detection
 name: cluster-error
 resource:
@@ -7,11 +12,11 @@ resource:
 let:
   error: object.condition('Error')
 # The error stays set during the rollback that mends it.
-when: error.?status.orValue('') == 'True' && object.condition('RollbackInProgress').?status.orValue('') != 'True'
+when: holds(object, 'Error') && !holds(object, 'RollbackInProgress')
 severity: warning
 reason: ClusterError
 summary: The operator has stopped changing this cluster after an error.
-advice: Look at the findings for its Pods, and at the operator's log.
+advice: Read the operator's log.
 evidence:
   reason: error.?reason
   message: error.?message
@@ -20,9 +25,14 @@ kind: Diagnosis
 name: upgrade-failed
 explains: [cluster-error]
 when: error.?reason.orValue('') == 'UpgradeFailed'
-cause: UpgradeFailed
-summary: An upgrade stopped part of the way, so the members may run different versions.
-advice: Set the version in the spec back to the last good one, which starts a rollback.
+cases:
+  - when: object.kind == 'ZookeeperCluster'
+    cause: UpgradeFailed
+    summary: An upgrade made no progress for ten minutes, and this operator has no rollback.
+    advice: Set the image's tag back to the last good version, and delete the Pod that is stuck on the new one.
+  - cause: UpgradeFailed
+    summary: An upgrade stopped part of the way, so the members may run different versions.
+    advice: Set the version in the spec back to the last good one, which starts a rollback.
 evidence:
   lastGoodVersion: object.?status.?versionHistory.orValue([]).last().or(object.?status.?currentVersion)
 ---
@@ -42,22 +52,21 @@ resource:
   - {apiVersion: zookeeper.pravega.io/*, kind: ZookeeperCluster}
 let:
   podsReady: object.condition('PodsReady')
+  # A ZookeeperCluster's status counts only the Pods that exist.
+  wanted: math.greatest(object.?status.?replicas.orValue(0), dyn(object).?spec.?replicas.orValue(0))
 when: >-
-  podsReady.?status.orValue('') == 'False' &&
-  object.?status.?readyReplicas.orValue(0) < object.?status.?replicas.orValue(0) &&
-  !['Upgrading', 'RollbackInProgress', 'Error'].exists(name, object.condition(name).?status.orValue('') == 'True')
+  podsReady.?status.orValue('') == 'False' && object.?status.?readyReplicas.orValue(0) < wanted &&
+  !['Upgrading', 'RollbackInProgress', 'Error'].exists(name, holds(object, name))
 for: 15m
 # A condition that has never changed has no time, or an empty one.
-since: >-
-  optional.ofNonZeroValue(podsReady.?lastTransitionTime.orValue('')).or(object.?metadata.?creationTimestamp)
-    .optMap(t, timestamp(t))
+since: podsReady.?lastTransitionTime.parseTime().or(object.?metadata.?creationTimestamp.parseTime())
 severity: warning
 reason: MembersNotReady
 summary: Some members of the cluster are not ready.
-advice: Look at the findings for those Pods. Pravega needs BookKeeper and its long-term storage, and both it and BookKeeper need ZooKeeper.
+advice: Pravega needs BookKeeper and its long-term storage, and both it and BookKeeper need ZooKeeper.
 evidence:
   ready: object.?status.?readyReplicas
-  replicas: object.?status.?replicas
+  replicas: wanted
   unready: object.?status.?members.?unready
 ---
 kind: Query
@@ -81,3 +90,24 @@ advice: Mend ZooKeeper first. The members cannot start without it.
 culprit: zookeeper
 evidence:
   ready: zookeeper.?status.?readyReplicas
+---
+kind: Query
+name: unready-members
+list:
+  apiVersion: v1
+  kind: Pod
+  # The ZooKeeper operator lists a Pod that has no containers yet as ready.
+  where: >-
+    candidate.metadata.name in object.?status.?members.?ready.orValue([]) + object.?status.?members.?unready.orValue([]) &&
+    !holds(candidate, 'Ready')
+optional: true
+---
+kind: Diagnosis
+name: members-failing
+explains: [cluster-error, members-not-ready]
+unless: [zookeeper-down]
+with: {unready: unready-members}
+when: unready.size() > 0
+cause: PodsNotReady
+summary: The Pods of some members are failing.
+symptomOf: {objects: unready}

@@ -54,17 +54,15 @@ fn five_incidents_are_diagnosed_with_the_printed_roles() {
     assert_eq!(inactive(&report), absent);
     let incidents = [
         "cert-manager/certificate-not-ready shop-tls: IssuerNotReady, blames corporate",
+        "cert-manager/issuer-not-ready corporate: ",
         "keda/pinned-at-max worker: MaximumTooLow, plans 15",
         "networking/no-endpoints misspelt: NoMatchingPods",
         "storage/nearly-full data: ClaimTooSmall, plans \"15Gi\"",
         "workloads/oom-killed web-5d9c7-x7k2p: MemoryLimitTooLow, blames web, plans \"384Mi\"",
     ];
-    let issuer = "cert-manager/issuer-not-ready corporate: ";
-    let mut all = [&incidents[..], &[issuer]].concat();
-    all.sort_unstable();
-    assert_eq!(diagnosed(&report), all);
+    assert_eq!(diagnosed(&report), incidents);
 
-    // The ClusterIssuer is no longer a subject, and is still found as the cause.
+    // The ClusterIssuer is outside the scope, and is still reported as the root.
     let report = scan(&["-n", "shop"]).exits(1).json();
     assert_no_errors(&report);
     assert_eq!(diagnosed(&report), incidents);
