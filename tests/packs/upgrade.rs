@@ -73,6 +73,6 @@ fn a_query_that_the_released_roles_forbid_costs_only_its_diagnosis() {
     let [error] = report["errors"].as_array().unwrap().as_slice() else {
         panic!("{}", report["errors"]);
     };
-    assert_eq!(error["rule"], "workloads/no-node-fits");
-    assert_eq!(error["otherRules"], json!(["workloads/wanted-nodes-down"]));
+    assert_eq!(error["rule"], "workloads/wanted-nodes-down");
+    assert_eq!(error["otherRules"], json!(["workloads/no-node-fits"]));
 }
