@@ -2,19 +2,17 @@
 
 use celpack::{Error, ErrorKind};
 
-/// Takes over SIGINT, SIGTERM and SIGHUP at once, and gives a future that waits for the first.
+/// Takes over SIGINT and SIGTERM at once, and gives a future that waits for either.
 #[cfg(unix)]
 pub(crate) fn interrupted() -> Result<impl Future<Output = ()>, Error> {
     use tokio::signal::unix::{SignalKind, signal};
 
     let mut interrupt = signal(SignalKind::interrupt()).map_err(failed)?;
     let mut terminate = signal(SignalKind::terminate()).map_err(failed)?;
-    let mut hangup = signal(SignalKind::hangup()).map_err(failed)?;
     Ok(async move {
         tokio::select! {
             _ = interrupt.recv() => {}
             _ = terminate.recv() => {}
-            _ = hangup.recv() => {}
         }
     })
 }

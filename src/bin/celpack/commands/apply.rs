@@ -1,14 +1,17 @@
 //! `celpack apply`.
 
 use std::path::PathBuf;
+use std::time::Duration;
 
 use celpack::action::Refusal;
 use celpack::cluster::executor::{Executor, Outcome, Record};
 use celpack::config::Config;
 use celpack::internal::printable;
 use celpack::{Error, ErrorKind};
+use futures_util::FutureExt;
 use serde::Serialize;
 use serde_json::Value;
+use tokio::time::sleep;
 
 use super::plan::explain;
 use crate::args::action::ActionArgs;
@@ -16,6 +19,9 @@ use crate::args::cluster::ConnectionArgs;
 use crate::args::prometheus::PrometheusArgs;
 use crate::output::{self, GREEN, RED};
 use crate::{Status, signal};
+
+/// How long a write that is under way may go on after a signal.
+const GRACE: Duration = Duration::from_secs(2);
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -68,11 +74,17 @@ impl Args {
             Err(refusal) => return refuse(&refusal, params),
         };
         // From here on, a signal must not end the process before it has printed the record.
-        let interrupted = signal::interrupted()?;
-        let mut record = match (self.dry_run, self.approve) {
-            (true, _) => executor.dry_run(&catalog, &plan).await?,
-            (false, false) => executor.apply(&catalog, &plan).await?,
-            (false, true) => executor.apply_approved(&catalog, &plan).await?,
+        let interrupted = signal::interrupted()?.shared();
+        let applying = async {
+            match (self.dry_run, self.approve) {
+                (true, _) => executor.dry_run(&catalog, &plan).await,
+                (false, false) => executor.apply(&catalog, &plan).await,
+                (false, true) => executor.apply_approved(&catalog, &plan).await,
+            }
+        };
+        let mut record = tokio::select! {
+            record = applying => record?,
+            () = interrupted.clone().then(|()| sleep(GRACE)) => return Err(left_in_doubt()),
         };
         narrate(&record);
 
@@ -92,6 +104,14 @@ impl Args {
         output::json(&record)?;
         ending.map(|_| Status::clean_if(is_success(&record)))
     }
+}
+
+fn left_in_doubt() -> Error {
+    Error::new(
+        ErrorKind::Retry,
+        "interrupted while the API server had not answered",
+    )
+    .with_hint("look at the object: the change may have been made")
 }
 
 fn left_unchecked() -> Error {
