@@ -54,3 +54,8 @@ pub fn novelty(problem: &Problem) -> Option<Novelty> {
 pub fn gone(report: &Report) -> &[Gone] {
     &report.gone
 }
+
+/// The problems that the pending findings would make, with positions among those.
+pub fn pending_problems(report: &Report) -> Vec<Problem> {
+    report.pending_problems()
+}

@@ -11,5 +11,6 @@ packs:
   - builtin: workloads
     actions: [set-memory-limit]
     disable: [memory-leak] # it needs Prometheus
+  - builtin: networking
   - builtin: cert-manager
   - builtin: conditions

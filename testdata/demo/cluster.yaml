@@ -9,7 +9,7 @@ items:
     creationTimestamp: "2025-12-01T09:00:00Z"
     generation: 4
   spec:
-    replicas: 3
+    replicas: 2
     selector:
       matchLabels: {app: web}
     template:
@@ -21,7 +21,12 @@ items:
           image: registry.example/shop/web:1.8.2
           resources:
             limits: {memory: 256Mi}
-  status: {observedGeneration: 4, replicas: 3, updatedReplicas: 3, availableReplicas: 3}
+  status:
+    observedGeneration: 4
+    replicas: 2
+    updatedReplicas: 2
+    conditions:
+    - {type: Available, status: "False", reason: MinimumReplicasUnavailable, lastTransitionTime: "2025-12-31T23:40:00Z"}
 - apiVersion: apps/v1
   kind: ReplicaSet
   metadata:
@@ -31,8 +36,8 @@ items:
     creationTimestamp: "2025-12-01T09:00:00Z"
     ownerReferences:
     - {apiVersion: apps/v1, kind: Deployment, name: web, uid: d-1, controller: true}
-  spec: {replicas: 3}
-  status: {replicas: 3}
+  spec: {replicas: 2}
+  status: {replicas: 2}
 - apiVersion: v1
   kind: Pod
   metadata:
@@ -51,14 +56,16 @@ items:
         limits: {memory: 256Mi}
   status:
     phase: Running
+    conditions:
+    - {type: Ready, status: "False", lastTransitionTime: "2025-12-31T23:40:00Z"}
     containerStatuses:
     - name: app
-      ready: true
+      ready: false
       restartCount: 7
       state:
-        running: {startedAt: "2025-12-31T23:48:10Z"}
+        waiting: {reason: CrashLoopBackOff}
       lastState:
-        terminated: {reason: OOMKilled, exitCode: 137, finishedAt: "2025-12-31T23:48:02Z"}
+        terminated: {reason: OOMKilled, exitCode: 137, finishedAt: "2025-12-31T23:58:02Z"}
 - apiVersion: v1
   kind: Pod
   metadata:
@@ -77,38 +84,55 @@ items:
         limits: {memory: 256Mi}
   status:
     phase: Running
+    conditions:
+    - {type: Ready, status: "False", lastTransitionTime: "2025-12-31T23:40:00Z"}
     containerStatuses:
     - name: app
-      ready: true
+      ready: false
       restartCount: 7
       state:
-        running: {startedAt: "2025-12-31T23:48:10Z"}
+        waiting: {reason: CrashLoopBackOff}
       lastState:
-        terminated: {reason: OOMKilled, exitCode: 137, finishedAt: "2025-12-31T23:48:02Z"}
+        terminated: {reason: OOMKilled, exitCode: 137, finishedAt: "2025-12-31T23:58:02Z"}
 - apiVersion: v1
-  kind: Pod
+  kind: Service
   metadata:
-    name: web-6d4f-t5vb
+    name: web
     namespace: shop
-    uid: p-3
+    uid: s-1
     creationTimestamp: "2025-12-01T09:00:00Z"
-    ownerReferences:
-    - {apiVersion: apps/v1, kind: ReplicaSet, name: web-6d4f, uid: r-1, controller: true}
-    labels: {app: web}
   spec:
-    containers:
-    - name: app
-      image: registry.example/shop/web:1.8.2
-      resources:
-        limits: {memory: 256Mi}
+    selector: {app: web}
+    ports:
+    - {port: 80, targetPort: 8080}
+- apiVersion: discovery.k8s.io/v1
+  kind: EndpointSlice
+  metadata:
+    name: web-x8k2
+    namespace: shop
+    uid: e-1
+    creationTimestamp: "2025-12-01T09:00:00Z"
+    labels: {kubernetes.io/service-name: web}
+  addressType: IPv4
+  endpoints:
+  - {addresses: [10.1.0.7], conditions: {ready: false}}
+  - {addresses: [10.1.0.8], conditions: {ready: false}}
+  ports:
+  - {name: "", port: 8080}
+- apiVersion: networking.k8s.io/v1
+  kind: Ingress
+  metadata:
+    name: storefront
+    namespace: shop
+    uid: n-1
+    creationTimestamp: "2025-12-01T09:00:00Z"
+  spec:
+    defaultBackend:
+      service: {name: web, port: {number: 80}}
   status:
-    phase: Running
-    containerStatuses:
-    - name: app
-      ready: true
-      restartCount: 0
-      state:
-        running: {startedAt: "2025-12-31T23:48:10Z"}
+    loadBalancer:
+      ingress:
+      - ip: 192.0.2.10
 - apiVersion: acme.example/v1
   kind: Queue
   metadata:

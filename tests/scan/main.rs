@@ -8,8 +8,12 @@
     reason = "tests"
 )]
 
+mod asking;
+mod incident;
+mod reading;
 #[path = "../support/mod.rs"]
 mod support;
+mod watching;
 
 use std::process::Command;
 
@@ -21,7 +25,7 @@ const CONFIG: &str = "testdata/demo/celpack.yaml";
 
 fn demo() -> Command {
     let mut command = celpack();
-    command.args([
+    command.env_remove("COLUMNS").args([
         "scan",
         "--config",
         CONFIG,
@@ -42,15 +46,19 @@ fn evicted(name: &str, message: &str) -> String {
 
 #[test]
 fn the_readme_shows_what_its_command_prints() {
-    let readme = std::fs::read_to_string(repo("README.md"))
-        .unwrap()
-        .replace("\\\n", "");
-    let command = readme
+    let readme = std::fs::read_to_string(repo("README.md")).unwrap();
+    let joined = readme.replace("\\\n", "");
+    let command = joined
         .lines()
         .find(|line| line.starts_with("cargo run"))
         .unwrap();
     let arguments = command.split_once(" -- ").unwrap().1.split_whitespace();
-    let printed = celpack().args(arguments).run().exits(0).stdout;
+    let printed = celpack()
+        .env_remove("COLUMNS")
+        .args(arguments)
+        .run()
+        .exits(0)
+        .stdout;
 
     let shown = readme
         .split("```text\n")
@@ -78,7 +86,7 @@ fn the_report_is_the_same_in_every_format_and_on_any_number_of_threads() {
         .collect();
     assert_eq!(
         json!(problems),
-        json!([["internal-ca", 3], ["web", 2], ["orders", 1]])
+        json!([["web", 7], ["internal-ca", 3], ["orders", 1]])
     );
 
     assert_eq!(
@@ -149,6 +157,8 @@ fn cluster_text_cannot_reach_the_terminal_as_control() {
     let hostile = "\x1b[2J\u{9b}31m\r\n\u{202e}critical";
     for flags in [
         &["-o", "table"][..],
+        &["-o", "wide"],
+        &["-o", "markdown"],
         &["-o", "json"],
         &["-o", "yaml"],
         &["--explain", "evicted"],

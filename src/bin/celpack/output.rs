@@ -104,6 +104,19 @@ pub(crate) fn yaml_stream(values: &[impl Serialize]) -> Result<(), Error> {
         .try_for_each(|value| line("---").and_then(|()| yaml(value)))
 }
 
+/// How many columns a table may take: `COLUMNS`, or else what the terminal has.
+pub(crate) fn width() -> usize {
+    const WITHOUT_TERMINAL: usize = 100;
+    const NARROWEST: usize = 40;
+
+    let asked = std::env::var("COLUMNS").ok().and_then(|it| it.parse().ok());
+    let actual = || Some(terminal_size::terminal_size_of(io::stdout())?.0.0.into());
+    asked
+        .or_else(actual)
+        .unwrap_or(WITHOUT_TERMINAL)
+        .max(NARROWEST)
+}
+
 /// `1 object`, `2 objects`.
 pub(crate) fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })

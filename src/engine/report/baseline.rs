@@ -113,8 +113,12 @@ impl Baseline {
         }
     }
 
-    /// A rule that was skipped, or that failed, has not said that its problems are over.
+    /// A rule that was skipped, or that failed, has not said that its problems are over. Nor has any
+    /// rule, if a document could not be read.
     fn gone(&self, report: &Report) -> Vec<Gone> {
+        if report.errors().iter().any(|it| it.rule.is_none()) {
+            return Vec::new();
+        }
         let standing: HashSet<_> = report.all().map(mark).collect();
         let failed = report.errors().iter().flat_map(|it| it.rules());
         let blind: HashSet<_> = failed

@@ -171,6 +171,11 @@ impl Report {
         &self.problems
     }
 
+    /// The problems that the pending findings would make, with positions among those.
+    pub(crate) fn pending_problems(&self) -> Vec<Problem> {
+        Problem::group(&self.pending)
+    }
+
     /// How a rule came out on each object, from a catalog that is
     /// [`explaining`](crate::engine::catalog::Catalog::explaining) it.
     pub(crate) fn explanations(&self) -> &[Explanation] {

@@ -15,7 +15,7 @@ const HEADING: &str = "Packs (default: all that are built in)";
 pub(crate) struct CatalogArgs {
     /// The admin's config: which packs, whose signatures, what grants
     #[arg(long, value_name = "FILE", conflicts_with = "packs", help_heading = HEADING)]
-    config: Option<PathBuf>,
+    pub(crate) config: Option<PathBuf>,
     /// Your own pack's directory, unverified and with every grant; repeatable
     #[arg(long = "pack", value_name = "DIR", help_heading = HEADING)]
     packs: Vec<PathBuf>,

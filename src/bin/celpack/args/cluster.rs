@@ -45,6 +45,19 @@ pub(crate) struct ClusterArgs {
 }
 
 impl ClusterArgs {
+    /// The flags that take another command to the same cluster.
+    pub(crate) fn flags(&self) -> impl Iterator<Item = (&'static str, String)> {
+        let ConnectionArgs {
+            kubeconfig,
+            context,
+            ..
+        } = &self.connection;
+        let kubeconfig = kubeconfig
+            .iter()
+            .map(|it| ("--kubeconfig", it.display().to_string()));
+        kubeconfig.chain(context.iter().map(|it| ("--context", it.clone())))
+    }
+
     /// The cluster, and the namespace that is meant. `None` means all.
     pub(crate) async fn connect(&self) -> Result<(Cluster, Option<String>), Error> {
         let cluster = self.connection.connect().await?;

@@ -5,9 +5,16 @@ use std::io::{self, Write};
 use celpack::internal::{self, Part, RuleResult, printable};
 use celpack::report::Report;
 
+use super::page::{self, Options};
+use super::table::Table;
 use crate::output::{BLUE, BOLD, GREEN, RED, YELLOW};
 
-pub(super) fn print(out: &mut dyn Write, rule: &str, report: &Report) -> io::Result<()> {
+pub(super) fn print(
+    out: &mut dyn Write,
+    rule: &str,
+    report: &Report,
+    options: &Options,
+) -> io::Result<()> {
     for explanation in internal::explanations(report) {
         let style = match explanation.verdict() {
             RuleResult::Fired | RuleResult::Failed => RED,
@@ -31,8 +38,7 @@ pub(super) fn print(out: &mut dyn Write, rule: &str, report: &Report) -> io::Res
         let why = "a detection needs an object of its kind, and a diagnosis a finding to explain";
         writeln!(out, "{} looked at nothing: {why}.\n", printable(rule))?;
     }
-    super::table::print_gaps(out, report)?;
-    super::table::print_totals(out, report)
+    Table::new(out).footer(&page::gaps(report, options), &page::totals(report))
 }
 
 fn print_part(out: &mut dyn Write, part: &Part, depth: usize) -> io::Result<()> {

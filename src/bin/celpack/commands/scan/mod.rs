@@ -1,7 +1,10 @@
 //! `celpack scan`.
 
 mod explain;
+mod markdown;
+mod page;
 mod progress;
+mod question;
 mod stats;
 mod table;
 mod watch;
@@ -13,19 +16,22 @@ use celpack::catalog::Catalog;
 use celpack::cluster::prometheus::Prometheus;
 use celpack::cluster::watch::Watcher;
 use celpack::config::Config;
-use celpack::internal::{self, check_namespace_name};
+use celpack::internal::{self, Narrowed, Novelty, Question, check_namespace_name};
 use celpack::query::Reader;
 use celpack::report::{Report, Severity};
 use celpack::scan::Scan;
 use celpack::{Error, ErrorKind};
 
+use self::page::{Options, Page};
+use self::question::QuestionArgs;
+use self::table::Table;
 use crate::Status;
 use crate::args::catalog::CatalogArgs;
 use crate::args::cluster::ClusterArgs;
 use crate::args::input::InputArgs;
 use crate::args::prometheus::PrometheusArgs;
 use crate::args::time::TimeArgs;
-use crate::output::Format;
+use crate::output;
 
 #[derive(clap::Args)]
 #[command(mut_args(only_on_a_cluster))]
@@ -69,7 +75,10 @@ pub(crate) struct Args {
 
     /// How to print the report
     #[arg(short, long, value_name = "FORMAT", default_value = "table")]
-    output: Format,
+    output: Layout,
+
+    #[command(flatten)]
+    question: QuestionArgs,
 
     #[command(flatten)]
     connection: ClusterArgs,
@@ -87,6 +96,23 @@ fn only_on_a_cluster(flag: clap::Arg) -> clap::Arg {
             .conflicts_with_all(["inputs", "complete", "logs"]),
         _ => flag,
     }
+}
+
+/// The values of `--output`.
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+enum Layout {
+    /// Each problem with its root and its cause
+    #[value(alias = "text")]
+    Table,
+    /// The same, with every finding in full
+    Wide,
+    /// For a ticket
+    #[value(alias = "md")]
+    Markdown,
+    /// For programs
+    Json,
+    /// The same, as YAML
+    Yaml,
 }
 
 /// The least severity that fails a scan, if any does.
@@ -112,6 +138,10 @@ impl Threshold {
 
 impl Args {
     pub(crate) async fn run(self) -> Result<Status, Error> {
+        if self.output == Layout::Markdown && (self.watch || self.explain.is_some()) {
+            let why = "`-o markdown` prints a report, so it cannot go with --watch or --explain";
+            return Err(Error::new(ErrorKind::Invalid, why));
+        }
         self.start_threads()?;
         let config = self.catalog.config()?;
         let stats = self.stats.then(stats::Stats::record).transpose()?;
@@ -125,27 +155,62 @@ impl Args {
         if let Some(rule) = &self.explain {
             catalog = internal::explaining(&catalog, rule)?;
         }
+        let mut question = self.question.question();
+        catalog = internal::asking(&catalog, &question)?;
+        let baseline = self.question.baseline()?;
 
         let prometheus = self.prometheus.connect(&config)?;
         if self.watch {
-            return self.watch(config, prometheus).await;
+            return self.watch(config, prometheus, &question).await;
         }
-        let report = if self.cluster {
-            self.scan_cluster(&catalog, &prometheus).await?
+        let mut report = if self.cluster {
+            self.scan_cluster(&catalog, &prometheus, &mut question)
+                .await?
         } else {
+            question.namespace.clone_from(&self.connection.namespace);
             self.scan_files(&catalog, &prometheus).await?
         };
-        self.output.print(&report, |out| match &self.explain {
-            Some(rule) => explain::print(out, rule, &report),
-            None => table::print(out, &report),
-        })?;
+        if let Some(baseline) = baseline {
+            baseline.compare(&mut report);
+        }
+        let narrowed = question.narrow(report)?;
+        if narrowed.selects_nothing {
+            output::warning("no object that rules look at has those labels");
+        }
+        self.print(&narrowed)?;
         if let Some(stats) = stats {
             stats.print();
         }
-        let status = self.status(&report);
+        let status = self.status(&narrowed.report);
         // Exiting frees these at once.
-        std::mem::forget((catalog, report));
+        std::mem::forget((catalog, narrowed));
         Ok(status)
+    }
+
+    fn print(&self, narrowed: &Narrowed) -> Result<(), Error> {
+        let report = &narrowed.report;
+        let page = || Page::new(narrowed, &self.options());
+        match (self.output, &self.explain) {
+            (Layout::Json, _) => output::json(report),
+            (Layout::Yaml, _) => output::yaml(report),
+            (_, Some(rule)) => {
+                output::write(|out| explain::print(out, rule, report, &self.options()))
+            }
+            (Layout::Markdown, None) => output::write(|out| markdown::print(out, &page())),
+            (Layout::Table | Layout::Wide, None) => {
+                output::write(|out| Table::new(out).page(&page()))
+            }
+        }
+    }
+
+    fn options(&self) -> Options {
+        let config = self.catalog.config.iter();
+        let config = config.map(|path| ("--config", path.display().to_string()));
+        Options {
+            is_wide: self.output == Layout::Wide || self.explain.is_some(),
+            room: table::room(),
+            apply_flags: config.chain(self.connection.flags()).collect(),
+        }
     }
 
     fn start_threads(&self) -> Result<(), Error> {
@@ -164,7 +229,12 @@ impl Args {
         pool.build_global().map_err(failed)
     }
 
-    async fn watch(&self, config: Config, prometheus: Option<Prometheus>) -> Result<Status, Error> {
+    async fn watch(
+        &self,
+        config: Config,
+        prometheus: Option<Prometheus>,
+        question: &Question,
+    ) -> Result<Status, Error> {
         const RELOAD_INTERVAL: Duration = Duration::from_secs(2);
 
         let (cluster, namespace) = self.connection.connect().await?;
@@ -173,14 +243,29 @@ impl Args {
         let (handle, _reloader) = config.follow(RELOAD_INTERVAL).await?;
         let watcher = Watcher::new(cluster, handle).with_reader(prometheus);
         let watcher = namespace.into_iter().fold(watcher, Watcher::with_namespace);
-        watch::print(watcher.start(), self.output).await?;
+        let printer = watch::Printer::new(self.output, self.options(), question);
+        printer.print(watcher.start()).await?;
         Ok(Status::Clean)
     }
 
-    async fn scan_cluster(&self, catalog: &Catalog, reader: &impl Reader) -> Result<Report, Error> {
-        let (cluster, namespace) = self.connection.connect().await?;
+    async fn scan_cluster(
+        &self,
+        catalog: &Catalog,
+        reader: &impl Reader,
+        question: &mut Question,
+    ) -> Result<Report, Error> {
+        let (cluster, mut namespace) = self.connection.connect().await?;
+        let mut catalog = catalog.clone();
+        if let Some(target) = question.target.take() {
+            let (target, is_namespaced) = internal::resolve_target(&cluster, target).await?;
+            // What follows from a node may be anywhere, and a scan of one namespace does not list it.
+            namespace = namespace.filter(|_| is_namespaced);
+            question.target = Some(target);
+            catalog = internal::asking(&catalog, question)?;
+        }
+        question.namespace.clone_from(&namespace);
         let bar = progress::Bar::new();
-        let scan = cluster.scan(catalog, self.time.now());
+        let scan = cluster.scan(&catalog, self.time.now());
         let scan = (namespace.into_iter()).fold(scan, |scan, name| scan.with_namespace(name));
         internal::with_progress(scan, |progress| bar.show(progress))
             .run(reader)
@@ -199,8 +284,9 @@ impl Args {
     }
 
     fn status(&self, report: &Report) -> Status {
-        let worst = report.findings().first();
-        if worst.is_some_and(|worst| self.fail_on.is_met_by(worst.severity())) {
+        let problems = report.problems().iter();
+        let mut news = problems.filter(|it| internal::novelty(it) != Some(Novelty::Unchanged));
+        if news.any(|it| self.fail_on.is_met_by(it.severity())) {
             Status::Failed
         } else if report.errors().is_empty() {
             Status::Clean

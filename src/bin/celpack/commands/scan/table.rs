@@ -1,71 +1,95 @@
-//! Prints a report for people: one block for each problem, worst first.
+//! Prints a page on a terminal, within its width.
 
-use std::collections::HashMap;
-use std::hash::Hash;
 use std::io::{self, Write};
 
 use anstyle::Style;
 use celpack::internal::printable;
-use celpack::report::{Diagnosis, Finding, ObjectRef, Report, Severity};
-use serde_json::Value;
-use unicode_width::UnicodeWidthStr;
+use celpack::report::Severity;
+use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
-use crate::output::{BLUE, BOLD, DIM, GREEN, RED, YELLOW, count};
+use super::page::{Block, Body, Page, Section};
+use crate::output::{self, BLUE, BOLD, DIM, GREEN, RED, YELLOW};
 
-/// How many of a group's members are named.
-const NAMED: usize = 3;
-/// A longer name pushes its own row's reason along, and not everyone's.
-const MAX_COLUMN: usize = 56;
-/// Where the text of a detail starts, and where it wraps.
-const INDENT: usize = 20;
-const WIDTH: usize = 100;
+/// The width of a label, and how far those of a block are indented.
+const LABEL: usize = 10;
+const INDENT: usize = 2;
 
-pub(super) fn print(out: &mut dyn Write, report: &Report) -> io::Result<()> {
-    let widths = report
-        .problems()
-        .iter()
-        .map(|problem| problem.subject().to_string().width());
-    let width = widths.max().unwrap_or(0).clamp("OBJECT".len(), MAX_COLUMN);
-    if !report.problems().is_empty() {
-        writeln!(out, "{DIM}SEVERITY  {:<width$}  REASON{DIM:#}", "OBJECT")?;
+pub(super) struct Table<'o> {
+    out: &'o mut dyn Write,
+    width: usize,
+}
+
+impl<'o> Table<'o> {
+    pub(super) fn new(out: &'o mut dyn Write) -> Self {
+        let width = output::width();
+        Self { out, width }
     }
-    for problem in report.problems() {
-        let findings = problem
-            .findings()
-            .iter()
-            .filter_map(|&at| report.findings().get(at));
-        let causes = |finding: &Finding| {
-            finding
-                .diagnoses()
-                .iter()
-                .map(|it| it.rule().to_owned())
-                .collect::<Vec<_>>()
+
+    pub(super) fn page(&mut self, page: &Page) -> io::Result<()> {
+        let mut blocks = page.blocks.iter().peekable();
+        while let Some(block) = blocks.next() {
+            self.block(block)?;
+            // Bare titles stand together.
+            let is_bare = |it: &Block| it.sections.is_empty();
+            if !is_bare(block) || !blocks.peek().is_some_and(|next| is_bare(next)) {
+                writeln!(self.out)?;
+            }
+        }
+        self.footer(&page.footer, &page.totals)
+    }
+
+    pub(super) fn footer(&mut self, sections: &[Section], totals: &str) -> io::Result<()> {
+        sections.iter().try_for_each(|it| self.section(it, 0))?;
+        for line in wrap(totals, self.width, self.width) {
+            writeln!(self.out, "{line}")?;
+        }
+        Ok(())
+    }
+
+    fn block(&mut self, block: &Block) -> io::Result<()> {
+        let title = format!("{}: {}", block.subject, block.cause);
+        let (style, room) = (style(block.severity), self.width - LABEL);
+        let mut label = block.severity.to_string();
+        for line in wrap(&printable(&title), room, room) {
+            let label = std::mem::take(&mut label);
+            writeln!(
+                self.out,
+                "{style}{label:<LABEL$}{style:#}{BOLD}{line}{BOLD:#}"
+            )?;
+        }
+        self.details(&block.sections)
+    }
+
+    pub(super) fn details(&mut self, sections: &[Section]) -> io::Result<()> {
+        sections.iter().try_for_each(|it| self.section(it, INDENT))
+    }
+
+    fn section(&mut self, section: &Section, indent: usize) -> io::Result<()> {
+        let style = match section.label {
+            "error" => RED,
+            "gone" | "fix" => GREEN,
+            _ => DIM,
         };
-        let alike = group(findings, |finding| (finding.rule(), causes(finding)));
-
-        let reasons = group(alike.iter().filter_map(|all| all.first()), |first| {
-            first.reason()
-        });
-        let reasons: Vec<_> = reasons
-            .iter()
-            .filter_map(|all| Some(all.first()?.reason()))
-            .collect();
-        let (subject, style) = (problem.subject().to_string(), style(problem.severity()));
-        let gap = " ".repeat(width.saturating_sub(subject.width()));
-        writeln!(
-            out,
-            "{style}{:<8}{style:#}  {BOLD}{subject}{BOLD:#}{gap}  {}",
-            problem.severity(),
-            reasons.join(", ")
-        )?;
-        alike
-            .iter()
-            .try_for_each(|findings| print_alike(out, problem.subject(), findings))?;
-        writeln!(out)?;
+        if matches!(section.body, Body::Break) {
+            return writeln!(self.out);
+        }
+        let mut label = section.label;
+        for line in rows(&section.body, self.width - indent - LABEL) {
+            let label = std::mem::take(&mut label);
+            writeln!(
+                self.out,
+                "{:indent$}{style}{label:<LABEL$}{style:#}{}",
+                "",
+                line.trim_end()
+            )?;
+        }
+        Ok(())
     }
-    print_pending(out, report)?;
-    print_gaps(out, report)?;
-    print_totals(out, report)
+}
+
+/// How wide a line of a block can be.
+pub(super) fn room() -> usize {
+    output::width() - INDENT - LABEL
 }
 
 pub(super) fn style(severity: Severity) -> Style {
@@ -76,233 +100,136 @@ pub(super) fn style(severity: Severity) -> Style {
     }
 }
 
-/// Prints findings that have the same rule and causes, with the evidence of the first.
-fn print_alike(out: &mut dyn Write, subject: &ObjectRef, findings: &[&Finding]) -> io::Result<()> {
-    let Some(first) = findings.first() else {
-        return Ok(());
-    };
-    detail(
-        out,
-        "problem",
-        &format!("{} ({})", first.summary(), first.rule()),
-    )?;
-    if findings.iter().any(|finding| finding.object() != subject) {
-        detail(out, "affects", &names(findings.iter().map(|it| place(it))))?;
-    } else if first.key().is_some() {
-        detail(
-            out,
-            "in",
-            &names(findings.iter().filter_map(|it| it.key()).map(str::to_owned)),
-        )?;
-    }
-    print_evidence(out, first.evidence())?;
-
-    for diagnosis in first.diagnoses() {
-        detail(
-            out,
-            "cause",
-            &format!("{}: {}", diagnosis.cause(), diagnosis.summary()),
-        )?;
-        print_evidence(out, diagnosis.evidence())?;
-        diagnosis
-            .advice()
-            .into_iter()
-            .try_for_each(|advice| detail(out, "advice", advice))?;
-
-        let same = findings
-            .iter()
-            .flat_map(|it| it.diagnoses())
-            .filter(|it| it.rule() == diagnosis.rule());
-        let plans: Vec<_> = same.filter_map(Diagnosis::plan).collect();
-        for plan in &plans {
-            let approval = if plan.needs_approval() {
-                ", with approval"
-            } else {
-                ""
-            };
-            detail(
-                out,
-                "fix",
-                &format!("{} on {}{approval}", plan.action(), plan.target()),
-            )?;
-            plan.diff()
-                .lines()
-                .try_for_each(|line| verbatim(out, "", line))?;
+/// The escaped lines of `body`. Only a link or a command's argument can be wider than `room`.
+fn rows(body: &Body, room: usize) -> Vec<String> {
+    let mut rows = Vec::new();
+    let mut add = |margin: &str, next_margin: &str, text: &str| {
+        let [first, next] = [margin, next_margin].map(|it| room.saturating_sub(it.width()));
+        let mut margin = margin;
+        for line in wrap(&printable(text), first, next) {
+            rows.push(format!("{margin}{line}"));
+            margin = next_margin;
         }
-        if let Some(refusal) = diagnosis.refused().filter(|_| plans.is_empty()) {
-            detail(
-                out,
-                "no fix",
-                &format!("{}: {}", refusal.action(), refusal.message()),
-            )?;
-        }
-    }
-    let general = first
-        .advice()
-        .filter(|_| first.diagnoses().iter().all(|it| it.advice().is_none()));
-    general
-        .into_iter()
-        .try_for_each(|advice| detail(out, "advice", advice))
-}
-
-fn print_evidence<'e>(
-    out: &mut dyn Write,
-    evidence: impl Iterator<Item = (&'e str, &'e Value)>,
-) -> io::Result<()> {
-    let text = |value: &Value| {
-        value
-            .as_str()
-            .map_or_else(|| value.to_string(), str::to_owned)
     };
-    let mut label = "evidence";
-    for (name, value) in evidence {
-        let (line, label) = (
-            format!("{name}: {}", text(value)),
-            std::mem::take(&mut label),
-        );
-        match value {
-            Value::Array(elements) if INDENT + line.width() > WIDTH => {
-                verbatim(out, label, &format!("{name}:"))?;
-                elements
-                    .iter()
-                    .try_for_each(|it| verbatim(out, "", &format!("  {}", text(it))))?;
+    match body {
+        Body::Prose(text) => add("", "", &Vec::from_iter(text.split_whitespace()).join(" ")),
+        Body::Lines(lines) => {
+            for line in lines {
+                add(&line.margin, &line.next_margin, &line.text);
             }
-            _ => detail(out, label, &printable(&line))?,
+        }
+        Body::Diff(diff) => diff.lines().for_each(|line| add("", "    ", line)),
+        Body::Commands(commands) => {
+            for command in commands {
+                rows.extend(wrap_command(&printable(command), room));
+            }
+        }
+        Body::Link(url) => rows.push(printable(url).into_owned()),
+        Body::Break => {}
+    }
+    rows
+}
+
+/// Breaks at spaces, and within a word only if that is longer than a line.
+fn wrap(mut text: &str, first_room: usize, next_room: usize) -> Vec<&str> {
+    /// Margins may take all of a narrow terminal.
+    const MIN_ROOM: usize = 8;
+
+    let (mut lines, mut room) = (Vec::new(), first_room.max(MIN_ROOM));
+    let next_room = next_room.max(MIN_ROOM);
+    while let Some(end) = overflow(text, room) {
+        let (fitting, rest) = text.split_at(end);
+        let space = fitting.rfind(' ').filter(|_| !rest.starts_with(' '));
+        let space = space.filter(|&at| {
+            let (before, after) = text.split_at(at + 1);
+            let word = after.split(' ').next().unwrap_or_default();
+            !before.trim().is_empty() && overflow(word, next_room).is_none()
+        });
+        // An image, a URL or JSON is easier to read if it breaks between its parts.
+        let joint = fitting.rfind(['/', ',']).map(|at| at + 1);
+        let joint = joint.filter(|&at| at > end / 2 && !rest.starts_with(' '));
+        let (line, rest) = text.split_at(space.or(joint).unwrap_or(end));
+        lines.push(line);
+        (text, room) = (rest.trim_start_matches(' '), next_room);
+    }
+    if !text.is_empty() || lines.is_empty() {
+        lines.push(text);
+    }
+    lines
+}
+
+/// Where the first character that does not fit in `room` begins.
+fn overflow(text: &str, room: usize) -> Option<usize> {
+    let mut used = 0;
+    text.find(|c: char| {
+        used += c.width().unwrap_or(0);
+        used > room
+    })
+}
+
+/// Breaks with a backslash between words, so that it can still be pasted into a shell.
+fn wrap_command(command: &str, room: usize) -> Vec<String> {
+    let (mut quote, mut is_escaped) = (None, false);
+    let words = command.split(|c| {
+        let is_literal = std::mem::take(&mut is_escaped);
+        match (quote, c) {
+            _ if is_literal => {}
+            (None | Some('"'), '\\') => is_escaped = true,
+            (None, '\'' | '"') => quote = Some(c),
+            // A comment runs to the end.
+            (None, '#') => quote = Some('\n'),
+            (Some(open), _) if open == c => quote = None,
+            _ => {}
+        }
+        c == ' ' && quote.is_none() && !is_literal
+    });
+    let (mut lines, mut line) = (Vec::new(), String::new());
+    let mut words = words.peekable();
+    while let Some(word) = words.next() {
+        // A flag stays with its value.
+        let word = match words.next_if(|next| word.starts_with('-') && !next.starts_with('-')) {
+            Some(value) => format!("{word} {value}"),
+            None => word.to_owned(),
+        };
+        if line.is_empty() {
+            line = word;
+        } else if line.width() + word.width() + " ".len() + " \\".len() > room {
+            lines.push(format!("{line} \\"));
+            line = format!("  {word}");
+        } else {
+            line = format!("{line} {word}");
         }
     }
-    Ok(())
+    lines.push(line);
+    lines
 }
 
-fn print_pending(out: &mut dyn Write, report: &Report) -> io::Result<()> {
-    for findings in group(report.pending(), |finding| finding.rule()) {
-        let rule = findings.first().map_or("", |first| first.rule());
-        let places = names(findings.iter().map(|it| place(it)));
-        writeln!(out, "{}", aside("pending", rule, &places))?;
-    }
-    Ok(())
-}
+#[cfg(test)]
+mod tests {
+    use super::*;
 
-pub(super) fn print_gaps(out: &mut dyn Write, report: &Report) -> io::Result<()> {
-    for skipped in group(report.skipped(), |skipped| skipped.why()) {
-        let why = skipped.first().map_or("", |first| first.why());
-        let rules = names(skipped.iter().map(|it| it.rule().to_owned()));
-        writeln!(out, "{}", aside("skipped", &rules, why))?;
+    #[test]
+    fn text_breaks_between_words_where_it_can() {
+        assert_eq!(wrap("one two three four", 9, 10), ["one two", "three four"]);
+        assert_eq!(wrap("at abcdefghijkl", 8, 8), ["at abcde", "fghijkl"]);
+        assert_eq!(
+            wrap("  日本語のログです", 9, 9),
+            ["  日本語", "のログで", "す"]
+        );
+        assert_eq!(wrap("r.example/app:1", 12, 12), ["r.example/", "app:1"]);
+        assert_eq!(wrap("", 8, 8), [""]);
     }
-    for note in report.notes() {
-        writeln!(out, "{DIM}note{DIM:#}      {}", printable(note))?;
-    }
-    for inactive in report.inactive() {
-        writeln!(
-            out,
-            "{}",
-            aside("inactive", inactive.pack(), inactive.why())
-        )?;
-    }
-    for alike in group(report.errors(), |error| {
-        (error.rules().next(), error.message())
-    }) {
-        let more = Some(alike.len() - 1).filter(|more| *more > 0);
-        let more = more
-            .map(|more| format!(" (and {more} more like it)"))
-            .unwrap_or_default();
-        alike
-            .iter()
-            .take(1)
-            .try_for_each(|error| writeln!(out, "{RED}error{RED:#}     {error}{more}"))?;
-    }
-    Ok(())
-}
 
-pub(super) fn print_totals(out: &mut dyn Write, report: &Report) -> io::Result<()> {
-    let mut totals = vec![
-        match (report.findings().len(), report.errors().is_empty()) {
-            (0, true) => format!("{GREEN}no findings{GREEN:#}"),
-            (0, false) => "no findings".to_owned(),
-            (findings, _) => format!(
-                "{} in {}",
-                count(findings, "finding"),
-                count(report.problems().len(), "problem")
-            ),
-        },
-    ];
-    let others = [
-        (
-            report.pending().len(),
-            format!("{} pending", report.pending().len()),
-        ),
-        (
-            report.skipped().len(),
-            count(report.skipped().len(), "rule") + " skipped",
-        ),
-        (report.errors().len(), count(report.errors().len(), "error")),
-    ];
-    totals.extend(
-        others
-            .into_iter()
-            .filter(|(number, _)| *number > 0)
-            .map(|(_, text)| text),
-    );
-    writeln!(
-        out,
-        "{}: {}",
-        count(report.objects(), "object"),
-        totals.join(", ")
-    )
-}
-
-/// A line about a rule or a pack that gave no finding.
-pub(super) fn aside(label: &str, subject: &str, text: &str) -> String {
-    format!("{DIM}{label:<10}{DIM:#}{subject}: {}", printable(text))
-}
-
-/// Prints a labelled paragraph, wrapped between words.
-fn detail(out: &mut dyn Write, mut label: &str, text: &str) -> io::Result<()> {
-    let mut line = String::new();
-    for word in text.split_whitespace() {
-        if !line.is_empty() && INDENT + line.width() + word.width() > WIDTH {
-            verbatim(
-                out,
-                std::mem::take(&mut label),
-                std::mem::take(&mut line).trim_end(),
-            )?;
-        }
-        line.extend([word, " "]);
+    #[test]
+    fn a_command_never_breaks_within_quotes() {
+        let lines = wrap_command(r#"echo 'a b'\''c d' "e \" f" g\ h # i j"#, 8);
+        let words = [
+            "echo \\",
+            r"  'a b'\''c d' \",
+            r#"  "e \" f" \"#,
+            r"  g\ h \",
+            "  # i j",
+        ];
+        assert_eq!(lines, words);
     }
-    verbatim(out, label, line.trim_end())
-}
-
-fn verbatim(out: &mut dyn Write, label: &str, line: &str) -> io::Result<()> {
-    writeln!(out, "          {DIM}{label:<10}{DIM:#}{}", printable(line))
-}
-
-pub(super) fn place(finding: &Finding) -> String {
-    match finding.key() {
-        Some(key) => format!("{} [{}]", finding.object(), printable(key)),
-        None => finding.object().to_string(),
-    }
-}
-
-fn names(mut all: impl Iterator<Item = String>) -> String {
-    let first = all.by_ref().take(NAMED).collect::<Vec<_>>().join(", ");
-    match all.count() {
-        0 => first,
-        more => format!("{first} and {more} more"),
-    }
-}
-
-/// Groups items by a key, in the order in which the keys first occur.
-fn group<T, K: Hash + Eq>(
-    items: impl IntoIterator<Item = T>,
-    key: impl Fn(&T) -> K,
-) -> Vec<Vec<T>> {
-    let mut groups: Vec<Vec<T>> = Vec::new();
-    let mut positions = HashMap::new();
-    for item in items {
-        let position = *positions.entry(key(&item)).or_insert(groups.len());
-        match groups.get_mut(position) {
-            Some(group) => group.push(item),
-            None => groups.push(vec![item]),
-        }
-    }
-    groups
 }
