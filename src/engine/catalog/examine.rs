@@ -342,7 +342,11 @@ impl Catalog {
         };
         let (api_version, kind) = (object.api_version(), object.kind());
         let mut rules = self.rules_for(api_version, kind).enumerate().peekable();
-        if rules.peek().is_none() || self.excludes(object.namespace()) {
+        let is_excluded = self.excludes(object.namespace());
+        if rules.peek().is_none() || is_excluded {
+            results
+                .skipped
+                .extend(is_excluded.then(|| self.exclusion()));
             return Examined {
                 results,
                 ..Examined::default()

@@ -145,6 +145,18 @@ impl Catalog {
         namespace.is_some_and(|name| self.excluded_namespaces().contains(name))
     }
 
+    /// Says that objects were passed over, so that their namespace does not look healthy.
+    pub(crate) fn exclusion(&self) -> Skipped {
+        let names = Vec::from_iter(self.excluded_namespaces().iter().map(String::as_str));
+        Skipped {
+            rule: "*".to_owned(),
+            why: format!(
+                "no rule looks into the excluded namespaces: {}",
+                names.join(", ")
+            ),
+        }
+    }
+
     /// The groups that generic rules may read, if the admin has named them.
     pub(crate) fn generic_groups(&self) -> Option<&BTreeSet<String>> {
         self.linked.source.generic_groups.as_ref()

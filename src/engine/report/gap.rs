@@ -16,7 +16,7 @@ pub struct Skipped {
 }
 
 impl Skipped {
-    /// The rule, as `pack/name`.
+    /// The rule, as `pack/name`, or `*` where excluded namespaces keep every rule out.
     pub fn rule(&self) -> &str {
         &self.rule
     }

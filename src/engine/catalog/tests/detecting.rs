@@ -243,3 +243,19 @@ fn a_module_reports_exactly_as_a_pack_does() {
         "token=[REDACTED]"
     );
 }
+
+#[test]
+fn an_excluded_namespace_is_listed_as_skipped() {
+    let pack = compile(
+        "p",
+        &detection("d", "Pod", "when: 'true'"),
+        &PackOptions::default(),
+    );
+    let builder = Catalog::builder().pack(pack.unwrap());
+    let catalog = builder.exclude_namespaces(["vault"]).build().unwrap();
+    let skipped =
+        |name| to_json(&examine(&catalog, &[object("Pod", name, json!({}))]))["skipped"].clone();
+    let why = "no rule looks into the excluded namespaces: vault";
+    assert_eq!(skipped("vault/p"), json!([{"rule": "*", "why": why}]));
+    assert_eq!(skipped("shop/p"), json!([]));
+}

@@ -114,6 +114,9 @@ impl<R: Reader + Send + 'static> Engine<R> {
         }
 
         look.is_outside = true;
+        if catalog.excludes(key.namespace.as_deref()) {
+            look.results.skipped.push(catalog.exclusion());
+        }
         let Some((name, rule)) = self.links.naming(key) else {
             return look;
         };
