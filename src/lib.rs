@@ -23,7 +23,10 @@
 //! the `cluster` module has its parts.
 
 // What only `internal` reaches is unused without it. A build with all features still finds dead code.
-#![cfg_attr(not(feature = "cli"), allow(dead_code, unreachable_pub, unused_imports))]
+#![cfg_attr(
+    not(feature = "cli"),
+    allow(dead_code, unreachable_pub, unused_imports)
+)]
 
 // The wings, in import order: each uses only those above it.
 mod base;

@@ -46,7 +46,13 @@ fn a_wing_imports_only_from_those_before_it() {
         let allowed: Vec<_> = WINGS.iter().take(position + 1).chain(&FROM_BASE).collect();
         for entry in WalkDir::new(src.join(wing)) {
             let path = entry.unwrap().into_path();
-            if path.extension().is_some_and(|it| it == "rs") {
+            // A unit test may drive its module through a later wing.
+            let is_test = path
+                .strip_prefix(&src)
+                .unwrap()
+                .iter()
+                .any(|it| it == "tests");
+            if path.extension().is_some_and(|it| it == "rs") && !is_test {
                 let imports = imports(&fs::read_to_string(&path).unwrap()).into_iter();
                 let stray = imports.filter(|it| !allowed.contains(&&it.as_str()));
                 strays.extend(stray.map(|it| format!("{} uses crate::{it}", path.display())));

@@ -278,6 +278,38 @@ fn a_push_asks_for_a_token_that_can_push() {
     assert_eq!(pinned, format!("{}/sample@{digest}\n", registry.host));
 }
 
+#[test]
+fn a_push_that_is_redirected_twice_keeps_its_login_and_checks_the_digest() {
+    let storage = Double::start(|request| {
+        Some(match &*request.target {
+            "/first" => Response::new(307, "").with("location", "/second"),
+            _ => Response::new(404, ""),
+        })
+    });
+    let first = format!("http://{}/first", storage.host);
+    let registry = Double::start(move |request| {
+        Some(match (&*request.method, request.login()) {
+            (_, None) => Response::new(401, "").with("www-authenticate", r#"Basic realm="r""#),
+            ("HEAD", _) => Response::new(307, "").with("location", first.clone()),
+            ("POST", _) => Response::new(202, "").with("location", "relative"),
+            _ if request.has("/manifests/") => {
+                let other = celpack::files::Digest::of("another manifest");
+                Response::new(200, "").with("docker-content-digest", other.to_string())
+            }
+            _ => Response::new(201, ""),
+        })
+    });
+    let site = Site::new();
+    site.pack("pack", "sample", "1.0.0");
+    site.log_in(DOCKER, &registry.host, LOGIN);
+    let push = format!("push pack {}/sample --plain-http", registry.host);
+    site.celpack(&push).run().fails(3, &["the registry stored"]);
+
+    let seen = storage.seen();
+    assert!(seen.iter().any(|it| it.target == "/second"));
+    assert!(seen.iter().all(|it| it.login().is_none()), "{seen:?}");
+}
+
 #[tokio::test]
 async fn a_rotated_pull_secret_is_picked_up() {
     let (site, registry) = (Site::new(), bearer(None));

@@ -144,12 +144,6 @@ impl CatalogBuilder {
             reads: Reads::new(&rules, &remedies, &self.subject_fields()),
             any_kind: by_kind.remove("*").unwrap_or_default(),
             by_kind,
-            covered: self
-                .packs
-                .iter()
-                .flat_map(|it| &it.0.covers)
-                .cloned()
-                .collect(),
             rules,
             remedies,
             unlinked,

@@ -3,6 +3,7 @@
 use super::{Catalog, Pack};
 use crate::engine::report::{Builder, Failure, Report, Undecided};
 use crate::engine::scope::Budget;
+use crate::language::object::Object;
 
 impl Catalog {
     /// Finishes the report of a pass. Of a pack that was cut off, it says only that.
@@ -20,6 +21,25 @@ impl Catalog {
         packs
             .filter(|(position, _)| budget.is_cut_off(*position))
             .map(|(_, pack)| pack)
+    }
+
+    /// The packs whose `covers` has this object's kind and that are not cut off, each with whether
+    /// it is built in.
+    pub(super) fn covering<'c>(
+        &'c self,
+        object: &'c Object,
+        budget: &'c Budget,
+    ) -> impl Iterator<Item = (&'c str, bool)> {
+        let covers = |pack: &Pack| {
+            pack.0
+                .covers
+                .iter()
+                .any(|it| it.matches(object.api_version(), object.kind()))
+        };
+        let packs = self.packs().iter().enumerate();
+        packs
+            .filter(move |(position, pack)| covers(pack) && !budget.is_cut_off(*position))
+            .map(|(_, pack)| (pack.manifest().name(), pack.0.parts.options.is_builtin))
     }
 
     /// Any pack's plans may rest on there being no root from a built-in pack.

@@ -8,7 +8,7 @@ use tracing::Instrument;
 
 use super::Catalog;
 use crate::engine::query::{Facts, Reader, identity_of};
-use crate::engine::report::{Builder, Failure, Finding, ObjectReport, Report, Undecided};
+use crate::engine::report::{Builder, Failure, Finding, ObjectReport, Report, Undecided, pack_of};
 use crate::engine::rule::{FirstSeen, Rule, Subject};
 use crate::engine::scope::{Budget, Dependencies, Draw, Surroundings, Tally};
 use crate::language::object::Object;
@@ -389,21 +389,23 @@ impl Catalog {
         for rule in rules.clone().filter(|it| !is_fallback(it)) {
             run(rule, &mut results);
         }
-        let is_covered = || {
-            self.linked
-                .covered
-                .iter()
-                .any(|it| it.matches(api_version, kind))
-        };
         // A fallback yields to any other finding, that of an earlier fallback too.
-        for fallback in rules.filter(is_fallback) {
-            if is_covered() {
-                break;
-            } else if results.findings.is_empty() {
-                run(fallback, &mut results);
-            } else {
-                results.depends_on_other_packs = true;
+        for (index, fallback) in rules.filter(is_fallback) {
+            let finders = results
+                .findings
+                .iter()
+                .map(|it| (pack_of(&it.rule), it.leads.is_builtin));
+            let mut others = finders.chain(self.covering(object, pass.budget)).peekable();
+            if others.peek().is_none() {
+                drop(others);
+                run((index, fallback), &mut results);
+                continue;
             }
+            let own = pack_of(&fallback.detection.id);
+            let is_displaced_by_outsiders =
+                others.all(|(pack, is_builtin)| pack != own && !is_builtin);
+            drop(others);
+            fallback.give_way(subject, is_displaced_by_outsiders, &mut results);
         }
         for finding in &mut results.findings {
             source.silences.apply(finding, object, pass.now);

@@ -62,8 +62,6 @@ struct Linked {
     /// The same, for the patterns whose kind is `*`.
     any_kind: Vec<(Resource, Vec<usize>)>,
     remedies: Vec<(Arc<CompiledAction>, Arc<Permissions>)>,
-    /// The kinds on which fallback rules stay quiet.
-    covered: Vec<Resource>,
     /// Diagnoses whose detection is in a pack that is missing, or does not fit them.
     unlinked: Vec<Skipped>,
     reads: reads::Reads,

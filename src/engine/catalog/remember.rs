@@ -166,6 +166,10 @@ impl Catalog {
             return Absence::Ended(Ending::ObjectGone);
         }
 
+        if results.yielded.iter().any(|it| it.rule == finding.rule) {
+            return Absence::Ended(Ending::Yielded);
+        }
+
         let clear_since = finding.leads.clear_since.unwrap_or(Moment(now));
         let until = rule
             .detection

@@ -24,6 +24,8 @@ pub(crate) struct ObjectReport {
     pub(crate) explanations: Vec<Explanation>,
     /// The detections that wait for a query, where the results are used all the same.
     pub(crate) waiting: Vec<Arc<Origin>>,
+    /// The fallbacks that gave way.
+    pub(crate) yielded: Vec<Arc<Origin>>,
     /// Whether a `fallback` or an `unless` could come out otherwise if another pack were cut off.
     pub(crate) depends_on_other_packs: bool,
     pub(crate) undecided: Vec<Undecided>,
@@ -52,6 +54,7 @@ impl ObjectReport {
         self.errors.extend(other.errors);
         self.undecided.extend(other.undecided);
         self.waiting.extend(other.waiting);
+        self.yielded.extend(other.yielded);
     }
 
     /// The same, for an object that was examined only because a link names it.
@@ -63,7 +66,7 @@ impl ObjectReport {
     }
 
     pub(crate) fn is_empty(&self) -> bool {
-        self.len() == 0 && self.sighting.is_none()
+        self.len() == 0 && self.sighting.is_none() && self.yielded.is_empty()
     }
 }
 

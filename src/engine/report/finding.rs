@@ -68,6 +68,8 @@ pub enum Ending {
     RuleGone,
     /// Its namespace has been excluded, or it was a root outside the scope that nothing names now.
     OutOfScope,
+    /// Its rule is a `fallback`, and another rule now speaks for the object.
+    Yielded,
     /// It has been silenced.
     Silenced,
 }

@@ -75,7 +75,7 @@ pub(crate) struct Undecided {
 }
 
 impl Undecided {
-    /// For when a pack that all rely on has been cut off.
+    /// For when it is not known which objects were missed.
     pub(crate) const EVERYTHING: Self = Self {
         object: None,
         origin: None,

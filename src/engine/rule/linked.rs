@@ -76,6 +76,26 @@ impl Rule {
         }
     }
 
+    /// Notes that this fallback has yielded. An outside pack must not start a plan by displacing
+    /// its root, so where only such packs have, a finding that it would give counts as unseen.
+    pub(crate) fn give_way(
+        &self,
+        subject: Subject<'_>,
+        to_outsiders: bool,
+        results: &mut ObjectReport,
+    ) {
+        results.depends_on_other_packs = true;
+        results.yielded.push(Arc::clone(&self.origin));
+        if to_outsiders && self.detection.severity >= Severity::Warning {
+            let mut unshown = ObjectReport::default();
+            if !self.detect(subject, &mut unshown).is_empty() || !unshown.undecided.is_empty() {
+                results
+                    .undecided
+                    .push(Undecided::of_rule(subject.object, &self.origin));
+            }
+        }
+    }
+
     #[inline]
     pub(super) fn detect(&self, subject: Subject<'_>, results: &mut ObjectReport) -> Vec<Hit> {
         let detection = &*self.detection;

@@ -2,7 +2,7 @@
 
 use super::input::{Opened, Origin};
 use crate::base::redact::Redactor;
-use crate::engine::report::{Builder, Failure};
+use crate::engine::report::{Builder, Failure, Undecided};
 use crate::engine::rule::MAX_MESSAGE_BYTES;
 use crate::language::object::Object;
 use crate::{Error, printable};
@@ -116,6 +116,10 @@ impl Tallies {
                     report_errors(name, tally, report, redactor);
                 }
             }
+        }
+        if damaged_files > 0 {
+            // What could not be read may be the root of any finding.
+            report.undecided.push(Undecided::EVERYTHING);
         }
         if damaged_files > MAX_DAMAGED_FILES {
             let more = damaged_files - MAX_DAMAGED_FILES;

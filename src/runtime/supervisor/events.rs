@@ -63,6 +63,7 @@ impl Notice {
             Some(Ending::ObjectGone) => ("Resolved", "has ended with its object"),
             Some(Ending::RuleGone) => ("NoLongerWatched", "may go on, but its rule is gone"),
             Some(Ending::OutOfScope) => ("NoLongerWatched", "may go on, but is out of scope"),
+            Some(Ending::Yielded) => ("NoLongerWatched", "may go on, under another rule"),
             Some(Ending::Silenced) => ("NoLongerWatched", "may go on, but is silenced"),
         };
         let note = keyed(finding, &format!("{} {how}.", finding.reason()));

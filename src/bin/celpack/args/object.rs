@@ -13,7 +13,10 @@ pub(crate) fn read(path: &Path) -> Result<Object, Error> {
     let object = match &internal::read_values(input(path))?[..] {
         [object] => Object::from_value(object),
         all => {
-            let message = format!("it may hold only one document, and holds {}", all.len());
+            let message = format!(
+                "it may hold only one document, and holds {} objects",
+                all.len()
+            );
             Err(Error::new(ErrorKind::Invalid, message))
         }
     };

@@ -543,3 +543,35 @@ fn a_chain_or_a_ring_of_a_hundred_thousand_is_one_problem() {
         assert_eq!(report.problems()[0].roots().len(), roots);
     }
 }
+
+#[test]
+fn another_pack_does_not_start_a_plan_by_displacing_a_fallback() {
+    let rules = WIDGETS.replace("reason: Down", "reason: Down\nfallback: true");
+    let catalog = link([
+        compile("p", &rules, &PackOptions::unrestricted()),
+        other_pack("mark", "", false),
+    ]);
+    let with = |fault| {
+        examine(
+            &catalog,
+            &[
+                fixable("app", &["db"]),
+                widget("db", fault, json!({"mark": 1})),
+            ],
+        )
+    };
+    assert!(is_withheld(on(&with("down"), "app")));
+    assert_eq!(with("").plans().count(), 1, "nor does it stop one");
+}
+
+#[test]
+fn a_plan_is_withheld_if_its_root_may_be_what_could_not_be_read() {
+    let catalog = catalog(WIDGETS);
+    let plans = |more: &str| {
+        let lines = format!("{}\n{more}\n", fixable("app", &["db"]));
+        let scan = crate::runtime::scan::Scan::new(&catalog, now());
+        let report = scan.run(vec![crate::runtime::scan::Input::bytes("dump", lines)], &());
+        report.now_or_never().unwrap().unwrap().plans().count()
+    };
+    assert_eq!((plans(""), plans(r#"{"kind": "Widget", oops}"#)), (1, 0));
+}

@@ -89,7 +89,6 @@ fn selectors_mean_what_they_do_in_kubernetes() {
 
 #[test]
 fn an_indexed_where_gives_what_a_plain_one_does() {
-    let mut random = fastrand::Rng::with_seed(7);
     let values = [
         json!("n"),
         json!("m"),
@@ -99,14 +98,9 @@ fn an_indexed_where_gives_what_a_plain_one_does() {
         json!([]),
         json!(null),
     ];
-    for _ in 0..40 {
-        let pod = |n| {
-            object(
-                "Pod",
-                &format!("a/p{n}"),
-                json!({"on": values[random.usize(..values.len())]}),
-            )
-        };
+    let choices = proptest::array::uniform4(0..values.len());
+    crate::base::generated::check(40, choices, |choices| {
+        let pod = |n: usize| object("Pod", &format!("a/p{n}"), json!({"on": values[choices[n]]}));
         let objects: Vec<_> = [object("Node", "n", json!({}))]
             .into_iter()
             .chain((0..4).map(pod))
@@ -136,7 +130,7 @@ fn an_indexed_where_gives_what_a_plain_one_does() {
                 });
             assert_eq!(indexed, plain, "{term} over {objects:?}");
         }
-    }
+    });
 }
 
 #[test]

@@ -89,8 +89,9 @@ impl Eval for MapLiteral {
 }
 
 fn eval_element<'a>((node, is_optional): &'a (Node, bool), frame: &Frame<'a, '_>) -> Unwrapped<'a> {
-    match is_optional {
-        true => node.maybe(frame),
-        false => node.eval(frame).map(Some),
+    if *is_optional {
+        node.maybe(frame)
+    } else {
+        node.eval(frame).map(Some)
     }
 }

@@ -40,7 +40,9 @@ impl Config {
         let cache = self.document.cache.as_deref();
         let cache = cache.map(|directory| cache::Entry::new(directory, digest));
         let cached = cache.as_ref().and_then(cache::Entry::read);
-        if let Some(found) = cached.and_then(|image| judge("the cache".into(), image)) {
+        let mut cached = cached.and_then(|image| judge("the cache".into(), image));
+        // The cache has only the signatures that were needed, so it is the last resort for all.
+        if let Some(found) = cached.take_if(|_| !request.wants_every_signature) {
             return Ok(found);
         }
         self.check_registries()?;
@@ -54,7 +56,14 @@ impl Config {
                 return Ok((image, pack));
             }
         }
-        Err(failures.into_error())
+        let error = failures.into_error();
+        let Some((mut image, pack)) = cached else {
+            return Err(error);
+        };
+        if let Some(provenance) = &mut image.delivery.image {
+            provenance.unfinished = Some(error);
+        }
+        Ok((image, pack))
     }
 
     async fn fetch_copy(

@@ -198,7 +198,10 @@ impl<R: Reader + Send + 'static> Engine<R> {
 
     /// Looks at every object again, with a new budget.
     pub(super) fn start_over(&mut self) {
-        (self.budget, self.exhausted_at) = (Budget::default(), None);
+        if self.exhausted_at.take().is_some() {
+            self.links.change_all();
+        }
+        self.budget = Budget::default();
         self.ledger.forget_draws();
         self.ledger.mark_where(|_, _| true);
         let objects = self.sources.subject_objects();

@@ -101,6 +101,13 @@ impl Ledger {
         self.marked.iter().any(|it| it.contains(key))
     }
 
+    /// Whether it is marked for a change of its own.
+    pub(super) fn has_changed(&self, key: &ObjectKey) -> bool {
+        self.marked
+            .get(Priority::Own as usize)
+            .is_some_and(|it| it.contains(key))
+    }
+
     pub(super) fn has_marked(&self) -> bool {
         self.marked.iter().any(|it| !it.is_empty())
     }

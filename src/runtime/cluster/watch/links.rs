@@ -83,6 +83,11 @@ impl Links {
         turned
     }
 
+    /// Has every link resolved again, since a pack that all rely on has been cut off or let back.
+    pub(super) fn change_all(&mut self) {
+        self.changed.extend(self.named_by.keys().cloned());
+    }
+
     pub(super) fn has_changes(&self) -> bool {
         !self.changed.is_empty()
     }

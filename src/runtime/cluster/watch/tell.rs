@@ -39,12 +39,11 @@ impl<R: Reader + Send + 'static> Engine<R> {
     }
 
     async fn tell_changes(&mut self, catalog: &Catalog) {
+        // An object that only waits for a resync has been seen as it is.
         let is_unseen = |key: &ObjectKey| {
-            let is_new = || {
-                !self.sources.is_in_scope(key) && self.ledger.record(key).is_none_or(|it| !it.timed)
-            };
-            (self.ledger.is_marked(key) || self.unsettled.contains(key))
-                && (self.is_syncing || is_new())
+            self.unsettled.contains(key)
+                || self.ledger.has_changed(key)
+                || (self.is_syncing && self.ledger.is_marked(key))
         };
         let relinked =
             self.links
@@ -75,6 +74,7 @@ impl<R: Reader + Send + 'static> Engine<R> {
 
     /// Names each pack that has just been cut off, and has what it said looked at again.
     pub(super) async fn tell_cut_off(&mut self, catalog: &Catalog) {
+        self.links.change_all();
         self.exhausted_at.get_or_insert_with(Instant::now);
         self.ledger.mark_where(|_, record| record.has_findings);
         let packs = catalog.cut_off(&self.budget);

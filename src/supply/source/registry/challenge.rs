@@ -15,9 +15,14 @@ pub(super) enum Challenge {
 impl Challenge {
     /// Picks the best of the challenges in a header. A token is better than a password.
     pub(super) fn parse(header: &str) -> Option<Self> {
-        let header = quote_bare_urls(header);
-        let challenges = ChallengeParser::new(&header).flatten();
-        challenges.filter_map(|it| Self::known(&it)).max()
+        let best = |text: &str| {
+            let challenges = ChallengeParser::new(text).flatten();
+            challenges.filter_map(|it| Self::known(&it)).max()
+        };
+        let is_basic = header
+            .get(..5)
+            .is_some_and(|it| it.eq_ignore_ascii_case("basic"));
+        best(&mended(header)).or(is_basic.then_some(Self::Basic))
     }
 
     fn known(challenge: &ChallengeRef<'_>) -> Option<Self> {
@@ -37,12 +42,11 @@ impl Challenge {
     }
 }
 
-/// RFC 7235 wants quotes around a value with a colon, but we accept one that lacks them.
-fn quote_bare_urls(header: &str) -> String {
+/// RFC 7235 wants commas between parameters and quotes around a URL, but not every registry does.
+fn mended(header: &str) -> String {
+    let header = header.replace("\" ", "\", ").replace("\";", "\",");
     let items = header.split(',').map(|item| match item.split_once('=') {
-        Some((name, value)) if value.contains(':') && !item.contains('"') => {
-            format!("{name}=\"{}\"", value.trim())
-        }
+        Some((name, value)) if !item.contains('"') => format!("{name}=\"{}\"", value.trim()),
         _ => item.to_owned(),
     });
     Vec::from_iter(items).join(",")
@@ -58,6 +62,9 @@ mod tests {
             r#"Bearer realm="https://a/t",service="s",scope="repository:r:pull,push""#,
             r#"bearer scope="a, realm=\"x\"", Service=s, realm=https://a/t"#,
             r#"Basic realm="x", Bearer realm="https://a/t", service="s", Other realm="y""#,
+            r#"Bearer realm="https://a/t" service="s""#,
+            r#"Bearer realm="https://a/t";service="s""#,
+            r#"Bearer realm=https://a/t, scope=a/b, error=, service=s"#,
         ] {
             let (realm, service) = ("https://a/t".to_owned(), Some("s".to_owned()));
             assert_eq!(
@@ -69,6 +76,13 @@ mod tests {
             Challenge::parse(r#"Basic realm="x""#),
             Some(Challenge::Basic)
         );
+        for header in [
+            "Basic realm=Registry Realm",
+            "Basic realm=",
+            r#"Basic realm="x" charset="UTF-8""#,
+        ] {
+            assert_eq!(Challenge::parse(header), Some(Challenge::Basic));
+        }
         assert_eq!(Challenge::parse("Bearer"), None);
     }
 }

@@ -1,4 +1,7 @@
 //! Uploads to a registry, through `oci-client`.
+//!
+//! That crate follows every redirect, and after two of them sends the login to the other host. So
+//! the requests that a registry may redirect are our own.
 
 use futures_util::stream;
 use oci_client::client::{Certificate, CertificateEncoding, ClientConfig, ClientProtocol};
@@ -6,7 +9,7 @@ use oci_client::errors::OciDistributionError as Fault;
 use oci_client::secrets::RegistryAuth;
 use oci_client::token_cache::RegistryTokenType;
 use oci_client::{Client, Reference, RegistryOperation};
-use reqwest::header::{HeaderMap, HeaderValue};
+use reqwest::header::HeaderMap;
 use reqwest::{Method, StatusCode};
 
 use super::Session;
@@ -18,38 +21,68 @@ use crate::base::https;
 use crate::supply::files::Digest;
 use crate::supply::source::oci::{Artifact, Blob, manifest};
 
+const OCTETS: &str = "application/octet-stream";
+
 impl Session {
     /// Uploads an image, and then tags it.
     pub(crate) async fn push(&self, image: &Artifact, tag: &str) -> Result<(), Error> {
         // Only a write shows which login may write. A registry discards the upload that this begins.
-        let begin = Request::new(Method::POST, self.url("blobs", "uploads/"));
-        let begun = self
-            .call(begin.body("application/octet-stream", &[]))
-            .await?;
-        begun.success()?.location()?;
+        let begun = self.begin_upload().await?;
+        let is_redirected = begun.url.origin() != self.base.origin();
 
         let repository = self.home.repository.clone();
         let target = Reference::with_tag(authority(&self.base), repository, tag.to_owned());
         let client = self.client(&target).await?;
         for blob in &image.blobs {
-            self.retry(async || upload(&client, &target, blob).await)
-                .await?;
+            let stored = Request::new(Method::HEAD, self.url("blobs", blob.digest));
+            if self.call(stored).await?.status == StatusCode::OK {
+                continue;
+            }
+            if is_redirected
+                || !self
+                    .retry(async || upload(&client, &target, blob).await)
+                    .await?
+            {
+                self.upload_with_care(blob).await?;
+            }
         }
 
-        // The raw bytes, since another spelling of the manifest would have another digest.
-        let put = async || {
-            let media_type = HeaderValue::from_static(manifest::IMAGE);
-            let bytes = image.manifest.bytes.clone();
-            client.push_manifest_raw(&target, bytes, media_type).await
-        };
-        let location = self.retry(put).await?;
-        match location.rsplit('/').next().map(str::parse::<Digest>) {
-            Some(Ok(stored)) if stored != image.digest() => Err(Error::untrusted(format!(
+        let put = Request::new(Method::PUT, self.url("manifests", tag));
+        let put = put.body(manifest::IMAGE, &image.manifest.bytes);
+        let reply = self.call(put).await?.success()?;
+        let located = reply
+            .header("location")
+            .and_then(|it| it.rsplit('/').next());
+        let named = reply
+            .header("docker-content-digest")
+            .into_iter()
+            .chain(located);
+        match named
+            .filter_map(|it| it.parse::<Digest>().ok())
+            .find(|it| *it != image.digest())
+        {
+            Some(stored) => Err(Error::untrusted(format!(
                 "the registry stored {stored} in place of {}",
                 image.digest()
             ))),
-            _ => Ok(()),
+            None => Ok(()),
         }
+    }
+
+    async fn begin_upload(&self) -> Result<Reply, Error> {
+        let begin = Request::new(Method::POST, self.url("blobs", "uploads/"));
+        let begun = self.call(begin.body(OCTETS, &[])).await?.success()?;
+        begun.location()?;
+        Ok(begun)
+    }
+
+    /// Uploads to a registry that redirects, or that gives a relative place for the bytes.
+    async fn upload_with_care(&self, blob: &Blob) -> Result<(), Error> {
+        let mut url = self.begin_upload().await?.location()?;
+        url.query_pairs_mut()
+            .append_pair("digest", &blob.digest.to_string());
+        let upload = Request::new(Method::PUT, url).body(OCTETS, &blob.bytes);
+        self.call(upload).await?.success().map(drop)
     }
 
     /// A client that holds the login which the registry has accepted, and so never seeks one itself.
@@ -139,17 +172,17 @@ impl Session {
     }
 }
 
-async fn upload(client: &Client, target: &Reference, blob: &Blob) -> Result<(), Fault> {
+/// Gives whether `oci-client` could follow the registry's directions.
+async fn upload(client: &Client, target: &Reference, blob: &Blob) -> Result<bool, Fault> {
     let digest = blob.digest.to_string();
-    if let Ok(true) = client.blob_exists(target, &digest).await {
-        return Ok(());
-    }
     // A stream, since `push_blob` panics at a `Location` that is not a URL.
     let bytes = stream::iter([Ok(blob.bytes.clone().into())]);
     let size = Some(blob.bytes.len() as u64);
     match client.push_blob_stream(target, bytes, &digest, size).await {
         // Where the blob now is does not matter to us, and not every registry says.
-        Ok(_) | Err(Fault::RegistryNoLocationError) => Ok(()),
+        Ok(_) | Err(Fault::RegistryNoLocationError) => Ok(true),
+        Err(Fault::UrlParseError(_) | Fault::ServerError { code: 300..400, .. }) => Ok(false),
+        Err(Fault::RequestError(error)) if error.is_builder() => Ok(false),
         Err(fault) => Err(fault),
     }
 }

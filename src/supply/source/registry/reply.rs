@@ -37,7 +37,7 @@ impl Reply {
         format!("{server} answered {status}{}", code.unwrap_or_default())
     }
 
-    fn header(&self, name: &str) -> Option<&str> {
+    pub(super) fn header(&self, name: &str) -> Option<&str> {
         self.headers.get(name)?.to_str().ok()
     }
 

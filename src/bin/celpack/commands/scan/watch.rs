@@ -93,6 +93,7 @@ impl<'p> Printer<'p> {
             Some(Ending::Cleared) => (GREEN, vec!["cleared"]),
             Some(Ending::ObjectGone) => (DIM, vec!["the object is gone"]),
             Some(Ending::RuleGone) => (DIM, vec!["the rule is gone"]),
+            Some(Ending::Yielded) => (DIM, vec!["another rule has taken over"]),
             Some(Ending::Silenced) => (DIM, vec!["silenced"]),
             Some(_) => (DIM, vec!["out of scope"]),
             None => (

@@ -187,10 +187,12 @@ impl Parser<'_> {
             '?' => (0, Some(1)),
             '{' => {
                 let min = count(&mut text)?;
-                let max = match text.eat(",") {
-                    true if text.0.starts_with('}') => None,
-                    true => Some(count(&mut text)?),
-                    false => Some(min),
+                let max = if !text.eat(",") {
+                    Some(min)
+                } else if text.0.starts_with('}') {
+                    None
+                } else {
+                    Some(count(&mut text)?)
                 };
                 text.eat("}").then_some((min, max))?
             }
