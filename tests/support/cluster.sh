@@ -7,7 +7,7 @@
 #   cluster.sh backup DIR          copies etcd's data
 #   cluster.sh restore DIR         starts etcd and the API server again, from that copy
 #   cluster.sh down DIR            stops what was started, by pid
-# APISERVER_FLAGS adds flags. Binaries come from PATH.
+# APISERVER_FLAGS adds flags. NODE=1 prepares for a kubelet to join. Binaries come from PATH.
 # DIR gets admin.kubeconfig, admin.token, ca.crt, server, *.log, *.pid.
 set -euo pipefail
 cmd=${1:?up|kcm|scheduler|restart|backup|restore|down}; dir=${2:?DIR}
@@ -47,13 +47,19 @@ storage() {
 apiserver() {
   local port; port=$(sed 's/.*://' "$dir/server")
   local etcd=http://127.0.0.1:$((port + 1))
+  # Without a node, tests make pods in namespaces that no controller has given an account.
+  local pods=(--disable-admission-plugins ServiceAccount)
+  if [ "${NODE:-0}" = 1 ]; then
+    pods=(--feature-gates ImageVolume=true --kubelet-preferred-address-types Hostname
+      --kubelet-client-certificate "$dir/tls.crt" --kubelet-client-key "$dir/tls.key")
+  fi
   start apiserver kube-apiserver --etcd-servers "$etcd" --bind-address 127.0.0.1 --secure-port "$port" \
     --advertise-address 127.0.0.1 --endpoint-reconciler-type none \
     --tls-cert-file "$dir/tls.crt" --tls-private-key-file "$dir/tls.key" \
     --token-auth-file "$dir/tokens.csv" --authorization-mode RBAC \
     --service-account-issuer "https://127.0.0.1:$port" --service-account-key-file "$dir/sa.key" \
     --service-account-signing-key-file "$dir/sa.key" --service-cluster-ip-range 10.0.0.0/24 \
-    --disable-admission-plugins ServiceAccount ${APISERVER_FLAGS:-}
+    "${pods[@]}" ${APISERVER_FLAGS:-}
   local deadline=$((SECONDS + 240))
   until k get --raw /readyz >/dev/null 2>&1 && k get namespace default >/dev/null 2>&1; do
     sleep 0.3
@@ -73,7 +79,7 @@ up() {
   openssl req -x509 "${ec[@]}" -subj /CN=test-ca -keyout "$dir/ca.key" -out "$dir/ca.crt" 2>/dev/null
   openssl req -x509 "${ec[@]}" -subj /CN=apiserver -keyout "$dir/tls.key" -out "$dir/tls.crt" \
     -CA "$dir/ca.crt" -CAkey "$dir/ca.key" -addext basicConstraints=critical,CA:FALSE \
-    -addext subjectAltName=IP:127.0.0.1,DNS:localhost 2>/dev/null
+    -addext subjectAltName=IP:127.0.0.1,IP:10.0.0.1,DNS:localhost 2>/dev/null
   local token; token=$(openssl rand -hex 16)
   echo "$token" >"$dir/admin.token"
   echo "$token,admin,admin,system:masters" >"$dir/tokens.csv"

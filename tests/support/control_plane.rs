@@ -11,6 +11,7 @@ use super::{Run, free_ports, repo};
 pub(crate) struct ControlPlane {
     dir: TempDir,
     flags: String,
+    has_node: bool,
 }
 
 impl ControlPlane {
@@ -20,9 +21,22 @@ impl ControlPlane {
 
     /// Starts with extra kube-apiserver flags.
     pub(crate) fn start_with(flags: &str) -> Self {
+        Self::launch(flags, false)
+    }
+
+    /// Starts with the controllers, the scheduler, and the flags that a kubelet needs.
+    pub(crate) fn start_for_node() -> Self {
+        let plane = Self::launch("", true);
+        plane.start_controller_manager();
+        plane.start_scheduler();
+        plane
+    }
+
+    fn launch(flags: &str, has_node: bool) -> Self {
         let plane = Self {
             dir: TempDir::new().unwrap(),
             flags: flags.to_owned(),
+            has_node,
         };
         let port = free_ports().to_string();
         plane.script("up").arg(port).run().exits(0);
@@ -117,6 +131,7 @@ impl ControlPlane {
         command.arg(repo("tests/support/cluster.sh")).arg(verb);
         command.arg(self.dir.path());
         command.env("APISERVER_FLAGS", &self.flags);
+        command.env("NODE", if self.has_node { "1" } else { "0" });
         command
     }
 }

@@ -1,4 +1,4 @@
-//! A real registry, Debian's `docker-registry`, which keeps its images in memory.
+//! A real registry, Debian's `docker-registry`, which by default keeps its images in memory.
 
 use std::net::TcpStream;
 use std::path::Path;
@@ -20,6 +20,12 @@ impl Registry {
     /// One with neither TLS nor a password.
     pub(crate) fn start() -> Self {
         Self::serve(json!({}), tempfile::tempdir().unwrap().path())
+    }
+
+    /// The same, with its images in `directory`, which suits large ones.
+    pub(crate) fn start_on_disk(directory: &Path) -> Self {
+        let storage = json!({"filesystem": {"rootdirectory": directory.join("images")}});
+        Self::serve(json!({ "storage": storage }), directory)
     }
 
     /// One with both, whose authority's certificate is left in `directory` as `ca.pem`.
@@ -54,7 +60,9 @@ impl Registry {
     fn serve(mut config: Value, directory: &Path) -> Self {
         let host = format!("127.0.0.1:{}", free_ports());
         config["version"] = 0.1.into();
-        config["storage"] = json!({"inmemory": {}});
+        if config["storage"].is_null() {
+            config["storage"] = json!({"inmemory": {}});
+        }
         config["http"]["addr"] = host.as_str().into();
         std::fs::write(directory.join("registry.yaml"), config.to_string()).unwrap();
 
