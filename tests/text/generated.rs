@@ -31,8 +31,10 @@ fn report_of(site: &Site, texts: &[String]) -> (Value, String) {
     site.write("pack/rules.yaml", &json!([rule]));
     site.write("pod.json", &json!([pod]));
     let scan = |format| {
-        site.run(&format!("scan --pack @pack @pod.json -o {format}"))
-            .exits(0)
+        site.run(&format!(
+            "scan --pack @pack @pod.json --now 2026-01-01T00:00:00Z -o {format}"
+        ))
+        .exits(0)
     };
     let report = scan("json").json();
     assert_eq!(report["findings"].as_array().unwrap().len(), texts.len());
