@@ -6,10 +6,11 @@ use std::path::Path;
 pub use crate::engine::report::baseline::{Baseline, Gone, Novelty};
 pub use crate::engine::select::{LabelSelector, Narrowed, Question, Target};
 
+use crate::Error;
 use crate::base::{disk, encoding};
-use crate::engine::report::Problem;
+use crate::engine::catalog::Catalog;
+use crate::engine::report::{Problem, Report};
 use crate::runtime::cluster::api::Cluster;
-use crate::{Catalog, Error, Report};
 
 /// A catalog whose reports `question` can narrow.
 pub fn asking(catalog: &Catalog, question: &Question) -> Result<Catalog, Error> {

@@ -3,14 +3,16 @@
 use serde_json::Value;
 
 use super::{Explanation, Progress, Pulled, Reference, Summary};
+use crate::Error;
 use crate::engine::action::Action;
-use crate::engine::catalog::Pack;
+use crate::engine::catalog::{Catalog, Pack};
 use crate::engine::query::Reader;
+use crate::engine::report::Report;
 use crate::language::schema::Schemas;
+use crate::load::config::Config;
 use crate::runtime::cluster::api::{self, Cluster};
 use crate::runtime::scan::{Input, Scan};
 use crate::runtime::supervisor::Supervisor;
-use crate::{Catalog, Config, Error, Report};
 
 /// The actions that packs declare and the admin has not granted.
 pub fn ungranted_actions(catalog: &Catalog) -> impl Iterator<Item = &Action> {

@@ -169,7 +169,9 @@ fn a_failed_upload_is_retried_or_told_without_the_registrys_words() {
     let relative = taking(|request| {
         (request.method == "POST").then(|| Response::new(202, "").with("location", "up"))
     });
-    push(&site, &relative.host).fails(2, &["cannot push"]);
+    push(&site, &relative.host).exits(0);
+    let seen = relative.seen();
+    assert!(seen.iter().any(|it| it.has("/blobs/uploads/up?digest=")));
 }
 
 #[test]
