@@ -118,6 +118,6 @@ boot() {
 
 case ${1:-} in
   build) build ;;
-  boot) boot "${2:?DIR}" "${3:?REGISTRY}" "${4:?KUBELET}" ;;
+  boot) boot "$(realpath -s "${2:?DIR}")" "${3:?REGISTRY}" "${4:?KUBELET}" ;;
   *) echo "usage: $0 build | boot DIR REGISTRY KUBELET" >&2; exit 2 ;;
 esac
