@@ -30,11 +30,15 @@ fn most_degraded_objects_and_few_healthy_ones_are_reported() {
     assert!(share("Progressing") <= 0.2);
     assert!(share("Suspended") <= 0.2);
 
-    // As they are, some with no `metadata` at all.
-    let lines: String = samples
-        .iter()
-        .map(|it| format!("{}\n", it["object"]))
-        .collect();
+    // All at once, some with no `metadata` at all. Those that share a name would count as one.
+    let mut lines = String::new();
+    for (n, sample) in samples.iter().enumerate() {
+        let mut object = sample["object"].clone();
+        if let Some(Value::String(name)) = object.pointer_mut("/metadata/name") {
+            name.push_str(&format!("-{n}"));
+        }
+        lines.push_str(&format!("{object}\n"));
+    }
     for flags in [&[][..], &["--complete"]] {
         let mut scan = celpack();
         let report = scan
