@@ -17,6 +17,7 @@ mod example;
 mod leftovers;
 mod lifecycle;
 mod parts;
+mod reports;
 mod schemas;
 mod site;
 mod telemetry;

@@ -24,6 +24,8 @@ use crate::language::schema::split;
 
 pub(super) const SERVER: &str = "the API server";
 pub(super) const JSON: &str = "application/json";
+pub(super) const METADATA_ONLY: &str =
+    "application/json;g=meta.k8s.io;v=v1;as=PartialObjectMetadataList,application/json";
 
 /// The largest object, page of a list, discovery document or OpenAPI document.
 const MAX_BYTES: usize = 64 << 20;

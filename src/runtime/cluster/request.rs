@@ -1,10 +1,13 @@
-//! Single requests about one object, as JSON, for those who keep their own state in the cluster.
+//! Single requests about objects of one name, as JSON, for those who keep their own state in the cluster.
 
 use http::Method;
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
 use kube::Client;
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use super::http::{Call, JSON, Reply, SERVER, parse, refusal};
+use super::http::{Call, JSON, METADATA_ONLY, Reply, SERVER, escape, parse, refusal};
 use crate::Error;
 use crate::base::retry::{DEFAULT_TIMEOUT, quote};
 
@@ -24,6 +27,43 @@ pub(crate) async fn get(client: &Client, path: &str) -> Result<Option<Value>, Er
     match send(client, Call::get(path)).await {
         Err(error) if error.http_status() == Some(404) => Ok(None),
         object => object.map(Some),
+    }
+}
+
+/// The objects of a collection that have this name, as the API server's cache has them.
+pub(crate) async fn metadata_of_all_named(
+    client: &Client,
+    collection: &str,
+    name: &str,
+) -> Result<Vec<ObjectMeta>, Error> {
+    #[derive(Deserialize)]
+    struct List {
+        items: Option<Vec<Item>>,
+    }
+    #[derive(Deserialize)]
+    struct Item {
+        metadata: ObjectMeta,
+    }
+
+    let name = escape(name);
+    let url = format!("{collection}?resourceVersion=0&fieldSelector=metadata.name%3D{name}");
+    let call = Call {
+        accept: METADATA_ONLY,
+        ..Call::get(&url)
+    };
+    let List { items } = send(client, call).await?;
+    Ok(items.into_iter().flatten().map(|it| it.metadata).collect())
+}
+
+/// Succeeds too if there is no such object.
+pub(crate) async fn delete(client: &Client, path: &str) -> Result<(), Error> {
+    let call = Call {
+        method: Method::DELETE,
+        ..Call::get(path)
+    };
+    match send::<Value>(client, call).await {
+        Err(error) if error.http_status() != Some(404) => Err(error),
+        _ => Ok(()),
     }
 }
 
@@ -51,7 +91,7 @@ pub(crate) fn micro_time() -> String {
     format!("{:.6}", jiff::Timestamp::now())
 }
 
-async fn send(client: &Client, call: Call<'_>) -> Result<Value, Error> {
+async fn send<T: DeserializeOwned>(client: &Client, call: Call<'_>) -> Result<T, Error> {
     match call.once(client, DEFAULT_TIMEOUT).await? {
         // Here it matters which role is missing, or which policy has spoken.
         Reply::Refused(status, message) if status == 403 => {

@@ -10,6 +10,7 @@ use tokio::sync::watch;
 use super::approvals::Desk;
 use super::events::Publisher;
 use super::lease::Election;
+use super::reports::Reporter;
 use super::storage::{ConfigMaps, Nowhere};
 use super::term::{Acting, Hooks, Parts};
 use super::{Approvals, Findings, Storage, Supervisor};
@@ -50,6 +51,7 @@ struct Options {
     hooks: Hooks,
     longest_retry: Option<Duration>,
     has_events: bool,
+    has_reports: bool,
     has_lease: bool,
     stops_when_deposed: bool,
 }
@@ -68,6 +70,7 @@ impl Builder {
             hooks: Hooks::default(),
             longest_retry: Some(LONGEST_RETRY),
             has_events: true,
+            has_reports: true,
             has_lease: true,
             stops_when_deposed: false,
         };
@@ -153,6 +156,12 @@ impl<R: Reader + Clone + Send + 'static> Builder<R> {
         self
     }
 
+    /// Keeps no PolicyReports, even where their CRDs are installed.
+    pub fn without_policy_reports(mut self) -> Self {
+        self.options.has_reports = false;
+        self
+    }
+
     /// Calls `listener` on the leader with each of the watcher's events. It must not block.
     ///
     /// A new leader tells each finding that is still open once more, as changed.
@@ -208,6 +217,7 @@ impl<R: Reader + Clone + Send + 'static> Builder<R> {
         let identity = options.identity.unwrap_or_else(default_identity);
         let desk = || Desk::new(client, namespace).following(handle.clone());
         let config_maps = || ConfigMaps::new(client, namespace, &identity);
+        let reporter = || Reporter::new(client, namespace, options.scope.clone());
         let parts = Parts {
             reader: (reader, prometheus),
             acting: options.actor.map(|client| Acting {
@@ -219,6 +229,7 @@ impl<R: Reader + Clone + Send + 'static> Builder<R> {
             publisher: options
                 .has_events
                 .then(|| Publisher::new(client, &identity)),
+            reporter: options.has_reports.then(reporter),
             election: (options.has_lease).then(|| Election::new(client, namespace, &identity)),
             stops_when_deposed: options.stops_when_deposed,
             hooks: options.hooks,

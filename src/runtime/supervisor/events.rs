@@ -49,9 +49,7 @@ impl Notice {
     }
 
     pub(super) fn opened(finding: &Finding) -> Self {
-        let causes = finding.diagnoses().iter().map(|it| it.summary());
-        let sentences = Vec::from_iter([finding.summary()].into_iter().chain(causes));
-        let note = keyed(finding, &sentences.join(" "));
+        let note = described(finding);
         let (object, is_warning) = (finding.object(), finding.severity() != Severity::Info);
         Self::new(object, finding.rule(), finding.reason(), note, is_warning)
     }
@@ -147,6 +145,13 @@ impl Publisher {
             }
         }
     }
+}
+
+/// What is wrong, and why.
+pub(super) fn described(finding: &Finding) -> String {
+    let causes = finding.diagnoses().iter().map(|it| it.summary());
+    let sentences = Vec::from_iter([finding.summary()].into_iter().chain(causes));
+    keyed(finding, &sentences.join(" "))
 }
 
 fn keyed(finding: &Finding, text: &str) -> String {

@@ -27,6 +27,7 @@ mod lineage;
 mod observer;
 mod queue;
 mod rehearsal;
+mod reports;
 mod roles;
 mod scribe;
 mod storage;
@@ -64,7 +65,8 @@ const GRACE: Duration = Duration::from_secs(8);
 /// brakes.
 ///
 /// Every replica watches, so that each one's reconciler has [`Findings`]. Only the holder of the
-/// Lease stores state, publishes Events and acts. A namespace holds the state of one supervisor.
+/// Lease stores state, publishes Events and reports, and acts. A namespace holds the state of one
+/// supervisor.
 #[must_use = "it does nothing until it is run"]
 pub struct Supervisor<R = ()> {
     parts: Parts<R>,

@@ -1,5 +1,6 @@
 //! Follows the watcher's events, and keeps the sum of them for the other parts.
 
+use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 use std::time::Duration;
@@ -24,10 +25,6 @@ const GATHERING: Duration = Duration::from_millis(100);
 
 /// How long the sight of the watcher before stands in, while a new one syncs after a takeover.
 const HANDOVER: Duration = Duration::from_secs(10);
-
-/// The pause between checkpoints. It grows with the findings, so that a storm does not flood etcd.
-const CHECKPOINT_PAUSE: Duration = Duration::from_secs(2);
-const CHECKPOINT_PAUSE_FOR_EACH: Duration = Duration::from_millis(1);
 
 /// What is open, and what cannot be seen.
 #[derive(Debug, Default)]
@@ -211,7 +208,7 @@ impl<'p, R: Reader + Clone + Send + 'static> Observer<'p, R> {
             return Duration::ZERO;
         };
         room.send(Task::Store(self.events.memory().clone()));
-        CHECKPOINT_PAUSE + CHECKPOINT_PAUSE_FOR_EACH.mul_f64(self.open.len() as f64)
+        pause_between_writes(self.open.len())
     }
 
     fn sight(&self) -> Sight {
@@ -221,6 +218,20 @@ impl<'p, R: Reader + Clone + Send + 'static> Observer<'p, R> {
             gaps: self.gaps.clone(),
             outages: self.events.outages(),
         }
+    }
+}
+
+/// It grows with the findings that are `open`, so that a storm does not flood etcd.
+pub(super) fn pause_between_writes(open: usize) -> Duration {
+    Duration::from_secs(2) + Duration::from_millis(open as u64)
+}
+
+impl Sight {
+    /// The findings, in the order of their [rank](Open::rank).
+    pub(super) fn ranked(&self) -> Vec<&Arc<Open>> {
+        let mut open = Vec::from_iter(&self.open);
+        open.sort_by_key(|it| it.rank());
+        open
     }
 }
 
@@ -247,6 +258,14 @@ impl Open {
             plan_ids: plans.map(Plan::id).collect(),
             finding,
         }
+    }
+
+    /// Sorts roots first, then the worst, and then those with a diagnosis.
+    pub(super) fn rank(&self) -> impl Ord + use<> {
+        let finding = &self.finding;
+        let is_symptom = finding.symptom_of().next().is_some();
+        let is_unexplained = finding.diagnoses().is_empty();
+        (is_symptom, Reverse(finding.severity()), is_unexplained)
     }
 
     /// False for one that is only remembered, and so lacks its evidence and its diagnoses.

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::{archive, lease, queue, storage};
+use super::{archive, lease, queue, reports, storage};
 use crate::Error;
 use crate::engine::policy::{APPROVALS, Roles, ServiceAccount};
 use crate::runtime::cluster::http::namespace_path;
@@ -38,11 +38,19 @@ impl Roles {
         ];
         self.allow(&own, "state", Some(namespace), account);
 
+        // The name limits a list too, which selects by it.
+        let reports = json!({
+            "apiGroups": [reports::GROUP],
+            "resources": [reports::CLUSTER_SCOPED, reports::NAMESPACED],
+            "resourceNames": [reports::name(namespace)],
+            "verbs": ["create", "delete", "get", "list", "patch"],
+        });
         // What stands between a Pod and its owner.
         let verbs = ["list", "watch"];
         let controllers = ["daemonsets", "deployments", "replicasets", "statefulsets"];
         let everywhere = [
             json!({"apiGroups": ["events.k8s.io"], "resources": ["events"], "verbs": ["create"]}),
+            reports,
             json!({"apiGroups": ["apps"], "resources": controllers, "verbs": verbs}),
             json!({"apiGroups": ["batch"], "resources": ["cronjobs", "jobs"], "verbs": verbs}),
         ];

@@ -14,6 +14,7 @@ use super::events::Publisher;
 use super::lease::Election;
 use super::observer::{Observer, Sight};
 use super::queue::Queue;
+use super::reports::Reporter;
 use super::{Approvals, Storage, scribe};
 use crate::engine::query::Reader;
 use crate::load::config::Handle;
@@ -49,6 +50,7 @@ pub(super) struct Parts<R> {
     pub(super) acting: Option<Acting>,
     pub(super) storage: Arc<dyn Storage>,
     pub(super) publisher: Option<Publisher>,
+    pub(super) reporter: Option<Reporter>,
     pub(super) election: Option<Election>,
     pub(super) stops_when_deposed: bool,
     pub(super) hooks: Hooks,
@@ -150,7 +152,18 @@ impl<R: Reader + Clone + Send + 'static> Parts<R> {
         let (outbox, inbox) = scribe::channel();
         let observer = Observer::new(self, archive.memory(), Some(outbox));
         let writing = scribe::run(inbox, archive, self.publisher.as_ref());
-        tokio::try_join!(observer.run(stopping), writing, acting).map(drop)
+        let working = async { tokio::try_join!(observer.run(stopping), writing, acting) };
+        tokio::select! {
+            end = working => end.map(drop),
+            never = self.report() => match never {},
+        }
+    }
+
+    async fn report(&self) -> Infallible {
+        match &self.reporter {
+            Some(reporter) => reporter.run(self.sight.subscribe()).await,
+            None => pending().await,
+        }
     }
 
     pub(super) fn start_watcher(&self, memory: Memory) -> Events {

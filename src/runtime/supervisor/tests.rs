@@ -52,7 +52,7 @@ fn object(kind: &str, name: &str) -> Value {
     json!({"apiVersion": api_version, "kind": kind, "namespace": "shop", "name": name, "uid": name})
 }
 
-fn finding(pod: &str, severity: &str) -> Finding {
+pub(super) fn finding(pod: &str, severity: &str) -> Finding {
     let diagnosis =
         json!({"rule": "a/c", "cause": "Cause", "summary": "Why.", "evidence": {}, "plan": plan()});
     parse(json!({

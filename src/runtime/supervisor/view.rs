@@ -1,6 +1,5 @@
 //! The open findings, filed under each object that owns theirs. It is built whole, with no I/O.
 
-use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
@@ -64,18 +63,8 @@ impl View {
         queue: &Queue,
         mut owners: impl FnMut(&ObjectRef) -> Result<&'o [ObjectRef], String>,
     ) -> Self {
-        let mut open = Vec::from_iter(&sight.open);
-        open.sort_by_key(|it| {
-            let finding = &it.finding;
-            let is_symptom = finding.symptom_of().next().is_some();
-            (
-                is_symptom,
-                Reverse(finding.severity()),
-                finding.diagnoses().is_empty(),
-            )
-        });
         let (mut nodes, mut untraced) = (HashMap::new(), BTreeMap::new());
-        for open in open {
+        for open in sight.ranked() {
             let object = open.finding.object();
             let (mut line, mut next) = (vec![object], 0);
             while let Some(&member) = line.get(next).filter(|_| next < MAX_OWNERS) {

@@ -10,11 +10,11 @@ use serde::Deserialize;
 use serde_json::value::RawValue;
 use tokio::time::timeout;
 
-use super::page::{Items, METADATA_ONLY, Position};
+use super::page::{Items, Position};
 use super::{Cluster, Kind};
 use crate::Error;
 use crate::language::object::{MAX_BYTES, Object, Projection};
-use crate::runtime::cluster::http::{Call, SERVER, escape, parse, refusal, send};
+use crate::runtime::cluster::http::{Call, METADATA_ONLY, SERVER, escape, parse, refusal, send};
 
 /// How long the server is asked to keep a watch open, at the least.
 const LIFETIME_SECONDS: u64 = 240;

@@ -8,10 +8,7 @@ use crate::Error;
 use crate::base::retry::quote;
 use crate::engine::query::Resource;
 use crate::language::object::{Fields, Object, Projection};
-use crate::runtime::cluster::http::JSON;
-
-pub(super) const METADATA_ONLY: &str =
-    "application/json;g=meta.k8s.io;v=v1;as=PartialObjectMetadataList,application/json";
+use crate::runtime::cluster::http::{JSON, METADATA_ONLY};
 
 #[derive(Deserialize)]
 pub(super) struct Page<'b> {

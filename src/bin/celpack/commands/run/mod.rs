@@ -34,6 +34,9 @@ pub(crate) struct Args {
     /// This replica's name in the Lease and in Events [default: a random one]
     #[arg(long, value_name = "NAME", env = "POD_NAME")]
     identity: Option<String>,
+    /// Keep no PolicyReports, even where their CRDs are installed
+    #[arg(long)]
+    no_policy_reports: bool,
     #[command(flatten)]
     prometheus: PrometheusArgs,
     #[command(flatten)]
@@ -63,6 +66,9 @@ impl Args {
             .stopping_when_deposed();
         if let Some(account) = &self.acting_account {
             builder = builder.acting_as(self.connection.impersonate(account).await?);
+        }
+        if self.no_policy_reports {
+            builder = builder.without_policy_reports();
         }
         if let Some(name) = self.identity.filter(|name| !name.is_empty()) {
             builder = builder.with_identity(name);
