@@ -1,11 +1,16 @@
 //! The custom resource, and what follows from it. Nothing here makes a request.
 
+use celpack::cluster::delivery::Extension;
 use celpack::supervisor::{Findings, Waiting};
+use k8s_openapi::api::core::v1::PodTemplateSpec;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::Condition;
 use kube::{CustomResource, Resource, ResourceExt};
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
+
+use super::controller::Result;
+use super::extensions::{Method, Modes};
 
 /// A cache server.
 #[derive(Clone, Debug, CustomResource, Deserialize, Serialize, JsonSchema)]
@@ -15,6 +20,11 @@ pub(crate) struct Spec {
     pub(crate) image: String,
     /// The server's memory limit, such as `128Mi`.
     pub(crate) memory: String,
+    /// Images whose files the server finds in `/extensions/NAME`.
+    #[serde(default)]
+    pub(crate) extensions: Vec<Extension>,
+    #[serde(default)]
+    pub(crate) delivery: Method,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
@@ -25,6 +35,8 @@ pub(crate) struct Status {
     pub(crate) conditions: Vec<Condition>,
     /// The fixes that wait for `celpack approve`.
     pub(crate) waiting: Vec<Waiting>,
+    /// Why the spec is not being rolled out.
+    pub(crate) refused: Option<String>,
 }
 
 fn any_objects(_: &mut SchemaGenerator) -> Schema {
@@ -39,17 +51,22 @@ impl Cache {
         Status {
             conditions: vec![under.condition("Healthy", previous)],
             waiting: under.waiting().to_vec(),
+            refused: None,
         }
     }
 
-    pub(crate) fn deployment(&self) -> Value {
+    pub(crate) fn deployment(&self, modes: &Modes) -> Result<Value> {
         let labels = json!({"example.com/cache": self.name_any()});
         let server = json!({
             "name": "server",
             "image": self.spec.image,
             "resources": {"limits": {"memory": self.spec.memory}},
         });
-        json!({
+        let template = json!({"metadata": {"labels": labels}, "spec": {"containers": [server]}});
+        let mut template: PodTemplateSpec = serde_json::from_value(template)?;
+        let delivery = modes.delivery(self.spec.delivery);
+        delivery.apply(&self.spec.extensions, &mut template)?;
+        Ok(json!({
             "apiVersion": "apps/v1",
             "kind": "Deployment",
             "metadata": {
@@ -57,10 +74,7 @@ impl Cache {
                 "name": self.name_any(),
                 "ownerReferences": [self.controller_owner_ref(&())],
             },
-            "spec": {
-                "selector": {"matchLabels": labels},
-                "template": {"metadata": {"labels": labels}, "spec": {"containers": [server]}},
-            },
-        })
+            "spec": {"selector": {"matchLabels": labels}, "template": template},
+        }))
     }
 }

@@ -15,12 +15,14 @@ use kube::{Api, Client, ResourceExt};
 use serde_json::json;
 
 use super::cache::Cache;
+use super::extensions::Modes;
 
 pub(crate) type Result<T, E = Box<dyn std::error::Error + Send + Sync>> = std::result::Result<T, E>;
 
 struct Context {
     client: Client,
     findings: Findings,
+    modes: Modes,
 }
 
 /// The admin's config, in which `builtin:` may also name this operator's own packs.
@@ -32,9 +34,11 @@ pub(crate) fn config(path: &Path) -> Result<Config> {
 pub(crate) async fn run(
     mut cluster: kube::Config,
     config_path: &Path,
+    own_image: &str,
     shutdown: impl Future<Output = ()>,
 ) -> Result<()> {
     let client = Client::try_from(cluster.clone())?;
+    let modes = Modes::of(&client, own_image).await?;
 
     // Fixes are made as a second account, which an admission policy holds to the granted bounds.
     let actor = format!("system:serviceaccount:{}:actor", cluster.default_namespace);
@@ -44,10 +48,16 @@ pub(crate) async fn run(
     let findings = supervisor.findings();
 
     let (caches, deployments) = (Api::all(client.clone()), Api::all(client.clone()));
+    let changes = findings.changes::<Cache>();
+    let context = Context {
+        client,
+        findings,
+        modes,
+    };
     let controller = Controller::<Cache>::new(caches, watcher::Config::default())
         .owns::<Deployment>(deployments, watcher::Config::default())
-        .reconcile_on(findings.changes::<Cache>())
-        .run(reconcile, retry, Arc::new(Context { client, findings }));
+        .reconcile_on(changes)
+        .run(reconcile, retry, Arc::new(context));
     tokio::select! {
         end = supervisor.run(shutdown) => Ok(end?),
         () = controller.for_each(async |_| {}) => Ok(()),
@@ -56,11 +66,17 @@ pub(crate) async fn run(
 
 async fn reconcile(cache: Arc<Cache>, context: Arc<Context>) -> kube::Result<Action> {
     let (namespace, name) = (cache.namespace().unwrap_or_default(), cache.name_any());
-    let deployments = Api::<Deployment>::namespaced(context.client.clone(), &namespace);
-    let (params, deployment) = (PatchParams::apply("cache-operator"), cache.deployment());
-    (deployments.patch(&name, &params.force(), &Patch::Apply(deployment))).await?;
+    let mut status = cache.next_status(&context.findings);
+    match cache.deployment(&context.modes) {
+        Ok(deployment) => {
+            let deployments = Api::<Deployment>::namespaced(context.client.clone(), &namespace);
+            let params = PatchParams::apply("cache-operator").force();
+            (deployments.patch(&name, &params, &Patch::Apply(deployment))).await?;
+        }
+        // Only an edit can mend it, so its author is told and the pods stay as they are.
+        Err(error) => status.refused = Some(error.to_string()),
+    }
 
-    let status = cache.next_status(&context.findings);
     if cache.status.as_ref() != Some(&status) {
         let caches = Api::<Cache>::namespaced(context.client.clone(), &namespace);
         let patch = Patch::Merge(json!({"status": status}));

@@ -5,6 +5,7 @@
 
 mod cache;
 mod controller;
+mod extensions;
 #[cfg(test)]
 mod tests;
 
@@ -28,5 +29,7 @@ async fn main() -> controller::Result<()> {
     let shutdown = async move {
         terminate.recv().await;
     };
-    controller::run(kube::Config::infer().await?, argument.as_ref(), shutdown).await
+    let own_image = std::env::var("OWN_IMAGE").map_err(|_| "OWN_IMAGE must name this image")?;
+    let cluster = kube::Config::infer().await?;
+    controller::run(cluster, argument.as_ref(), &own_image, shutdown).await
 }

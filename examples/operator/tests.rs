@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 
 use crate::cache::{Cache, Status};
 use crate::controller;
+use crate::extensions::Modes;
 
 fn cache(name: &str) -> Cache {
     let metadata = json!({"namespace": "shop", "name": name, "uid": name, "generation": 1});
@@ -33,7 +34,8 @@ async fn incident() -> Rehearsal {
     let config = controller::config(path.as_ref()).unwrap();
     let mut rehearsal = Rehearsal::new(&config).await.unwrap();
 
-    let mut deployment = cache("sessions").deployment();
+    let modes = Modes::assuming_image_volumes("operator");
+    let mut deployment = cache("sessions").deployment(&modes).unwrap();
     deployment["metadata"]["uid"] = "deployment".into();
     let replica_set = owned("apps/v1", "ReplicaSet", "replica-set", &deployment);
     let mut pod = owned("v1", "Pod", "pod", &replica_set);

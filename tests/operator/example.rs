@@ -1,35 +1,16 @@
-//! The example operator, with its own manifests and nothing but the token of its account.
+//! The example operator on a control plane.
 
-#[path = "../../examples/operator/cache.rs"]
-mod cache;
-#[path = "../../examples/operator/controller.rs"]
-mod controller;
-
-use kube::CustomResourceExt;
 use serde_json::{Value, json};
 
+use crate::cache_operator::CacheOperator;
 use crate::lifecycle::kill_for_memory;
 use crate::site::Site;
 use crate::support::control_plane::ControlPlane;
-use crate::support::{Run, eventually, repo};
+use crate::support::{Run, eventually};
 
 pub(crate) fn the_operator_shows_and_mends_its_resource(plane: &ControlPlane) {
-    install(plane);
+    let operator = CacheOperator::start(plane, "operator");
     let site = Site::new(plane, "tenant");
-    let file = kube::config::Kubeconfig::read_from(plane.kubeconfig_of("caches", "operator"));
-    let (runtime, (stop, stopped)) = (
-        tokio::runtime::Runtime::new().unwrap(),
-        tokio::sync::oneshot::channel(),
-    );
-    let operator = runtime.spawn(async move {
-        let cluster =
-            kube::Config::from_custom_kubeconfig(file.unwrap(), &Default::default()).await;
-        let mut cluster = cluster.unwrap();
-        cluster.default_namespace = "caches".to_owned();
-        let shutdown = async { stopped.await.unwrap() };
-        controller::run(cluster, &repo("examples/operator/celpack.yaml"), shutdown).await
-    });
-
     site.create(["sessions", "pages"].map(|name| {
         json!({
             "apiVersion": "example.com/v1", "kind": "Cache",
@@ -67,8 +48,9 @@ pub(crate) fn the_operator_shows_and_mends_its_resource(plane: &ControlPlane) {
     await_health(&site, "sessions", "True NoFindings");
     assert_eq!(await_health(&site, "pages", "True NoFindings"), healthy);
 
-    stop.send(()).unwrap();
-    runtime.block_on(operator).unwrap().unwrap();
+    a_bad_list_is_refused_in_the_status(&site);
+
+    operator.stop();
     let admitted = plane.get("caches", "pods")["items"]
         .as_array()
         .unwrap()
@@ -76,22 +58,26 @@ pub(crate) fn the_operator_shows_and_mends_its_resource(plane: &ControlPlane) {
     assert_eq!(admitted, 2, "the Deployment must meet the restricted level");
 }
 
-/// As `docs/embedding.md` says to.
-fn install(plane: &ControlPlane) {
-    plane.apply(&json!(cache::Cache::crd()).to_string());
-    let manifests = repo("examples/operator/manifests");
-    plane.run(&["apply", "-f", manifests.to_str().unwrap()]);
-    plane.run(&["wait", "--for=condition=Established", "crd", "--all"]);
-    for command in [
-        "policy --catch-all --service-account caches:actor",
-        "rbac -n caches --service-account caches:operator --acting-account caches:actor",
-    ] {
-        let mut print = crate::support::celpack();
-        print
-            .args(command.split(' '))
-            .arg("--pack=examples/operator/packs/caches");
-        plane.apply(&print.run().exits(0).stdout);
-    }
+fn a_bad_list_is_refused_in_the_status(site: &Site) {
+    let entry = json!({"name": "a", "image": format!("registry.example/a@sha256:{:064}", 0)});
+    let list = |extensions: &[&Value], is_refused: bool| {
+        let patch = json!({"spec": {"extensions": extensions}});
+        site.kubectl(&format!("patch cache/pages --type=merge -p={patch}"));
+        eventually("the status", || {
+            let refusal = site.get("cache/pages")["status"]["refused"].take();
+            (refusal.is_string() == is_refused).then_some(refusal)
+        })
+    };
+    let pod = || site.get("deployment/pages")["spec"]["template"]["spec"].take();
+    let before = pod();
+    assert_eq!(
+        list(&[&entry, &entry], true),
+        "entry 2: `a` is listed twice"
+    );
+    assert_eq!(pod(), before);
+    list(&[&entry], false);
+    // This server has no image volumes.
+    assert_eq!(pod()["initContainers"][0]["image"], "operator");
 }
 
 fn await_health(site: &Site, name: &str, wanted: &str) -> Value {

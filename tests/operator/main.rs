@@ -8,6 +8,8 @@
     reason = "tests"
 )]
 
+#[path = "../support/cache_operator.rs"]
+mod cache_operator;
 #[path = "../support/mod.rs"]
 mod support;
 

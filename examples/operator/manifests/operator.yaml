@@ -28,6 +28,18 @@ metadata: {name: cache-operator}
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: cache-operator}
 subjects: [{kind: ServiceAccount, namespace: caches, name: operator}]
 ---
+# For the dry run that shows whether the cluster has image volumes.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata: {namespace: caches, name: probe}
+rules: [{apiGroups: [''], resources: [pods], verbs: [create]}]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata: {namespace: caches, name: probe}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: probe}
+subjects: [{kind: ServiceAccount, namespace: caches, name: operator}]
+---
 apiVersion: apps/v1
 kind: Deployment
 metadata: {namespace: caches, name: operator}
@@ -47,9 +59,10 @@ spec:
         - {name: config, configMap: {name: config}}
       containers:
         - name: operator
-          image: registry.example/cache-operator:0.1.0   # your build of ../Containerfile
+          image: &image registry.example/cache-operator:0.1.0   # your build of ../Containerfile
           args: [/etc/celpack/celpack.yaml]
           env:
+            - {name: OWN_IMAGE, value: *image}
             - {name: POD_NAME, valueFrom: {fieldRef: {fieldPath: metadata.name}}}
           volumeMounts:
             - {name: config, mountPath: /etc/celpack, readOnly: true}
