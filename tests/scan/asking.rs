@@ -42,7 +42,6 @@ fn a_question_chooses_the_problems_and_the_exit_status() {
         ("--for node/master", 0, &["Cordoned: master"]),
         ("-l app=web", 1, &["NodeDown: web-1"]),
         ("-l app=web --fail-on critical", 0, &["NodeDown: web-1"]),
-        ("-l app=none", 0, &[]),
         ("--rule cordoned", 0, &["Cordoned: master"]),
         (
             "--rule p/empty,failing",
@@ -84,6 +83,7 @@ fn what_matches_nothing_is_an_error() {
         ("--for web", "expected KIND/NAME"),
         ("--rule cordonned", "did you mean `cordoned`?"),
         ("--rule p", "write `p/*`"),
+        ("-l app=none", "no object with those labels"),
         ("-l app:web", "cannot be the key of a label"),
         ("--baseline missing.json", "missing.json"),
         (
@@ -95,6 +95,21 @@ fn what_matches_nothing_is_an_error() {
         assert!(
             outcome.stdout.is_empty() && outcome.stderr.contains(said),
             "{outcome:?}"
+        );
+    }
+}
+
+#[test]
+fn what_may_be_in_the_unreadable_part_makes_the_scan_incomplete() {
+    let objects = [
+        pod("web-1", json!({})),
+        json!({"apiVersion": "v1", "kind": 7}),
+    ];
+    for flags in ["--for pod/db-1", "-l app=none"] {
+        let stderr = Site::new().scan(flags, &objects).exits(4).stderr;
+        assert!(
+            stderr.contains("could not read everything") && stderr.contains("kind"),
+            "{stderr}"
         );
     }
 }

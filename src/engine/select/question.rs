@@ -45,8 +45,6 @@ pub struct Narrowed {
     pub touching: HashSet<String>,
     /// How many open findings were left out.
     pub left_out: usize,
-    /// Whether there is a selector, and no object has its labels.
-    pub selects_nothing: bool,
 }
 
 impl Question {
@@ -80,7 +78,7 @@ impl Question {
     ///
     /// # Errors
     ///
-    /// If there is no such object as the target.
+    /// If there is no such object as the target, or none with the selector's labels.
     pub fn narrow(&self, mut report: Report) -> Result<Narrowed, Error> {
         let sightings = std::mem::take(&mut report.sightings);
         let (mut touching, mut related) = (HashSet::new(), None);
@@ -90,13 +88,21 @@ impl Question {
             let touches = |finding: &&Finding| finding.concerns().any(is_meant);
             touching.extend(report.all().filter(touches).map(|it| it.id.clone()));
             if touching.is_empty() && owned.is_empty() {
-                return Err(self.no_such_object(target, &sightings));
+                return Err(unless_blind(
+                    self.no_such_object(target, &sightings),
+                    &report,
+                ));
             }
             related = Some(with_problems(&report, &touching));
         }
 
         let labelled = sightings.iter().filter(|it| it.is_labelled);
         let labelled: HashSet<_> = labelled.map(|it| it.object.identity()).collect();
+        if self.selector.is_some() && labelled.is_empty() {
+            let error = self.saw_no("object with those labels");
+            let error = error.with_hint("of a cluster it lists only the kinds that rules look at");
+            return Err(unless_blind(error, &report));
+        }
         let before = report.findings().len();
         report.retain(|finding| {
             self.admits(finding)
@@ -106,7 +112,6 @@ impl Question {
         report.gone.retain(|gone| self.admits_gone(gone));
         Ok(Narrowed {
             left_out: before - report.findings().len(),
-            selects_nothing: self.selector.is_some() && labelled.is_empty(),
             touching,
             report,
         })
@@ -156,13 +161,17 @@ impl Question {
         owned
     }
 
-    fn no_such_object(&self, target: &Target, sightings: &[Sighting]) -> Error {
+    fn saw_no(&self, wanted: impl fmt::Display) -> Error {
         let place = self.namespace.as_ref();
         let place = place.map(|name| format!(" in the namespace `{name}`"));
-        let error = Error::invalid(format!(
-            "the scan saw no {target}{}",
+        Error::invalid(format!(
+            "the scan saw no {wanted}{}",
             place.unwrap_or_default()
-        ));
+        ))
+    }
+
+    fn no_such_object(&self, target: &Target, sightings: &[Sighting]) -> Error {
+        let error = self.saw_no(target);
         let objects = sightings.iter().map(|it| &it.object);
         let of_kind = objects.filter(|it| self.could_be_target(it));
         let names: Vec<_> = of_kind.map(ObjectRef::name).collect();
@@ -174,6 +183,15 @@ impl Question {
             None => error,
         }
     }
+}
+
+/// A scan that could not read everything has not shown that the question is mistaken.
+fn unless_blind(mistake: Error, report: &Report) -> Error {
+    let Some(unread) = report.errors().iter().find(|it| it.object().is_none()) else {
+        return mistake;
+    };
+    let message = format!("{}, but could not read everything", mistake.message());
+    Error::retry(message).with_note(unread.to_string())
 }
 
 /// These findings, those that they follow from, and all that is in one problem with any of them.

@@ -174,9 +174,6 @@ impl Args {
             baseline.compare(&mut report);
         }
         let narrowed = question.narrow(report)?;
-        if narrowed.selects_nothing {
-            output::warning("no object that rules look at has those labels");
-        }
         self.print(&narrowed)?;
         if let Some(stats) = stats {
             stats.print();
