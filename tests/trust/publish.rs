@@ -22,7 +22,7 @@ const STRAY: [&str; 7] = [
     "rules/first.yaml~",
     "rules/#first.yaml#",
     "notes.local",
-    "scratch/a.yaml",
+    "scratch/a.txt",
 ];
 
 /// A pack in which an author has been at work, and the digest that it has without the litter.
@@ -59,7 +59,7 @@ fn push(site: &Site, host: &str) -> Outcome {
 fn build_leaves_out_what_has_strayed_and_names_it() {
     let (site, digest) = littered();
     let build = || site.celpack("build pack").run();
-    let named = STRAY.map(|path| path.trim_end_matches("/a.yaml"));
+    let named = STRAY.map(|path| path.trim_end_matches("/a.txt"));
     assert_eq!(build().fails(0, &named).stdout, digest);
 
     // Outside a repository, only the pack's own rules apply.
@@ -67,9 +67,23 @@ fn build_leaves_out_what_has_strayed_and_names_it() {
     build().fails(0, &["scratch"]);
     let sum = fs::read_to_string(site.path("pack/pack.sum")).unwrap();
     assert!(sum.contains("notes.local") && !sum.contains("scratch"));
+}
 
-    site.write("pack/.gitignore", "*.yaml\n");
-    build().fails(2, &["Git ignores pack/pack.yaml"]);
+#[test]
+fn a_pack_is_not_published_without_rules_that_git_ignores() {
+    let (site, registry) = (Site::new(), taking(|_| None));
+    site.pack("pack", "sample", "1.0.0");
+    for (pattern, path) in [
+        ("*.yaml", "pack.yaml"),
+        ("second.yaml", "rules/second.yaml"),
+        ("rules/", "rules/first.yaml"),
+    ] {
+        site.write("pack/.gitignore", pattern);
+        let said = format!("Git ignores pack/{path}");
+        site.celpack("build pack").run().fails(2, &[&said]);
+        push(&site, &registry.host).fails(2, &[&said]);
+    }
+    assert!(registry.seen().is_empty());
 }
 
 #[test]

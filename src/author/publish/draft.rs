@@ -5,10 +5,12 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use ignore::WalkBuilder;
+use walkdir::WalkDir;
 
 use crate::Error;
 use crate::base::disk::failed;
 use crate::supply::files::{Files, MANIFEST, MAX_FILES, SUM, is_signature};
+use crate::supply::pack::holds_documents;
 use crate::supply::source::read_chosen;
 use crate::supply::trust::Verified;
 
@@ -28,7 +30,7 @@ impl Draft {
     ///
     /// # Errors
     ///
-    /// If the directory is not a pack, or would publish a private key.
+    /// If the directory is not a pack, would publish a private key, or has rules that Git ignores.
     pub fn read(directory: &Path) -> Result<Self, Error> {
         let unignored = unignored(directory)?;
         let mut left_out = Vec::new();
@@ -43,10 +45,15 @@ impl Draft {
         })?;
         left_out.sort();
 
-        if left_out.iter().any(|path| path == MANIFEST) {
-            let message = format!("Git ignores {}, so it is left out", files.label(MANIFEST));
-            return Err(Error::invalid(message)
-                .with_hint("narrow the rule that `git check-ignore -v` names, or move the pack"));
+        // The other commands read such a file, so what was tried would not be what is published.
+        if let Some(path) = left_out.iter().find_map(|it| first_document(directory, it)) {
+            let message = format!(
+                "Git ignores {}, which is part of the pack",
+                files.label(&path)
+            );
+            return Err(Error::invalid(message).with_hint(
+                "narrow the rule that `git check-ignore -v` names, or move the file out of the pack",
+            ));
         }
         if let Some(path) = private_key_in(&files) {
             let message = format!(
@@ -79,6 +86,22 @@ fn is_stray(path: &str) -> bool {
         || name.ends_with('~')
         || name.ends_with(".swp")
         || (name.starts_with('#') && name.ends_with('#'))
+}
+
+/// The first file at or below `path` that is no stray, and would be loaded as documents.
+fn first_document(directory: &Path, path: &str) -> Option<String> {
+    let walk = WalkDir::new(directory.join(path))
+        .follow_root_links(false)
+        .sort_by_file_name();
+    let entries = walk
+        .into_iter()
+        .filter_entry(|it| !is_stray(&it.file_name().to_string_lossy()));
+    entries.flatten().take(2 * MAX_FILES).find_map(|entry| {
+        let parts = entry.path().strip_prefix(directory).ok()?.iter();
+        let path = Vec::from_iter(parts.map(|it| it.to_string_lossy())).join("/");
+        (entry.file_type().is_file() && (path == MANIFEST || holds_documents(&path)))
+            .then_some(path)
+    })
 }
 
 /// The paths within `directory` that are not hidden, and that Git would not ignore.

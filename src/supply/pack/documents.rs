@@ -140,7 +140,7 @@ pub(crate) fn schemas(files: &Files) -> Schemas {
     schemas
 }
 
-fn holds_documents(path: &str) -> bool {
+pub(crate) fn holds_documents(path: &str) -> bool {
     has_extension(path, &["yaml", "yml"])
         && path != MANIFEST
         && !path.starts_with("crds/")

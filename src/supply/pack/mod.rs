@@ -16,6 +16,8 @@ pub(crate) mod test;
 mod validator;
 mod version;
 
+#[cfg(feature = "cli")]
+pub(crate) use documents::holds_documents;
 pub(crate) use documents::{Documents, schemas};
 pub use manifest::Manifest;
 pub(crate) use validator::validator;
