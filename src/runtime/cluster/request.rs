@@ -9,7 +9,7 @@ use serde_json::Value;
 
 use super::http::{Call, JSON, METADATA_ONLY, Reply, SERVER, escape, parse, refusal};
 use crate::Error;
-use crate::base::retry::{DEFAULT_TIMEOUT, quote};
+use crate::base::retry::{DEFAULT_TIMEOUT, Retry, quote};
 
 /// A way to write an object.
 #[derive(Clone, Copy)]
@@ -51,7 +51,9 @@ pub(crate) async fn metadata_of_all_named(
         accept: METADATA_ONLY,
         ..Call::get(&url)
     };
-    let List { items } = send(client, call).await?;
+    // The first list of a custom kind starts that cache, and gets a 429.
+    let retry = Retry::new(SERVER, DEFAULT_TIMEOUT);
+    let List { items } = read(retry.run(|| call.attempt(client)).await?)?;
     Ok(items.into_iter().flatten().map(|it| it.metadata).collect())
 }
 
@@ -61,7 +63,7 @@ pub(crate) async fn delete(client: &Client, path: &str) -> Result<(), Error> {
         method: Method::DELETE,
         ..Call::get(path)
     };
-    match send::<Value>(client, call).await {
+    match send(client, call).await {
         Err(error) if error.http_status() != Some(404) => Err(error),
         _ => Ok(()),
     }
@@ -91,8 +93,12 @@ pub(crate) fn micro_time() -> String {
     format!("{:.6}", jiff::Timestamp::now())
 }
 
-async fn send<T: DeserializeOwned>(client: &Client, call: Call<'_>) -> Result<T, Error> {
-    match call.once(client, DEFAULT_TIMEOUT).await? {
+async fn send(client: &Client, call: Call<'_>) -> Result<Value, Error> {
+    read(call.once(client, DEFAULT_TIMEOUT).await?)
+}
+
+fn read<T: DeserializeOwned>(reply: Reply) -> Result<T, Error> {
+    match reply {
         // Here it matters which role is missing, or which policy has spoken.
         Reply::Refused(status, message) if status == 403 => {
             let message = format!("{SERVER} answered {status}: {}", quote(&message));
