@@ -72,6 +72,9 @@ pub(crate) fn only_an_approver_approves_and_in_no_other_name(site: &Site, mut co
     assert_eq!(await_plans(site, 1)[0]["target"]["name"], "kept");
     assert!(approve(&ann, "mended").exits(2).stderr.contains("no plan"));
 
+    let refusals = replica.log().matches("refused=approval").count();
+    assert_eq!(refusals, 2, "a plan is not tried again while it waits");
+
     // The queue and the approval outlive the supervisor.
     drop(replica);
     assert_eq!(approve(&ann, "kept").exits(0).stderr, "");

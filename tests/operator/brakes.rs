@@ -64,7 +64,7 @@ pub(crate) fn a_fix_that_always_fails(site: &Site, _: Value) {
     );
     drop(replica);
     let replica = site.replica("b");
-    await_refusals(&replica, "maxReverts", 2);
+    await_refusals(&replica, "maxReverts", 1);
     assert_eq!(
         (await_plans(site, 1).remove(0), writes(site, "w")),
         (plan.clone(), 4)
@@ -75,7 +75,8 @@ pub(crate) fn a_fix_that_always_fails(site: &Site, _: Value) {
     site.as_admin(&approve).run().exits(0);
     replica.await_log(&[r#"outcome="reverted""#, r#"approver="admin""#]);
     let again = await_plans(site, 1).remove(0);
-    await_refusals(&replica, "maxReverts", refusals(&replica, "maxReverts") + 1);
+    drop(replica);
+    await_refusals(&site.replica("b"), "maxReverts", 1);
     assert_eq!(
         (&again["id"], &again["approver"]),
         (&plan["id"], &Value::Null)
@@ -83,12 +84,9 @@ pub(crate) fn a_fix_that_always_fails(site: &Site, _: Value) {
     assert_eq!(writes(site, "w"), 6);
 }
 
-fn refusals(replica: &Replica, reason: &str) -> usize {
-    replica.log().matches(&format!("refused={reason}:")).count()
-}
-
 fn await_refusals(replica: &Replica, reason: &str, count: usize) {
     eventually(&format!("{count} times {reason}"), || {
-        (refusals(replica, reason) >= count).then_some(())
+        let refusals = replica.log().matches(&format!("refused={reason}:")).count();
+        (refusals >= count).then_some(())
     });
 }

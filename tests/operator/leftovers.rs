@@ -66,6 +66,9 @@ pub(crate) fn a_change_is_never_left_in_silence(site: &Site, config: Value) {
     assert_eq!(site.get("widget/revoked")["spec"], json!({"size": 1}));
     replica.await_log(&[r#"outcome="stranded""#, "undo=", "notGranted"]);
     assert!(replica.terminate().success());
+    let log = replica.log();
+    let held_up = Vec::from_iter(log.lines().filter_map(|it| it.split_once("held up")));
+    assert!(held_up.windows(2).all(|it| it[0].1 != it[1].1), "{log}");
 
     site.configure(&narrowed);
     a_signal_leaves_the_record(site);

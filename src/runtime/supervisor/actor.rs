@@ -1,7 +1,7 @@
 //! Tries the plans of open findings, queues those that need a person, and sees the checks through.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
@@ -42,6 +42,8 @@ pub(super) struct Actor<'p, R> {
     attempts: HashMap<String, Attempt>,
     /// Of the packs and the config that the attempts were made under.
     generation: u64,
+    /// What held changes up in the last round. It may last a day, and is logged once.
+    hindrances: HashSet<String>,
 }
 
 /// How the last try of a plan went.
@@ -83,6 +85,7 @@ impl<'p, R: Reader + Clone + Send + 'static> Actor<'p, R> {
             queue,
             attempts: HashMap::new(),
             generation: 0,
+            hindrances: HashSet::new(),
         })
     }
 
@@ -121,6 +124,7 @@ impl<'p, R: Reader + Clone + Send + 'static> Actor<'p, R> {
 
     async fn advance(&mut self) -> Result<(), Error> {
         let snapshot = self.refresh();
+        let logged = std::mem::take(&mut self.hindrances);
         for result in self.executor.advance(snapshot.catalog()).await {
             match result {
                 Ok(record) => {
@@ -129,7 +133,12 @@ impl<'p, R: Reader + Clone + Send + 'static> Actor<'p, R> {
                         self.attempts.remove(&record.plan().id());
                     }
                 }
-                Err(error) => tolerate(error, "a change is held up")?,
+                Err(error) => {
+                    self.hindrances.insert(error.to_string());
+                    if !logged.contains(&error.to_string()) {
+                        tolerate(error, "a change is held up")?;
+                    }
+                }
             }
         }
         Ok(())
@@ -189,6 +198,10 @@ impl<'p, R: Reader + Clone + Send + 'static> Actor<'p, R> {
         }
         match (attempt.refused, attempt.due_at) {
             (_, None) => false,
+            // Another try would only add the same refusal to the audit log.
+            (Some(Reason::Approval | Reason::MaxReverts), _) if self.queue.get(id).is_some() => {
+                false
+            }
             // These cost no request to ask about, so thousands of plans can wait for them.
             (Some(Reason::Paused | Reason::MaxConcurrent | Reason::MaxPerHour), _) => {
                 self.executor.brake().is_none()
