@@ -11,6 +11,8 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+mod second;
+
 use std::fs;
 use std::process::Command;
 

@@ -163,6 +163,20 @@ mod tests {
     }
 
     #[test]
+    fn a_report_of_the_second_release_keeps_its_name_and_its_times() {
+        let stored = include_str!("../../../../testdata/released/second/policy-report.json");
+        let stored: Value = stored.parse().unwrap();
+        assert_eq!(stored["metadata"]["name"], super::super::name("celpack"));
+        let (mut fault, before) = (finding("p", "warning"), &stored["results"][0]);
+        fault.id = before["properties"]["resultID"]
+            .as_str()
+            .unwrap()
+            .to_owned();
+        let next = written(vec![fault], &stored, 1);
+        assert_eq!(next["results"][0]["timestamp"], before["timestamp"]);
+    }
+
+    #[test]
     fn a_report_is_bounded_and_inert_and_counts_what_it_leaves_out() {
         let noise = "\x1b[2J\nforged\u{202e}".repeat(200);
         for (key, listed) in [(None, 250..251), (Some(noise), 100..250)] {
