@@ -1,10 +1,12 @@
-# A container that is up again counts until it has clearly outlived a short last run.
+# A container that is up again counts until it has clearly outlived a short last run. The kubelet
+# at times deletes that run before it has reported it.
 kind: Function
 name: justRestarted
 params: [status]
 returns: >-
-  status.?state.?running.?startedAt.optFlatMap(started, runTime(status.?lastState.?terminated).optMap(ran,
-    ran < duration('10m') && now - timestamp(started) < ran + ran + duration('1m'))).orValue(false)
+  status.?restartCount.orValue(0) > 0 && status.?state.?running.?startedAt.optMap(started,
+    cel.bind(ran, runTime(status.?lastState.?terminated).orValue(duration('0s')),
+      ran < duration('10m') && now - timestamp(started) < ran + ran + duration('1m'))).orValue(false)
 ---
 kind: Function
 name: isUpForAWhile
@@ -16,12 +18,22 @@ name: runTime
 params: [run]
 returns: run.?startedAt.optFlatMap(started, run.?finishedAt.optMap(ended, timestamp(ended) - timestamp(started)))
 ---
+# Whether a container that has exited with success is started again all the same.
+kind: Function
+name: alwaysRestarts
+params: [status]
+returns: >-
+  containerOf(status).?restartPolicy.orValue(
+    object.?spec.?containers.orValue([]).exists(c, c.name == status.name) ? object.spec.?restartPolicy.orValue('Always') : ''
+  ) == 'Always'
+---
 kind: Function
 name: isLooping
 params: [status]
 returns: >-
   waitingReason(status) == 'CrashLoopBackOff' ||
-  status.?restartCount.orValue(0) >= 3 && (status.?state.?terminated.?exitCode.orValue(0) != 0 || justRestarted(status))
+  status.?restartCount.orValue(0) >= 3 &&
+    (status.?state.?terminated.optMap(run, run.?exitCode.orValue(0) != 0 || alwaysRestarts(status)).orValue(false) || justRestarted(status))
 ---
 kind: Detection
 name: crash-loop
@@ -112,6 +124,7 @@ let:
 when: >-
   waitingReason(item) in ['CreateContainerError', 'RunContainerError', 'PreStartHookError', 'PostStartHookError'] &&
   !isDeleted(object)
+keepFiringFor: 6m # between two tries, the status shows only a back-off, of up to five minutes
 severity: critical
 reason: CreateContainerError
 summary: The container runtime cannot create or start a container.
@@ -145,6 +158,19 @@ cases:
     cause: CommandCannotRun
     summary: The container's command is missing from the image, or is not executable.
     advice: Compare `command` and `args` with the image, and check that it is built for the node's architecture.
+---
+# A program that crashes at once fails its hook too, but the kubelet does not have to stop it.
+kind: Diagnosis
+name: hook-fails
+explains: [crash-loop, cannot-start]
+with: {events: events}
+when: >-
+  containerOf(item).?lifecycle.?postStart.hasValue() &&
+  last.?exitCode.orValue(0) in [0, 137, 143] && last.?reason.orValue('') != 'OOMKilled' &&
+  (waitingReason(item) == 'PostStartHookError' || messages(about(events, item), ['FailedPostStartHook']).size() > 0)
+cause: PostStartHookFailing
+summary: The container's `postStart` hook fails, so the kubelet stops the container.
+advice: Run the hook's command in the image. It starts together with the program, which may not listen yet.
 ---
 kind: Detection
 name: config-error

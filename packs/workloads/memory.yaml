@@ -18,6 +18,7 @@ let:
   container: containerOf(item)
   limit: container.?resources.?limits.?memory.or(object.?spec.?resources.?limits.?memory)
 when: wasKilledForMemory(item)
+keepFiringFor: 6m # the status at times loses a kill, and the next may come after a back-off of five minutes
 severity: warning
 reason: OOMKilled
 summary: A container was killed for using too much memory.
@@ -30,10 +31,13 @@ name: bytesOf
 params: [amount]
 returns: quantity(string(amount.orValue('0'))).asApproximateFloat()
 ---
+# Rounding up must not pass what the actions allow.
 kind: Function
 name: raise
-params: [limit]
-returns: string(math.least(int(math.ceil(bytesOf(limit) / 1048576.0 * settings.growth)), 8192)) + 'Mi'
+params: [limit, factor]
+returns: >-
+  cel.bind(mebibytes, bytesOf(limit) / 1048576.0,
+    string(math.least([int(math.ceil(mebibytes * factor)), int(mebibytes * 2.0), 8192])) + 'Mi')
 ---
 kind: Function
 name: resourcesIn
@@ -53,17 +57,29 @@ returns: >-
 # default, so it is the template that tells.
 kind: Function
 name: raisedRequest
-params: [workload, name, limit]
-returns: 'resourcesIn(workload, name).?requests.?memory == limit ? optional.of(raise(limit)) : optional.none()'
+params: [workload, name, limit, raised]
+returns: 'resourcesIn(workload, name).?requests.?memory == limit ? optional.of(raised) : optional.none()'
 ---
 kind: Query
 name: deployment
 owner: {apiVersion: apps/v1, kind: Deployment}
 ---
+kind: Query
+name: revisions
+list: {apiVersion: apps/v1, kind: ReplicaSet, ownedBy: owner}
+optional: true
+---
 kind: Diagnosis
 name: limit-too-low
 explains: [oom-killed]
-with: {owner: deployment, previous: previous-log, current: current-log}
+with: {owner: deployment, revisions: revisions, previous: previous-log, current: current-log}
+let:
+  usual: raise(limit, settings.growth)
+  # A raise that was reverted leaves its ReplicaSet behind, and would only fail again.
+  wasTried: >-
+    revisions.exists(r, r.?spec.?template.?spec.?containers.orValue([]).exists(c,
+      c.name == item.name && bytesOf(c.?resources.?limits.?memory) == bytesOf(optional.of(usual))))
+  raised: 'wasTried ? raise(limit, 2.0) : usual'
 when: limit.hasValue() && !(controller(object).?kind.orValue('') in ['StatefulSet', 'DaemonSet'])
 cause: MemoryLimitTooLow
 summary: The container needs more memory than its limit allows.
@@ -78,8 +94,8 @@ propose:
   when: canRaise(owner, item.name, limit)
   params:
     container: item.name
-    limit: raise(limit)
-    request: raisedRequest(owner, item.name, limit)
+    limit: raised
+    request: raisedRequest(owner, item.name, limit, raised)
 ---
 kind: Query
 name: statefulset
@@ -89,6 +105,8 @@ kind: Diagnosis
 name: statefulset-limit-too-low
 explains: [oom-killed]
 with: {owner: statefulset, previous: previous-log, current: current-log}
+let:
+  raised: raise(limit, settings.growth)
 when: limit.hasValue() && controller(object).?kind.orValue('') == 'StatefulSet'
 cause: MemoryLimitTooLow
 summary: The container needs more memory than its limit allows.
@@ -103,8 +121,8 @@ propose:
   when: canRaise(owner, item.name, limit)
   params:
     container: item.name
-    limit: raise(limit)
-    request: raisedRequest(owner, item.name, limit)
+    limit: raised
+    request: raisedRequest(owner, item.name, limit, raised)
 ---
 kind: Query
 name: daemonset
@@ -114,6 +132,8 @@ kind: Diagnosis
 name: daemonset-limit-too-low
 explains: [oom-killed]
 with: {owner: daemonset, previous: previous-log, current: current-log}
+let:
+  raised: raise(limit, settings.growth)
 when: limit.hasValue() && controller(object).?kind.orValue('') == 'DaemonSet'
 cause: MemoryLimitTooLow
 summary: The container needs more memory than its limit allows.
@@ -128,8 +148,8 @@ propose:
   when: canRaise(owner, item.name, limit)
   params:
     container: item.name
-    limit: raise(limit)
-    request: raisedRequest(owner, item.name, limit)
+    limit: raised
+    request: raisedRequest(owner, item.name, limit, raised)
 ---
 kind: Diagnosis
 name: node-out-of-memory

@@ -17,7 +17,7 @@ kind: Function
 name: killsBy
 params: [failures, probe, run]
 returns: >-
-  run.hasValue() && run.?reason.orValue('') != 'OOMKilled' &&
+  run.?reason.orValue('') != 'OOMKilled' &&
   runTime(run).optMap(ran, ran.getSeconds() + 1 >= secondsToKill(probe)).orValue(true) &&
   (run.?exitCode.orValue(0) in [0, 137, 143] ||
     failures.map(e, e.?count.or(e.?series.?count).orValue(1)).sum() >= probe.?failureThreshold.orValue(3))
@@ -27,6 +27,7 @@ kind: Function
 name: fatalProbeFailures
 params: [events, status]
 returns: >-
+  !lastRun(status).hasValue() && !justRestarted(status) ? [] :
   killsBy(probeFailures(events, status, 'Liveness'), containerOf(status).?livenessProbe, lastRun(status)) +
   killsBy(probeFailures(events, status, 'Startup'), containerOf(status).?startupProbe, lastRun(status))
 ---

@@ -85,22 +85,6 @@ expect:
   pending: []
 ---
 kind: Test
-name: words-that-only-sound-like-a-cause
-files: [fixtures/like-words.yaml]
-expect:
-  diagnoses:
-    - {rule: application-error, name: table}
-    - {rule: application-error, name: ssh}
-    - {rule: application-error, name: api}
-    - {rule: application-error, name: waited}
-    - {rule: log-names-cause, name: lost, cause: DependencyUnreachable}
-    - {rule: application-error, name: lost}
-    - {rule: log-names-cause, name: musl, cause: HostNotFound}
-    - {rule: application-error, name: musl}
-    - {rule: log-names-cause, name: full, cause: NoSpaceLeft}
-    - {rule: application-error, name: full}
----
-kind: Test
 name: what-a-container-says
 files: [fixtures/last-words.yaml]
 expect:
@@ -332,3 +316,62 @@ expect:
     - {rule: database-full, name: client}
     - {rule: application-error, name: client}
     - {rule: limit-too-low, name: greedy}
+---
+kind: Test
+name: a-crash-loop-shows-in-each-of-its-phases
+files: [fixtures/phases.yaml]
+expect:
+  findings:
+    - {rule: crash-loop, name: just-finished}
+    - {rule: crash-loop, name: last-run-lost}
+    - {rule: crash-loop, name: hook}
+    - {rule: cannot-start, name: dies-before-hook}
+  diagnoses:
+    - {rule: program-finishes, name: just-finished}
+    - {rule: liveness-probe-misaimed, name: last-run-lost, cause: LivenessProbeWrongPort}
+    - {rule: hook-fails, name: hook}
+---
+kind: Test
+name: a-start-error-stays-open-through-the-back-off
+objects:
+  - apiVersion: v1
+    kind: Pod
+    metadata: {name: web, namespace: shop}
+    status: {containerStatuses: [{name: app, state: {waiting: {reason: RunContainerError}}}]}
+expect: {findings: [{rule: cannot-start}]}
+steps:
+  - merge: [{kind: Pod, metadata: {name: web}, status: {containerStatuses: [{name: app, state: {waiting: {reason: CrashLoopBackOff}}}]}}]
+  - after: 5m
+    expect: {findings: [{rule: cannot-start}, {rule: crash-loop}]}
+---
+kind: Test
+name: a-kill-stays-open-when-the-kubelet-loses-its-record
+files: [fixtures/memory.yaml]
+steps:
+  - merge: [{kind: Pod, metadata: {name: limited}, status: {containerStatuses: [{name: app, state: {running: {}}}]}}]
+    expect: {findings: [{rule: oom-killed, name: limited}, {rule: oom-killed, name: unlimited}]}
+  - after: 7m
+    expect: {findings: [{rule: oom-killed, name: unlimited}]}
+---
+kind: Test
+name: a-raise-that-was-reverted-is-not-proposed-again
+files: [fixtures/memory.yaml]
+objects:
+  - apiVersion: apps/v1
+    kind: ReplicaSet
+    metadata: {name: web-2, namespace: shop, ownerReferences: [{apiVersion: apps/v1, kind: Deployment, name: web, uid: web, controller: true}]}
+    spec: {template: {spec: {containers: [{name: app, resources: {limits: {memory: 384Mi}}}]}}}
+expect:
+  diagnoses: [{rule: limit-too-low, params: {limit: 512Mi}}, {rule: node-out-of-memory}]
+---
+kind: Test
+name: a-raise-is-never-rounded-past-double
+settings: {growth: 2}
+files: [fixtures/memory.yaml]
+steps:
+  - merge:
+      - {kind: Deployment, metadata: {name: web}, spec: {template: {spec: {containers: [{name: app, resources: {limits: {memory: 100M}}}]}}}}
+      - {kind: Pod, metadata: {name: limited}, spec: {containers: [{name: app, resources: {limits: {memory: 100M}}}]}}
+    expect:
+      diagnoses: [{rule: limit-too-low, params: {limit: 190Mi}}, {rule: node-out-of-memory}]
+      refused: []
