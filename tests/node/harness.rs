@@ -8,6 +8,7 @@
 use std::fs::{self, File};
 use std::path::PathBuf;
 use std::process::{Child, Command};
+use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
 use serde_json::Value;
@@ -24,7 +25,7 @@ const PATIENCE: Duration = Duration::from_secs(900);
 
 /// Shut down when it is dropped. If the test has failed, it first prints the cluster's state.
 pub(crate) struct Node {
-    qemu: Child,
+    qemu: Mutex<Child>,
     pub(crate) registry: Registry,
     pub(crate) plane: ControlPlane,
     booted: Instant,
@@ -42,7 +43,7 @@ impl Node {
         command.args([registry_port, &free_ports().to_string()]);
         command.stderr(File::create(plane.path("qemu.log")).unwrap());
         let node = Self {
-            qemu: command.spawn().unwrap(),
+            qemu: Mutex::new(command.spawn().unwrap()),
             registry,
             plane,
             booted,
@@ -80,6 +81,12 @@ impl Node {
         command
     }
 
+    /// Sends a signal to the machine: `STOP` is its death, and `CONT` brings it back.
+    pub(crate) fn signal(&self, signal: &str) {
+        let id = self.qemu.lock().unwrap().id();
+        self.tool(&format!("kill -s {signal} {id}"));
+    }
+
     /// A file in the cluster's scratch directory.
     pub(crate) fn path(&self, name: &str) -> PathBuf {
         self.plane.path(name)
@@ -94,6 +101,8 @@ impl Node {
             if let Some(value) = probe() {
                 return value;
             }
+            let exit = self.qemu.lock().unwrap().try_wait().unwrap();
+            assert_eq!(exit, None, "the machine has stopped");
             assert!(Instant::now() < deadline, "gave up waiting for {what}");
             // Most probes start kubectl, which would take the processor from the guest.
             std::thread::sleep(Duration::from_secs(2));
@@ -127,8 +136,9 @@ impl Drop for Node {
         if std::thread::panicking() {
             self.print_state();
         }
-        let _ = self.qemu.kill();
-        let _ = self.qemu.wait();
+        let qemu = self.qemu.get_mut().unwrap();
+        let _ = qemu.kill();
+        let _ = qemu.wait();
     }
 }
 

@@ -10,6 +10,12 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+#[allow(dead_code, reason = "the supervisor's own tests use the rest")]
+#[path = "../operator/site.rs"]
+mod site;
+
 mod harness;
 mod images;
+mod memory;
 mod volume;
+mod workloads;

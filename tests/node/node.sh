@@ -74,6 +74,7 @@ port: $kubelet
 authentication: {x509: {clientCAFile: /etc/node/ca.crt}, webhook: {enabled: false}}
 authorization: {mode: AlwaysAllow}
 cgroupDriver: cgroupfs
+runtimeRequestTimeout: 10m
 makeIPTablesUtilChains: false
 featureGates: {ImageVolume: true}
 YAML
