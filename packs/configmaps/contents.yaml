@@ -3,7 +3,7 @@ name: empty
 resource: {apiVersion: v1, kind: ConfigMap}
 # Controllers keep locks and state in the annotations of empty ConfigMaps.
 when: >-
-  object.?data.orValue({}).size() + object.?binaryData.orValue({}).size() == 0 &&
+  object.?data.orValue({}).size() + object.?binaryData.orValue({}).size() == 0 && !isSupervisorState() &&
   !object.?metadata.?ownerReferences.hasValue() && !object.?metadata.?namespace.orValue('').startsWith('kube-')
 severity: info
 reason: EmptyConfigMap

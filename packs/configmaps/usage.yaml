@@ -1,3 +1,8 @@
+# The supervisor reads these through the API. To delete one would release its brakes.
+kind: Function
+name: isSupervisorState
+returns: object.metadata.name.matches('^celpack-(actions|approvals|plans|findings(-[0-9a-f])?)$')
+---
 kind: Function
 name: configMapsOf
 params: [workload]
@@ -45,7 +50,7 @@ let:
   # Controllers and sidecars read these through the API.
   readByApi: >-
     object.?metadata.?ownerReferences.hasValue() || object.?metadata.?namespace.orValue('').startsWith('kube-') ||
-    object.metadata.name.matches(r'-ca\.crt$|-root-cert$') ||
+    object.metadata.name.matches(r'-ca\.crt$|-root-cert$') || isSupervisorState() ||
     object.?metadata.?labels.orValue({}).exists(label, label.matches('^(grafana|prometheus|fluentd)_'))
 when: >-
   !readByApi && deployments.size() == 0 && statefulSets.size() == 0 && daemonSets.size() == 0 && cronJobs.size() == 0

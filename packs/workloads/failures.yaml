@@ -137,10 +137,11 @@ let:
   busy: connectionLimits(saidByClients)
   login: >-
     saying(saidByClients, ['access denied for user', 'password authentication failed', 'login failed for user',
-      'wrongpass', 'noauth authentication'])
+      'wrongpass', 'noauth authentication', 'authenticationfailed'])
   readOnly: saying(said, ['read-only option', 'in a read-only transaction', 'against a read only replica'])
   portTaken: saying(said, ['address already in use', 'address in use', 'was already in use', 'eaddrinuse'])
-  denied: saying(said, ['permission denied', 'eacces', 'file.accessdeniedexception']).filter(l, saying([l], ['bind', 'listen']) == [])
+  denied: deniedFiles(said)
+  full: saying(said, ['no space left on device']).filter(line, saying([line], ['watch', 'inotify']) == [])
   foreign: saying(said, ['exec format error'])
   heap: saying(said, ['outofmemoryerror', 'javascript heap out of memory'])
   unknownHost: lookUpFailures(said)
@@ -151,7 +152,7 @@ let:
     object.?spec.?dnsPolicy.orValue('') == 'None' && !object.spec.?dnsConfig.?nameservers.orValue([]).exists(server,
       server.startsWith('169.254.') || server == dns.?spec.?clusterIP.orValue(''))
 evidence:
-  line: "[busy, login, readOnly, portTaken, denied, foreign, heap, unknownHost, unreachable].map(lines, lines.last()).unwrapOpt()[?0]"
+  line: "[busy, login, readOnly, portTaken, denied, full, foreign, heap, unknownHost, unreachable].map(lines, lines.last()).unwrapOpt()[?0]"
 cases:
   - when: busy.size() > 0
     cause: TooManyConnections
@@ -178,6 +179,10 @@ cases:
     cause: PermissionDenied
     summary: The container's user may not use a file that the program needs.
     advice: Run it as the user that the image was built for, or mount a volume where it writes.
+  - when: full.size() > 0
+    cause: NoSpaceLeft
+    summary: A file system that the program writes to is full.
+    advice: Find it by the path in the log. Grow that volume, or delete from it. If the path is in no volume, check the node's disk.
   - when: foreign.size() > 0
     cause: CommandCannotRun
     summary: The container's program is built for another architecture than the node's, or is a script with no `#!` line.

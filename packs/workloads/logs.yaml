@@ -36,11 +36,21 @@ name: saying
 params: [lines, phrases]
 returns: lines.filter(line, cel.bind(lower, line.lowerAscii(), phrases.exists(phrase, lower.contains(phrase))))
 ---
+# Many programs wait for their database as they start. What they said before it answered is over.
+kind: Function
+name: sinceConnected
+params: [lines]
+returns: >-
+  lines.slice(lines.transformList(at, line,
+    line.matches(r'(?i)\b(connected (to|successfully)|successfully connected|connection established)') &&
+      !line.matches(r"(?i)(not|n't|never|no) ((be|get|yet) )?connect|refused|fail|timed out"),
+    at + 1).last().orValue(0), lines.size())
+---
 kind: Function
 name: connectionFailures
 params: [lines]
 returns: >-
-  saying(lines, ['connection refused', 'econnrefused', 'etimedout', 'connect timed out', 'connection timed out',
+  saying(sinceConnected(lines), ['connection refused', 'econnrefused', 'etimedout', 'connect timed out', 'connection timed out',
     'i/o timeout', 'no route to host', 'communications link failure', "can't connect to"])
 ---
 kind: Function
@@ -55,7 +65,7 @@ name: lookUpFailures
 params: [lines]
 returns: >-
   resolverFailures(lines) + saying(lines, ['no such host', 'getaddrinfo enotfound', 'name or service not known',
-    'could not resolve host', 'could not translate host', 'host not found', 'bad address'])
+    'could not resolve host', 'could not translate host', 'host not found', "bad address '", 'name does not resolve'])
 ---
 # Go names the resolver's port. Java says the same whether the resolver is silent or denies the name.
 kind: Function
@@ -63,6 +73,15 @@ name: resolverFailures
 params: [lines]
 returns: >-
   saying(lines, ['eai_again', 'temporary failure in name resolution', 'unknownhostexception', ':53: read udp', ':53: server misbehaving'])
+---
+# Databases, SSH and APIs deny permission in the same words, and so does the kernel for a low port.
+kind: Function
+name: deniedFiles
+params: [lines]
+returns: >-
+  saying(lines, ['permission denied', 'eacces', 'file.accessdeniedexception']).filter(line,
+    line.matches('(?i)/|open|dir|file|creat|writ|read|lock|chown|chmod|acces|errno|os error') &&
+    !line.matches(r'(?i)bind|listen|denied (for|to|on) |\(publickey|rpc error|\b403\b'))
 ---
 # Each `name[.namespace[.svc…]]` that a line gives a port, looks up or puts in quotes.
 kind: Function

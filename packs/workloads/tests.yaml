@@ -85,6 +85,22 @@ expect:
   pending: []
 ---
 kind: Test
+name: words-that-only-sound-like-a-cause
+files: [fixtures/like-words.yaml]
+expect:
+  diagnoses:
+    - {rule: application-error, name: table}
+    - {rule: application-error, name: ssh}
+    - {rule: application-error, name: api}
+    - {rule: application-error, name: waited}
+    - {rule: log-names-cause, name: lost, cause: DependencyUnreachable}
+    - {rule: application-error, name: lost}
+    - {rule: log-names-cause, name: musl, cause: HostNotFound}
+    - {rule: application-error, name: musl}
+    - {rule: log-names-cause, name: full, cause: NoSpaceLeft}
+    - {rule: application-error, name: full}
+---
+kind: Test
 name: what-a-container-says
 files: [fixtures/last-words.yaml]
 expect:
