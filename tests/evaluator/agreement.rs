@@ -57,3 +57,36 @@ fn generated_expressions_mean_the_same_to_the_cel_crate() {
         );
     });
 }
+
+#[test]
+fn a_shortcut_gives_what_the_long_way_gives() {
+    let fields = serde_json::json!([
+        3, 2.5, true, "", "tier", "tiers", "Pending", "Pendinh", "CrashLoopBackOff",
+        "CrashLooPBackOff", [], ["tier"], [{"a": 1}, {"a": "x"}], [{"a": 1}, {}], {}, {"tier": 1},
+    ]);
+    for field in fields.as_array().unwrap() {
+        let json = serde_json::json!({"apiVersion": "v1", "kind": "A", "x": field});
+        let object = Object::from_value(&json).unwrap();
+        for form in [
+            "$ < 3",
+            "3 <= $",
+            "$ in ['tier', 'Pending', 'CrashLoopBackOff']",
+            "'tier' in $",
+            "$.startsWith('tie')",
+            "$.exists(e, e.a == 'x')",
+            "size(<$.filter(e, e.a > 0)>)",
+        ] {
+            for path in ["object.x", "object.?x", "object.y"] {
+                let evaluate = |open: &str, close: &str| {
+                    let form = form.replace("<$", &format!("{open}$"));
+                    let source = (form.replace(")>", &format!("){close}")))
+                        .replace('$', &format!("{open}{path}{close}"));
+                    let expression = Expression::compile(&source).unwrap();
+                    expression.evaluate(Some(&object), NOW).ok()
+                };
+                let (short, long) = (evaluate("", ""), evaluate("[", "][0]"));
+                assert_eq!(short, long, "{form} on {path} of {json}");
+            }
+        }
+    }
+}

@@ -6,7 +6,8 @@ use serde_json::Value as Json;
 
 use super::variables::Binding;
 use super::{Expr, Permissions, Scope, Stop, Surroundings};
-use crate::language::cel::{Arena, Context, Evaluation, Halt, Value, Variables};
+use crate::language::cel::{Arena, Context, Evaluation, Halt, Map, Value, Variables};
+use crate::language::object::Cursor;
 
 /// The values of a scope's variables, each computed when it is first read.
 pub(crate) struct Frame<'a> {
@@ -182,6 +183,14 @@ impl<'a> Variables<'a> for Frame<'a> {
             Binding::Item => self.item.get().ok_or(Halt::Stopped),
             Binding::Settings(settings) => Ok(settings.value()),
             binding => self.compute(slot, binding),
+        }
+    }
+
+    #[inline]
+    fn object(&self) -> Option<Cursor<'a>> {
+        match self.object {
+            Value::Map(Map::Stored(object)) => Some(object),
+            _ => None,
         }
     }
 }

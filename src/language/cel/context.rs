@@ -29,13 +29,18 @@ pub(crate) struct Arena(OnceCell<Bump>);
 impl Drop for Arena {
     #[inline]
     fn drop(&mut self) {
-        if let Some(mut bump) = self.0.take()
-            && bump.allocated_bytes() <= KEPT_BYTES
-        {
-            bump.reset();
-            // A thread that is ending has no use for it.
-            let _ = SPARE.try_with(|spare| spare.set(Some(bump)));
+        if let Some(bump) = self.0.take() {
+            keep(bump);
         }
+    }
+}
+
+#[inline(never)]
+fn keep(mut bump: Bump) {
+    if bump.allocated_bytes() <= KEPT_BYTES {
+        bump.reset();
+        // A thread that is ending has no use for it.
+        let _ = SPARE.try_with(|spare| spare.set(Some(bump)));
     }
 }
 

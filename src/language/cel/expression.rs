@@ -9,7 +9,7 @@ use super::{
     Variables, is_identifier, parse,
 };
 use crate::Error;
-use crate::language::object::{Fields, Object, Projection};
+use crate::language::object::{Cursor, Fields, Object, Projection};
 
 /// The variables in the first slots. Those of an [`Environment`] follow.
 const VARIABLES: [&str; 2] = ["object", "now"];
@@ -260,5 +260,10 @@ impl<'a> Variables<'a> for Given<'a> {
             (NOW, _) => Ok(self.now.into()),
             _ => self.input(slot - VARIABLES.len(), cx),
         }
+    }
+
+    #[inline]
+    fn object(&self) -> Option<Cursor<'a>> {
+        self.object.map(Object::cursor)
     }
 }

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use super::ast::{Ast, Expr};
 use super::ops::{Frame, Node};
 use super::{Context, Evaluation, Halt, Issue, Value, compile};
+use crate::language::object::Cursor;
 
 /// The stack that the host takes between one program and the next, in levels of expression.
 const HOST_LEVELS: usize = 4;
@@ -24,6 +25,12 @@ pub(crate) struct Program {
 pub(crate) trait Variables<'a> {
     /// Called at every use. It may evaluate another program with `cx`, on the same budget.
     fn get(&self, slot: usize, cx: &Context<'a>) -> Evaluation<'a>;
+
+    /// The object in slot 0, if there is one. Most paths start there, and so need no call.
+    #[inline]
+    fn object(&self) -> Option<Cursor<'a>> {
+        None
+    }
 }
 
 impl<'a, T: AsRef<[Value<'a>]>> Variables<'a> for T {
@@ -64,7 +71,7 @@ impl Program {
     #[inline]
     pub(crate) fn evaluate<'a>(
         &'a self,
-        variables: &dyn Variables<'a>,
+        variables: &impl Variables<'a>,
         cx: &Context<'a>,
     ) -> Evaluation<'a> {
         cx.charge(self.cost)?;
@@ -77,7 +84,7 @@ impl Program {
     #[inline]
     pub(crate) fn test<'a>(
         &'a self,
-        variables: &dyn Variables<'a>,
+        variables: &impl Variables<'a>,
         cx: &Context<'a>,
     ) -> Result<bool, Halt<'a>> {
         cx.charge(self.cost)?;

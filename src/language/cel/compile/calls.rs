@@ -2,7 +2,8 @@
 
 use super::{Compiler, Emitted, are_constant, eval, placed, test};
 use crate::base::error::did_you_mean;
-use crate::language::cel::ast::{Expr, Kind, Name};
+use crate::language::cel::ast::{Expr, Kind, LoopForm, Name};
+use crate::language::cel::context::BYTES_PER_COST;
 use crate::language::cel::function::{Body, Function, Prepared, Run, Style};
 use crate::language::cel::ops::{self, Callee, Node, Op};
 use crate::language::cel::{Arena, Context, Halt, Issue, library, syntax};
@@ -16,6 +17,12 @@ impl<'e> Compiler<'e> {
         whole: &Expr,
     ) -> Emitted {
         let function = resolve(target, name, args.len())?;
+        if function.name == "size"
+            && let Some(Kind::Comprehension(source)) = target.or(args.first()).map(|it| &it.kind)
+            && source.form == LoopForm::Filter
+        {
+            return Ok(eval(ops::Count(self.each(source)?)));
+        }
         let before = self.cost;
         let nodes = self.nodes(target.into_iter().chain(args))?;
         let Body::Run(run) = function.body else {
@@ -67,16 +74,19 @@ impl<'e> Compiler<'e> {
     ) -> Emitted {
         self.cost += 1;
         let is_constant = are_constant(&args);
-        let op = eval(ops::Call {
+        let call = ops::Call {
             name: function.name,
             callee: prepared.map_or(Callee::Plain(run), Callee::Prepared),
             args,
             span: (&whole.span).into(),
-        });
+        };
         if !is_constant {
-            return Ok(op);
+            return Ok(match literal_prefix(&call) {
+                Some(prefix) => test(ops::HasPrefix { prefix, call }),
+                None => eval(call),
+            });
         }
-        match self.fold(op, cost_before, whole) {
+        match self.fold(eval(call), cost_before, whole) {
             (_, Some(issue)) if function.is_checked_at_load => Err(issue),
             (op, _) => Ok(op),
         }
@@ -89,6 +99,12 @@ fn resolve(target: Option<&Expr>, name: &Name, args: usize) -> Emitted<&'static 
         Some(_) => Err(Issue::miscounted(name)),
         None => Err(unknown(target, name)),
     }
+}
+
+/// The argument of `startsWith`, if it is a literal so short that comparing it costs nothing.
+fn literal_prefix(call: &ops::Call) -> Option<Box<[u8]>> {
+    let prefix = call.args.get(1)?.constant()?.as_str()?;
+    (call.name == "startsWith" && prefix.len() < BYTES_PER_COST).then(|| prefix.as_bytes().into())
 }
 
 fn method_of_optional(body: Body, nodes: Vec<Node>, whole: &Expr) -> Option<Op> {

@@ -254,10 +254,7 @@ impl<'e> Compiler<'e> {
                 },
                 whole,
             )),
-            In => test(ops::In {
-                wanted: left,
-                among: right,
-            }),
+            In => membership(left, right),
             _ => eval(placed(
                 ops::Arithmetic {
                     operator,
@@ -282,7 +279,7 @@ impl<'e> Compiler<'e> {
         }))
     }
 
-    fn comprehension(&mut self, source: &'e Comprehension, whole: &Expr) -> Emitted {
+    fn each(&mut self, source: &'e Comprehension) -> Emitted<ops::Loop> {
         let range = self.node(&source.range)?;
         let outer_cost = mem::replace(&mut self.cost, TURN_COST);
         self.locals.push((&source.first, source.second.as_ref()));
@@ -294,6 +291,11 @@ impl<'e> Compiler<'e> {
             turn_cost: mem::replace(&mut self.cost, outer_cost + 1),
         };
         self.locals.pop();
+        Ok(each)
+    }
+
+    fn comprehension(&mut self, source: &'e Comprehension, whole: &Expr) -> Emitted {
+        let each = self.each(source)?;
         Ok(match source.form {
             LoopForm::All => test(ops::Quantifier {
                 each,
@@ -373,6 +375,16 @@ impl<'e> Compiler<'e> {
 
 fn are_constant<'n>(nodes: impl IntoIterator<Item = &'n Node>) -> bool {
     nodes.into_iter().all(|node| node.constant().is_some())
+}
+
+fn membership(wanted: Node, among: Node) -> Op {
+    let literal = wanted.constant().and_then(Value::as_str);
+    let key = literal.filter(|it| it.len() < BYTES_PER_COST).map(Key::new);
+    let general = ops::In { wanted, among };
+    match key {
+        Some(key) => test(ops::HasKey { key, test: general }),
+        None => test(general),
+    }
 }
 
 /// The strings that `operator` compares its left side with, if that is all that it does.

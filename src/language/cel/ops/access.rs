@@ -51,25 +51,6 @@ impl Path {
         )
     }
 
-    /// Whether the value is a string, and one that `accepts`.
-    #[inline(always)]
-    pub(super) fn is_text<'a>(
-        &'a self,
-        frame: &Frame<'a, '_>,
-        accepts: impl Fn(&[u8]) -> bool,
-    ) -> Tested<'a> {
-        self.follow(
-            frame,
-            |found| Ok(!self.is_optional() && found.and_then(Cursor::text).is_some_and(&accepts)),
-            |root| {
-                Ok(self
-                    .eval_from(root, frame)?
-                    .as_str()
-                    .is_some_and(|text| accepts(text.as_bytes())))
-            },
-        )
-    }
-
     /// Nearly always, a path leads through small maps in an object, and ends at a value or at an
     /// optional field that is absent. Then `quick` gets that, and no value was built on the way.
     /// In any other case `general` starts again from the root.
@@ -80,40 +61,83 @@ impl Path {
         quick: impl FnOnce(Option<Cursor<'a>>) -> T,
         general: impl FnOnce(&Evaluation<'a>) -> T,
     ) -> T {
-        let evaluated;
-        let root = match self.root {
+        if let Some(root) = self.stored_root(frame)
+            && let Some(found) = self.descend(root)
+        {
+            return quick(found);
+        }
+        self.follow_any(frame, quick, general)
+    }
+
+    /// The rest of [`Self::follow`], apart so that its caller needs few registers.
+    #[inline(never)]
+    fn follow_any<'a, T>(
+        &'a self,
+        frame: &Frame<'a, '_>,
+        quick: impl FnOnce(Option<Cursor<'a>>) -> T,
+        general: impl FnOnce(&Evaluation<'a>) -> T,
+    ) -> T {
+        let root = self.eval_root(frame);
+        let found = match root {
+            Ok(Value::Map(Map::Stored(root))) => self.descend(root),
+            Ok(Value::Optional(Some(&Value::Map(Map::Stored(root))))) if self.is_optional() => {
+                self.descend(root)
+            }
+            Ok(Value::Optional(None)) if self.is_optional() => Some(None),
+            _ => None,
+        };
+        match found {
+            Some(found) => quick(found),
+            None => general(&root),
+        }
+    }
+
+    /// Where the path ends, if that can be found for free and without evaluating anything.
+    #[inline(always)]
+    pub(super) fn peek<'a>(&self, frame: &Frame<'a, '_>) -> Option<Cursor<'a>> {
+        self.descend(self.stored_root(frame)?)?
+    }
+
+    /// The root, if it is the object, or a part of one in a macro's variable.
+    #[inline(always)]
+    fn stored_root<'a>(&self, frame: &Frame<'a, '_>) -> Option<Cursor<'a>> {
+        match self.root {
+            Root::Variable(0) => frame.object,
             Root::Local {
                 frames_out,
                 is_second,
-            } => frame.local(frames_out, is_second),
-            Root::Variable(slot) => {
-                evaluated = frame.variables.get(slot, frame.cx);
-                &evaluated
-            }
-            Root::Node(ref node) => {
-                evaluated = node.eval(frame);
-                &evaluated
-            }
-        };
-        let mut cursor = match root {
-            Ok(Value::Map(Map::Stored(cursor))) => *cursor,
-            Ok(Value::Optional(Some(Value::Map(Map::Stored(cursor))))) if self.is_optional() => {
-                *cursor
-            }
-            Ok(Value::Optional(None)) if self.is_optional() => return quick(None),
-            _ => return general(root),
-        };
+            } => match frame.local(frames_out, is_second) {
+                Ok(Value::Map(Map::Stored(root))) => Some(*root),
+                _ => None,
+            },
+            _ => None,
+        }
+    }
+
+    fn eval_root<'a>(&'a self, frame: &Frame<'a, '_>) -> Evaluation<'a> {
+        match self.root {
+            Root::Local {
+                frames_out,
+                is_second,
+            } => *frame.local(frames_out, is_second),
+            Root::Variable(slot) => frame.variables.get(slot, frame.cx),
+            Root::Node(ref node) => node.eval(frame),
+        }
+    }
+
+    /// `Some(None)` at an optional field that is absent, and `None` if the way is not plain.
+    #[inline(always)]
+    fn descend<'a>(&self, mut cursor: Cursor<'a>) -> Option<Option<Cursor<'a>>> {
         for selector in &self.selectors {
             if !cursor.is_small_map() {
-                return general(root);
+                return None;
             }
             cursor = match cursor.field(&selector.key) {
                 Some(found) => found,
-                None if selector.is_optional => return quick(None),
-                None => return general(root),
+                None => return selector.is_optional.then_some(None),
             };
         }
-        quick(Some(cursor))
+        Some(Some(cursor))
     }
 
     #[inline(never)]
@@ -166,6 +190,7 @@ impl Selector {
 pub(crate) struct Has(pub(crate) Path);
 
 impl Test for Has {
+    #[inline(always)]
     fn test<'a>(&'a self, frame: &Frame<'a, '_>) -> Tested<'a> {
         self.0.follow(
             frame,

@@ -1,6 +1,6 @@
 //! Calls to the library, and list and map literals.
 
-use super::{Eval, Frame, Node, Unwrapped};
+use super::{Eval, Frame, Node, Test, Tested, Unwrapped};
 use crate::language::cel::function::{Prepared, Run};
 use crate::language::cel::halt::Span;
 use crate::language::cel::{Evaluation, ListBuilder, Value};
@@ -55,6 +55,23 @@ impl Call {
             *halt = frame.blame(frame.cx.name_call(*halt, self.name, args), self.span);
         }
         outcome
+    }
+}
+
+/// `a.b.startsWith('literal')`.
+pub(crate) struct HasPrefix {
+    pub(crate) prefix: Box<[u8]>,
+    pub(crate) call: Call,
+}
+
+impl Test for HasPrefix {
+    #[inline(always)]
+    fn test<'a>(&'a self, frame: &Frame<'a, '_>) -> Tested<'a> {
+        let text = || self.call.args.first()?.peek(frame)?.text();
+        match text() {
+            Some(text) => Ok(text.starts_with(&self.prefix)),
+            None => Ok(matches!(self.call.eval(frame)?, Value::Bool(true))),
+        }
     }
 }
 

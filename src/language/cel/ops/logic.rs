@@ -6,6 +6,7 @@ use crate::language::cel::{Evaluation, Halt};
 pub(crate) struct Not(pub(crate) Node);
 
 impl Test for Not {
+    #[inline(always)]
     fn test<'a>(&'a self, frame: &Frame<'a, '_>) -> Tested<'a> {
         Ok(!self.0.test(frame)?)
     }
@@ -18,6 +19,7 @@ pub(crate) struct Junction {
 }
 
 impl Test for Junction {
+    #[inline(always)]
     fn test<'a>(&'a self, frame: &Frame<'a, '_>) -> Tested<'a> {
         decide(
             self.decisive,

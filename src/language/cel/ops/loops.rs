@@ -23,8 +23,11 @@ enum Range<'a> {
 }
 
 impl Loop {
-    #[inline]
+    #[inline(always)]
     fn range<'a>(&'a self, frame: &Frame<'a, '_>) -> Result<(Range<'a>, usize), Halt<'a>> {
+        if let Some(Value::List(list)) = self.range.peek(frame).map(Value::from) {
+            return Ok((Range::List(list), list.len()));
+        }
         match self.range.eval(frame)? {
             Value::List(list) => Ok((Range::List(list), list.len())),
             Value::Map(map) => Ok((Range::Map(map), map.len())),
@@ -41,6 +44,14 @@ impl Loop {
         inner: &mut Frame<'a, '_>,
     ) -> Result<(), Halt<'a>> {
         inner.cx.charge(self.turn_cost)?;
+        if let Range::List(List::Stored(list)) = range
+            && let Some(map) = list.child(index).filter(|it| it.is_map())
+            && !self.has_two_variables
+        {
+            // Written in place. A value of any type is built apart and copied, which stalls.
+            inner.locals[0] = Ok(Value::Map(Map::Stored(map)));
+            return Ok(());
+        }
         match range {
             Range::List(list) if !self.has_two_variables => {
                 inner.locals[0] = Ok(list.get(index).unwrap_or(Value::Null));
@@ -78,6 +89,17 @@ impl Loop {
         }
         Ok(())
     }
+
+    /// How many turns find the body true.
+    #[inline(always)]
+    fn count<'a>(&'a self, frame: &Frame<'a, '_>) -> Result<i64, Halt<'a>> {
+        let mut count = 0;
+        self.for_each(frame, |inner| {
+            count += i64::from(self.body.test(inner)?);
+            Ok(())
+        })?;
+        Ok(count)
+    }
 }
 
 /// `exists` if `decisive` is true, and `all` if it is false.
@@ -87,6 +109,7 @@ pub(crate) struct Quantifier {
 }
 
 impl Test for Quantifier {
+    #[inline(always)]
     fn test<'a>(&'a self, frame: &Frame<'a, '_>) -> Tested<'a> {
         let (range, len) = self.each.range(frame)?;
         let mut inner = frame.inner(Ok(Value::Null));
@@ -101,13 +124,18 @@ impl Test for Quantifier {
 pub(crate) struct ExistsOne(pub(crate) Loop);
 
 impl Test for ExistsOne {
+    #[inline(always)]
     fn test<'a>(&'a self, frame: &Frame<'a, '_>) -> Tested<'a> {
-        let mut count = 0;
-        self.0.for_each(frame, |inner| {
-            count += usize::from(self.0.body.test(inner)?);
-            Ok(())
-        })?;
-        Ok(count == 1)
+        Ok(self.0.count(frame)? == 1)
+    }
+}
+
+/// `filter(…).size()`, without the list.
+pub(crate) struct Count(pub(crate) Loop);
+
+impl Eval for Count {
+    fn eval<'a>(&'a self, frame: &Frame<'a, '_>) -> Evaluation<'a> {
+        self.0.count(frame).map(Value::Int)
     }
 }
 

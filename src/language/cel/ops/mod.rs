@@ -4,6 +4,7 @@
 //! and a loop for its body on each turn; only work that grows with the data is paid for here.
 
 mod access;
+mod answer;
 mod arithmetic;
 mod calls;
 mod defined;
@@ -13,15 +14,17 @@ mod optionals;
 mod relations;
 
 pub(crate) use self::access::{Has, Index, Path, Root, Selector};
+use self::answer::{Answer, Answering};
 pub(crate) use self::arithmetic::{Arithmetic, Negate};
-pub(crate) use self::calls::{Call, Callee, ListLiteral, MapLiteral};
+pub(crate) use self::calls::{Call, Callee, HasPrefix, ListLiteral, MapLiteral};
 pub(crate) use self::defined::Apply;
 pub(crate) use self::logic::{Conditional, Junction, Not};
-pub(crate) use self::loops::{Bind, Collect, ExistsOne, Loop, Quantifier};
+pub(crate) use self::loops::{Bind, Collect, Count, ExistsOne, Loop, Quantifier};
 pub(crate) use self::optionals::{Defaulted, HasValue, OptionalMap, Or, Unwrap};
-pub(crate) use self::relations::{AmongTexts, Equals, In, Ordered};
+pub(crate) use self::relations::{AmongTexts, Equals, HasKey, In, Ordered};
 use super::halt::Span;
 use super::{Constant, Context, Evaluation, Halt, Value, Variables};
+use crate::language::object::Cursor;
 
 type Tested<'a> = Result<bool, Halt<'a>>;
 type Unwrapped<'a> = Result<Option<Value<'a>>, Halt<'a>>;
@@ -46,12 +49,14 @@ pub(crate) struct Node {
     pub(crate) span: Span,
 }
 
+// A plain tag is quicker to read than one that is folded into a field.
+#[repr(u8)]
 pub(crate) enum Op {
     Constant(Constant),
     Path(Path),
     Defaulted(Box<Defaulted>),
     Eval(Box<dyn Eval>),
-    Test(Box<dyn Test>),
+    Test(Box<dyn Answering>),
     Maybe(Box<dyn Maybe>),
 }
 
@@ -69,10 +74,11 @@ impl Node {
 
     #[inline(always)]
     pub(super) fn test<'a>(&'a self, frame: &Frame<'a, '_>) -> Tested<'a> {
-        match &self.op {
-            Op::Test(op) => op.test(frame),
+        let answer = match &self.op {
+            Op::Test(op) => op.answer(frame),
             _ => self.eval_to_bool(frame),
-        }
+        };
+        answer.into()
     }
 
     #[inline]
@@ -81,6 +87,24 @@ impl Node {
             Op::Path(path) if path.is_optional() => path.maybe(frame),
             Op::Maybe(op) => op.maybe(frame),
             _ => self.eval_to_optional(frame),
+        }
+    }
+
+    /// The result, if it is a part of an object that can be had without evaluating anything.
+    #[inline(always)]
+    fn peek<'a>(&self, frame: &Frame<'a, '_>) -> Option<Cursor<'a>> {
+        match &self.op {
+            Op::Path(path) if !path.is_optional() => path.peek(frame),
+            _ => None,
+        }
+    }
+
+    /// As [`Self::peek`], for an int, which may also be a constant.
+    #[inline(always)]
+    fn peek_int(&self, frame: &Frame<'_, '_>) -> Option<i64> {
+        match self.op {
+            Op::Constant(Constant::Plain(Value::Int(int))) => Some(int),
+            _ => self.peek(frame)?.item().as_i64(),
         }
     }
 
@@ -109,11 +133,12 @@ impl Node {
     }
 
     #[inline(never)]
-    fn eval_to_bool<'a>(&'a self, frame: &Frame<'a, '_>) -> Tested<'a> {
-        match self.eval(frame)? {
-            Value::Bool(bool) => Ok(bool),
-            other => Err(self.is_not("a bool", other, frame)),
-        }
+    fn eval_to_bool<'a>(&'a self, frame: &Frame<'a, '_>) -> Answer<'a> {
+        Answer::from(match self.eval(frame) {
+            Ok(Value::Bool(bool)) => Ok(bool),
+            Ok(other) => Err(self.is_not("a bool", other, frame)),
+            Err(halt) => Err(halt),
+        })
     }
 
     #[inline(never)]
@@ -146,6 +171,7 @@ impl<T: Eval> Eval for Placed<T> {
 }
 
 impl<T: Test> Test for Placed<T> {
+    #[inline(always)]
     fn test<'a>(&'a self, frame: &Frame<'a, '_>) -> Tested<'a> {
         self.0.test(frame).map_err(|halt| frame.blame(halt, self.1))
     }
@@ -155,6 +181,7 @@ impl<T: Test> Test for Placed<T> {
 pub(crate) struct Frame<'a, 'f> {
     cx: &'f Context<'a>,
     variables: &'f dyn Variables<'a>,
+    object: Option<Cursor<'a>>,
     source: &'a str,
     /// An error can be a variable's value, because `cel.bind` raises it only if it is used.
     locals: [Evaluation<'a>; 2],
@@ -165,12 +192,13 @@ impl<'a, 'f> Frame<'a, 'f> {
     #[inline]
     pub(super) fn new(
         cx: &'f Context<'a>,
-        variables: &'f dyn Variables<'a>,
+        variables: &'f impl Variables<'a>,
         source: &'a str,
     ) -> Self {
         Self {
             cx,
             variables,
+            object: variables.object(),
             source,
             locals: [Ok(Value::Null); 2],
             outer: None,
@@ -188,9 +216,17 @@ impl<'a, 'f> Frame<'a, 'f> {
 
     #[inline]
     fn local(&self, frames_out: usize, is_second: bool) -> &Evaluation<'a> {
-        let frame = (0..frames_out).fold(self, |frame, _| frame.outer.unwrap_or(frame));
+        let frame = match frames_out {
+            0 => self,
+            _ => self.enclosing(frames_out),
+        };
         let [first, second] = &frame.locals;
         if is_second { second } else { first }
+    }
+
+    #[inline(never)]
+    fn enclosing(&self, frames_out: usize) -> &Self {
+        (0..frames_out).fold(self, |frame, _| frame.outer.unwrap_or(frame))
     }
 
     #[cold]

@@ -6,6 +6,7 @@ use crate::language::cel::{Constant, Evaluation, Value};
 pub(crate) struct HasValue(pub(crate) Node);
 
 impl Test for HasValue {
+    #[inline(always)]
     fn test<'a>(&'a self, frame: &Frame<'a, '_>) -> Tested<'a> {
         Ok(self.0.maybe(frame)?.is_some())
     }
@@ -58,7 +59,7 @@ impl Defaulted {
         )
     }
 
-    /// As [`Path::is_text`].
+    /// Whether the value is a string, and one that `accepts`.
     #[inline(always)]
     pub(super) fn is_text<'a>(
         &'a self,

@@ -3,8 +3,9 @@
 use std::cmp::Ordering;
 
 use super::{Frame, Node, Op, Test, Tested};
-use crate::language::cel::Value;
 use crate::language::cel::ast::Operator;
+use crate::language::cel::{Halt, Value};
+use crate::language::object::Key;
 
 pub(crate) struct Equals {
     pub(crate) left: Node,
@@ -13,6 +14,7 @@ pub(crate) struct Equals {
 }
 
 impl Test for Equals {
+    #[inline(always)]
     fn test<'a>(&'a self, frame: &Frame<'a, '_>) -> Tested<'a> {
         let (left, right) = (self.left.eval(frame)?, self.right.eval(frame)?);
         Ok(frame.cx.equal(left, right)? != self.is_negated)
@@ -27,19 +29,47 @@ pub(crate) struct AmongTexts {
 }
 
 impl Test for AmongTexts {
+    #[inline(always)]
     fn test<'a>(&'a self, frame: &Frame<'a, '_>) -> Tested<'a> {
-        let is_among = |found: &[u8]| self.texts.iter().any(|text| **text == *found);
-        let is_among = match &self.operand.op {
-            Op::Path(path) => path.is_text(frame, is_among)?,
-            Op::Defaulted(path) => path.is_text(frame, is_among)?,
-            _ => self
-                .operand
-                .eval(frame)?
-                .as_str()
-                .is_some_and(|text| is_among(text.as_bytes())),
+        let is_among = match self.operand.peek(frame) {
+            Some(found) => found.text().is_some_and(|text| self.holds(text)),
+            None => self.evaluate(frame)?,
         };
         Ok(is_among != self.is_negated)
     }
+}
+
+impl AmongTexts {
+    #[inline(always)]
+    fn holds(&self, found: &[u8]) -> bool {
+        self.texts.iter().any(|text| same_text(text, found))
+    }
+
+    #[inline(never)]
+    fn evaluate<'a>(&'a self, frame: &Frame<'a, '_>) -> Tested<'a> {
+        let holds = |found: &[u8]| self.holds(found);
+        match &self.operand.op {
+            Op::Defaulted(path) => path.is_text(frame, holds),
+            _ => {
+                let text = self.operand.eval(frame)?.as_str();
+                Ok(text.is_some_and(|text| holds(text.as_bytes())))
+            }
+        }
+    }
+}
+
+/// `==`, without a call for the short words that most fields hold.
+#[inline(always)]
+fn same_text(a: &[u8], b: &[u8]) -> bool {
+    fn same_ends<const N: usize>(a: &[u8], b: &[u8]) -> bool {
+        a.first_chunk::<N>() == b.first_chunk() && a.last_chunk::<N>() == b.last_chunk()
+    }
+    a.len() == b.len()
+        && match a.len() {
+            4..8 => same_ends::<4>(a, b),
+            8..=16 => same_ends::<8>(a, b),
+            _ => a == b,
+        }
 }
 
 pub(crate) struct Ordered {
@@ -49,16 +79,12 @@ pub(crate) struct Ordered {
 }
 
 impl Test for Ordered {
-    #[inline]
+    #[inline(always)]
     fn test<'a>(&'a self, frame: &Frame<'a, '_>) -> Tested<'a> {
-        let (left, right) = (self.left.eval(frame)?, self.right.eval(frame)?);
-        let order = match (left, right) {
-            (Value::Int(a), Value::Int(b)) => Some(a.cmp(&b)),
-            _ => (frame.cx.compare(left, right)).map_err(|halt| {
-                frame
-                    .cx
-                    .name_call(halt, self.operator.symbol(), &[left, right])
-            })?,
+        let ints = || Some((self.left.peek_int(frame)?, self.right.peek_int(frame)?));
+        let order = match ints() {
+            Some((left, right)) => Some(left.cmp(&right)),
+            None => self.order(frame)?,
         };
         Ok(match self.operator {
             Operator::Less => order.is_some_and(Ordering::is_lt),
@@ -66,6 +92,18 @@ impl Test for Ordered {
             Operator::Greater => order.is_some_and(Ordering::is_gt),
             _ => order.is_some_and(Ordering::is_ge),
         })
+    }
+}
+
+impl Ordered {
+    #[inline(never)]
+    fn order<'a>(&'a self, frame: &Frame<'a, '_>) -> Result<Option<Ordering>, Halt<'a>> {
+        let (left, right) = (self.left.eval(frame)?, self.right.eval(frame)?);
+        if let (Value::Int(left), Value::Int(right)) = (left, right) {
+            return Ok(Some(left.cmp(&right)));
+        }
+        let name_call = |halt| (frame.cx).name_call(halt, self.operator.symbol(), &[left, right]);
+        frame.cx.compare(left, right).map_err(name_call)
     }
 }
 
@@ -82,5 +120,24 @@ impl Test for In {
             Value::Map(map) => Ok(frame.cx.look_up(map, wanted)?.is_some()),
             other => Err(self.among.is_not("a list or a map", other, frame)),
         }
+    }
+}
+
+/// `'literal' in a.b`, which is how a rule asks for a label.
+pub(crate) struct HasKey {
+    pub(crate) key: Key,
+    pub(crate) test: In,
+}
+
+impl Test for HasKey {
+    #[inline(always)]
+    fn test<'a>(&'a self, frame: &Frame<'a, '_>) -> Tested<'a> {
+        if let Some(map) = self.test.among.peek(frame)
+            && map.is_small_map()
+        {
+            frame.cx.charge(map.len() as u64)?;
+            return Ok(map.field(&self.key).is_some());
+        }
+        self.test.test(frame)
     }
 }
