@@ -19,6 +19,7 @@ mod scanner;
 mod tape;
 #[cfg(test)]
 mod tests;
+mod typed;
 
 use std::fmt;
 use std::hash::Hash;

@@ -7,7 +7,7 @@ use foldhash::HashMap;
 use serde::Serialize;
 
 use super::builder::Builder;
-use super::{Fields, Object, group_of, is_custom_group, parse};
+use super::{Fields, Object, group_of, is_custom_group, parse, typed};
 use crate::Error;
 
 /// The fields that some rules can read, for each kind of object.
@@ -125,15 +125,9 @@ impl Projection {
     ///
     /// # Errors
     ///
-    /// As [`Self::object_from_slice`], or if the value cannot be written as JSON.
+    /// As [`Self::object_from_value`], or if a field that is kept cannot be written as JSON.
     pub fn object_from_serialize(&self, value: &impl Serialize) -> Result<Object, Error> {
-        /// Enough for a usual Pod.
-        const INITIAL_BYTES: usize = 8 << 10;
-
-        let mut json = Vec::with_capacity(INITIAL_BYTES);
-        serde_json::to_writer(&mut json, value)
-            .map_err(|error| Error::invalid(format!("cannot write the object as JSON: {error}")))?;
-        self.object_from_slice(&json)
+        typed::object(self, value)
     }
 
     /// Whether `object` holds all that this projection keeps of its kind. One that does not was

@@ -269,3 +269,51 @@ fn a_narrowed_object_is_what_the_narrower_projection_builds() {
         assert_eq!(narrowed.name(), narrow.name());
     });
 }
+
+#[test]
+fn a_typed_value_gives_what_its_json_gives() {
+    #[derive(serde::Serialize)]
+    enum Shape {
+        Unit,
+        Newtype(u8),
+        Tuple(i128, char),
+        Struct { ratio: f32 },
+    }
+    #[derive(serde::Serialize)]
+    struct Thing {
+        shapes: Vec<Shape>,
+        numbered: std::collections::BTreeMap<i32, Option<u64>>,
+        raw: Box<serde_json::value::RawValue>,
+        #[serde(flatten)]
+        rest: Value,
+    }
+    let thing = Thing {
+        shapes: vec![
+            Shape::Unit,
+            Shape::Newtype(1),
+            Shape::Tuple(-2, 'é'),
+            Shape::Struct { ratio: 0.1 },
+        ],
+        numbered: [(-1, Some(u64::MAX)), (2, None), (10, Some(3))].into(),
+        raw: serde_json::from_str(r#"{"a": [1.0, null], "b": 2}"#).unwrap(),
+        rest: json!({"apiVersion": "v1", "kind": "Pod", "args": ["--password=hunter2"]}),
+    };
+    let json = serde_json::to_vec(&thing).unwrap();
+    for projection in [Projection::all(), pods(&["shapes.*.Struct", "raw.a"])] {
+        let [typed, parsed] = [
+            projection.object_from_serialize(&thing),
+            projection.object_from_slice(&json),
+        ];
+        assert_eq!(typed.unwrap().to_json(), parsed.unwrap().to_json());
+    }
+}
+
+#[test]
+fn a_typed_value_that_json_cannot_hold_is_refused() {
+    let keyed_by_lists = std::collections::BTreeMap::from([([1], 2)]);
+    let error = Object::from_serialize(&keyed_by_lists).unwrap_err();
+    assert!(
+        error.to_string().contains("key must be a string"),
+        "{error}"
+    );
+}
