@@ -196,6 +196,8 @@ impl Catalog {
         pass: Pass<'_>,
     ) -> Vec<(usize, Examined)> {
         let span = tracing::debug_span!("examine", objects = objects.len());
+        let scouting = self.scout(objects, facts, reader, pass);
+        scouting.instrument(span.clone()).await;
         let fresh = |(position, object)| (position, object, Progress::default());
         let objects: Vec<_> = objects.iter().enumerate().map(fresh).collect();
         let attempts = span.in_scope(|| self.evaluate_each(&objects, facts, pass));

@@ -11,6 +11,7 @@ mod pack;
 mod reads;
 mod remedies;
 mod remember;
+mod scout;
 pub(crate) mod summary;
 #[cfg(test)]
 mod tests;

@@ -1,9 +1,11 @@
 //! All objects of one kind, indexed on first use.
 
+use std::borrow::Borrow;
 use std::collections::BTreeMap;
+use std::hash::{Hash, Hasher};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use super::index::{Index, hash};
 use super::topic::Key;
@@ -43,24 +45,31 @@ impl Table {
     /// Adds an object, and returns the one that it replaces.
     #[cfg(feature = "kube")]
     pub(crate) fn insert(&mut self, object: Object) -> Option<Object> {
-        let partition = self.partition_mut(object.namespace());
-        match partition.position(object.name()) {
-            Ok(position) => Some(std::mem::replace(
-                partition.objects.get_mut(position)?,
-                object,
-            )),
-            Err(position) => {
-                partition.objects.insert(position, object);
-                None
+        let namespace = object.namespace().unwrap_or_default();
+        let known = self.namespaces.get_mut(namespace);
+        if let Some(old) = known.and_then(|partition| partition.replace(&object)) {
+            if let Some(everywhere) = self.everywhere.get_mut() {
+                everywhere.replace(&object);
             }
+            return Some(old);
         }
+        let partition = self.partition_mut(object.namespace());
+        if let Some(names) = partition.names.get_mut() {
+            names.insert(ByName(object.clone()));
+        }
+        let (Ok(at) | Err(at)) = partition.position(object.namespace(), object.name());
+        partition.objects.insert(at, object);
+        None
     }
 
     #[cfg(feature = "kube")]
     pub(crate) fn remove(&mut self, namespace: Option<&str>, name: &str) -> Option<Object> {
         let partition = self.partition_mut(namespace);
+        if let Some(names) = partition.names.get_mut() {
+            names.remove(name);
+        }
         let removed = partition
-            .position(name)
+            .position(namespace, name)
             .ok()
             .map(|at| partition.objects.remove(at));
         if partition.objects.is_empty() {
@@ -73,10 +82,7 @@ impl Table {
     pub(crate) fn get(&self, namespace: Option<&str>, name: &str) -> Option<&Object> {
         [namespace.unwrap_or_default(), ""]
             .into_iter()
-            .find_map(|namespace| {
-                let partition = self.namespaces.get(namespace)?;
-                partition.objects.get(partition.position(name).ok()?)
-            })
+            .find_map(|namespace| self.namespaces.get(namespace)?.get(name))
     }
 
     /// Ordered by namespace and name.
@@ -115,6 +121,8 @@ impl Table {
 #[derive(Debug, Default)]
 pub(super) struct Partition {
     objects: Vec<Object>,
+    /// A bisection of `objects` would miss the cache at every step.
+    names: OnceLock<HashSet<ByName>>,
     keys: OnceLock<Index>,
     /// Indexes on what `where` clauses compare, by the text of that expression.
     joins: Mutex<HashMap<String, Arc<OnceLock<Index>>>>,
@@ -158,13 +166,64 @@ impl Partition {
         Some(rarest.chain(index.find(always)).collect())
     }
 
+    fn get(&self, name: &str) -> Option<&Object> {
+        let build = || self.objects.iter().cloned().map(ByName).collect();
+        self.names.get_or_init(build).get(name).map(|it| &it.0)
+    }
+
     fn index(&self, mut keys: impl FnMut(&Object) -> Vec<u64>) -> Index {
         let objects = self.objects.iter().enumerate();
         Index::new(objects.flat_map(|(at, object)| keys(object).into_iter().map(move |k| (k, at))))
     }
 
-    fn position(&self, name: &str) -> Result<usize, usize> {
-        self.objects
-            .binary_search_by(|object| object.name().cmp(name))
+    /// Puts `object` in the place of its older version, if there is one, and returns that.
+    #[cfg(feature = "kube")]
+    fn replace(&mut self, object: &Object) -> Option<Object> {
+        let at = self.position(object.namespace(), object.name()).ok()?;
+        let old = std::mem::replace(self.objects.get_mut(at)?, object.clone());
+        if let Some(names) = self.names.get_mut() {
+            names.replace(ByName(object.clone()));
+        }
+        // Most changes are to a status, and leave labels and owners as they were.
+        if !Key::indexed(&old)
+            .map(hash)
+            .eq(Key::indexed(object).map(hash))
+        {
+            self.keys.take();
+        }
+        self.joins = Mutex::default();
+        Some(old)
+    }
+
+    #[cfg(feature = "kube")]
+    fn position(&self, namespace: Option<&str>, name: &str) -> Result<usize, usize> {
+        let wanted = (namespace.unwrap_or_default(), name);
+        (self.objects).binary_search_by_key(&wanted, |it| {
+            (it.namespace().unwrap_or_default(), it.name())
+        })
     }
 }
+
+/// An object that a set finds by its name.
+#[derive(Debug)]
+struct ByName(Object);
+
+impl Borrow<str> for ByName {
+    fn borrow(&self) -> &str {
+        self.0.name()
+    }
+}
+
+impl Hash for ByName {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.0.name().hash(state);
+    }
+}
+
+impl PartialEq for ByName {
+    fn eq(&self, other: &Self) -> bool {
+        self.0.name() == other.0.name()
+    }
+}
+
+impl Eq for ByName {}

@@ -70,3 +70,52 @@ fn a_change_of_one_pod_concerns_only_the_service_that_selects_it() {
     let concerned = Vec::from_iter(examined.iter().map(|(at, _)| objects[*at].name()));
     assert_eq!(concerned, ["app-99"]);
 }
+
+#[test]
+fn many_objects_give_what_a_few_at_a_time_give() {
+    let owner = query("owner", "owner: {apiVersion: apps/v1, kind: Deployment}");
+    let orphan = "with: {owner: owner}\nwhen: '!owner.hasValue()'";
+    let catalog = catalog(&(owner + &detection("orphan", "Pod", orphan)));
+    let pod = |n: usize| {
+        let set = if n.is_multiple_of(100) {
+            "lost"
+        } else {
+            "web-1"
+        };
+        object("Pod", &format!("a/p{n:04}"), owned_by("ReplicaSet", set))
+    };
+    let pods = Vec::from_iter((0..2000).map(pod));
+    let owners = [
+        object("ReplicaSet", "a/web-1", owned_by("Deployment", "web")),
+        object("Deployment", "a/web", json!({})),
+    ];
+    let cluster = Snapshot::from_iter(project(&catalog, &owners)).complete();
+    let orphans = |pods| found(&examine_with(&catalog, pods, &cluster));
+    assert_eq!(orphans(&pods).len(), 20);
+    assert_eq!(
+        orphans(&pods),
+        Vec::from_iter(pods.chunks(500).flat_map(orphans))
+    );
+}
+
+#[test]
+#[cfg(feature = "kube")]
+fn a_replaced_object_is_found_in_its_new_version() {
+    use crate::engine::query::Table;
+
+    let pod = |generation: i64| {
+        let json = object(
+            "Pod",
+            "a/p",
+            json!({"metadata": {"generation": generation}}),
+        );
+        Object::from_value(&json).unwrap()
+    };
+    let generation = |table: &Table| table.get(Some("a"), "p")?.generation();
+    let mut table = Table::new([pod(1)]);
+    assert_eq!(generation(&table), Some(1));
+    assert_eq!(table.insert(pod(2)), Some(pod(1)));
+    assert_eq!(generation(&table), Some(2));
+    assert_eq!(table.remove(Some("a"), "p"), Some(pod(2)));
+    assert_eq!(generation(&table), None);
+}

@@ -1,5 +1,6 @@
 //! `owner`: the nearest object of a kind, up the chain of owner references.
 
+use std::borrow::Cow;
 use std::collections::VecDeque;
 
 use super::Arguments;
@@ -71,9 +72,11 @@ impl Owner {
         let Some(start) = Target::of(frame, self.of.as_ref())? else {
             return Ok(Value::NONE);
         };
-        let mut queue = VecDeque::from([(start.permitted(frame)?.value, start.namespace)]);
+        // Nearly every object has one owner, so only further ones take memory.
+        let mut next = Some((start.permitted(frame)?.value, start.namespace));
+        let mut later = VecDeque::new();
         for _ in 0..MAX_HOPS {
-            let Some((owned, namespace)) = queue.pop_front() else {
+            let Some((owned, namespace)) = next.take().or_else(|| later.pop_front()) else {
                 return Ok(Value::NONE);
             };
             for reference in references(owned) {
@@ -85,10 +88,13 @@ impl Owner {
                 };
                 let owner = target::find(frame, &resource, namespace, name)?;
                 match owner.filter(|owner| target::same_uid(owner.uid(), text(reference, "uid"))) {
-                    Some(owner) if resource == self.resource => {
+                    Some(owner) if *resource == self.resource => {
                         return frame.cx.optional(Some(owner.into()));
                     }
-                    Some(owner) => queue.push_back((owner.into(), owner.namespace())),
+                    Some(owner) if next.is_none() && later.is_empty() => {
+                        next = Some((owner.into(), owner.namespace()));
+                    }
+                    Some(owner) => later.push_back((owner.into(), owner.namespace())),
                     None => {}
                 }
             }
@@ -99,16 +105,16 @@ impl Owner {
     }
 
     /// The kind to read for an owner reference, if the search goes that way.
-    fn followed(&self, reference: Value<'_>) -> Option<Resource> {
+    fn followed(&self, reference: Value<'_>) -> Option<Cow<'_, Resource>> {
         let (group, _) = split(text(reference, "apiVersion")?);
         let kind = text(reference, "kind")?;
         let mut known = [&self.resource].into_iter().chain(&self.through);
         known
             .find(|resource| resource.is(group, kind))
-            .cloned()
+            .map(Cow::Borrowed)
             .or_else(|| {
                 let is_sibling = self.custom_group() == Some(group) && is_kind(kind);
-                is_sibling.then(|| Resource::new(&format!("{group}/*"), kind))
+                is_sibling.then(|| Cow::Owned(Resource::new(&format!("{group}/*"), kind)))
             })
     }
 
