@@ -1,7 +1,8 @@
 //! Fourteen rules in celpack, in the `cel` crate and in hand-written Rust; before them, the time
-//! of the worst expressions, of compiling, and of building an object.
+//! of the worst expressions, of compiling, of building an object, and of the built-in packs.
 //!
-//! `cargo bench --bench rules -- SECTION` runs one of `limits`, `compile`, `objects` and `rules`.
+//! `cargo bench --bench rules -- SECTION` runs one of `limits`, `compile`, `objects`, `detect` and
+//! `rules`.
 #![allow(
     clippy::indexing_slicing,
     clippy::panic,
@@ -14,9 +15,12 @@ mod hostile;
 mod peer;
 mod suite;
 mod timing;
+mod typed;
 
-use std::time::{Instant, SystemTime};
+use std::collections::BTreeSet;
+use std::time::{Duration, Instant, SystemTime};
 
+use celpack::Config;
 use celpack::cel::Expression;
 use celpack::object::{Object, Projection};
 use k8s_openapi::api::core::v1::Pod;
@@ -26,6 +30,8 @@ use self::suite::{Rule, Suite};
 use self::timing::{Contender, geometric_mean, race};
 
 const NOW: SystemTime = SystemTime::UNIX_EPOCH;
+/// When the sample objects were current.
+const NEW_YEAR_2026: Duration = Duration::from_secs(1_767_225_600);
 
 /// The `cel` crate compiles its regex on every call, which would flatter us.
 const LEFT_OUT_OF_THE_MEAN: &str = "matches_regex";
@@ -37,10 +43,11 @@ fn main() {
     let projection = Expression::projection(&expressions);
 
     let chosen = std::env::args().skip(1).find(|arg| !arg.starts_with('-'));
-    let sections: [(&str, &dyn Fn()); 4] = [
+    let sections: [(&str, &dyn Fn()); 5] = [
         ("limits", &worst_cases),
         ("compile", &|| compiling(&suite)),
         ("objects", &|| building(&suite, &projection)),
+        ("detect", &|| detecting(&suite)),
         ("rules", &|| evaluating(&suite, &expressions, &projection)),
     ];
     for (name, section) in sections {
@@ -124,29 +131,61 @@ fn building(suite: &Suite, projection: &Projection) {
     );
 }
 
+/// What a reconciler pays for one object, beside what it has already paid to parse it.
+fn detecting(suite: &Suite) {
+    let catalog = Config::builtin().load_blocking().unwrap();
+    let now = SystemTime::UNIX_EPOCH + NEW_YEAR_2026;
+    println!(
+        "\n{:<28}{:>9}{:>10}{:>10}{:>12}",
+        "built-in packs, ns", "findings", "build", "detect", "serde_json"
+    );
+    let kinds = suite.objects.iter().map(|(_, it)| it["kind"].as_str());
+    for kind in BTreeSet::from_iter(kinds.flatten()) {
+        let lines = Vec::from_iter(suite.of_kind(kind).map(|(line, _)| line.as_bytes()));
+        let build = |line: &&[u8]| catalog.projection().object_from_slice(line).unwrap();
+        let detect = |object: &Object| catalog.detect(object, now);
+        let objects = Vec::from_iter(lines.iter().map(build));
+        let findings: usize = objects.iter().map(|it| detect(it).findings().len()).sum();
+        let [build, detect, parse] = race([
+            Contender::new(&lines, build),
+            Contender::new(&objects, detect),
+            Contender::new(&lines, |it| serde_json::from_slice::<Value>(it).unwrap()),
+        ]);
+        let each = findings as f64 / objects.len() as f64;
+        println!("{kind:<28}{each:>9.2}{build:>10.0}{detect:>10.0}{parse:>12.0}");
+    }
+}
+
 fn evaluating(suite: &Suite, expressions: &[Expression], projection: &Projection) {
     println!(
-        "\n{:<20}{:>9}{:>9}{:>9}{:>14}{:>15}",
-        "ns an evaluation", "celpack", "cel", "hand", "cel/celpack", "celpack/hand"
+        "\n{:<20}{:>9}{:>9}{:>9}{:>9}{:>14}{:>15}{:>15}",
+        "ns an evaluation",
+        "celpack",
+        "cel",
+        "hand",
+        "typed",
+        "cel/celpack",
+        "celpack/hand",
+        "celpack/typed"
     );
-    let mut ratios = Vec::new();
+    let mut counted = Vec::new();
     for (rule, expression) in suite.rules.iter().zip(expressions) {
-        let [ours, theirs, hand] = race_rule(suite, rule, expression, projection);
-        let (faster, slower) = (theirs / ours, ours / hand);
+        let [ours, cel, hand, typed] = race_rule(suite, rule, expression, projection);
+        let ratios = [cel / ours, ours / hand, ours / typed];
         print!(
-            "{:<20}{ours:>9.1}{theirs:>9.0}{hand:>9.1}{faster:>13.1}x{slower:>14.2}x",
-            rule.name
+            "{:<20}{ours:>9.1}{cel:>9.0}{hand:>9.1}{typed:>9.1}{:>13.1}x{:>14.2}x{:>14.1}x",
+            rule.name, ratios[0], ratios[1], ratios[2]
         );
-        match &*rule.name {
-            LEFT_OUT_OF_THE_MEAN => print!("  (not in the mean)"),
-            _ => ratios.push((faster, slower)),
+        if rule.name == LEFT_OUT_OF_THE_MEAN {
+            print!("  (not in the mean)");
+        } else {
+            counted.push(ratios);
         }
         println!();
     }
+    let [cel, hand, typed] = [0, 1, 2].map(|at| geometric_mean(counted.iter().map(|it| it[at])));
     println!(
-        "geomean: {:.1}x faster than cel, {:.1}x the time of hand-written",
-        geometric_mean(ratios.iter().map(|ratio| ratio.0)),
-        geometric_mean(ratios.iter().map(|ratio| ratio.1)),
+        "geomean: {cel:.1}x faster than cel; {hand:.2}x the time of hand-written, {typed:.1}x of typed"
     );
 }
 
@@ -156,7 +195,7 @@ fn race_rule(
     rule: &Rule,
     expression: &Expression,
     projection: &Projection,
-) -> [f64; 3] {
+) -> [f64; 4] {
     let values: Vec<_> = suite.of_kind(&rule.kind).map(|(_, value)| value).collect();
     let build = |(line, _): &(String, _)| projection.object_from_slice(line.as_bytes()).unwrap();
     let objects: Vec<Object> = suite.of_kind(&rule.kind).map(build).collect();
@@ -167,7 +206,7 @@ fn race_rule(
     let theirs = checked(rule, &contexts, execute, |value| {
         peer::to_json(&value).unwrap()
     });
-    let hand = hand::rule(&rule.name);
+    let (hand, typed) = (hand::rule(&rule.name), typed::contender(suite, rule));
     race(match &hand {
         hand::Rule::Condition(hand) => [
             checked(
@@ -178,6 +217,7 @@ fn race_rule(
             ),
             theirs,
             checked(rule, &values, |value| hand(value), Value::from),
+            typed,
         ],
         hand::Rule::Strings(hand) => [
             checked(
@@ -188,6 +228,7 @@ fn race_rule(
             ),
             theirs,
             checked(rule, &values, |value| hand(value), Value::from),
+            typed,
         ],
     })
 }

@@ -1,4 +1,4 @@
-//! The watcher's memory beside a plain kube reflector's, on the same Pods under churn.
+//! The watcher's memory and processor time beside a plain kube reflector's, on the same Pods.
 //!
 //! `cargo bench --features kube --bench watch`, with etcd, kube-apiserver and kubectl on PATH. Each
 //! side is a process of its own, and what is compared is its whole anonymous resident memory.
@@ -23,11 +23,13 @@ use serde_json::{Value, json};
 use side::Side;
 use support::control_plane::{ControlPlane, client};
 
-const PODS: usize = 10_000;
-const ROUNDS: usize = 6;
-/// In each round, every fifth Pod gets another status, and every fiftieth is replaced.
-const UPDATED: usize = 5;
-const REPLACED: usize = 50;
+const PODS: usize = 50_000;
+const ROUNDS: usize = 3;
+/// In each round, every tenth Pod gets another status, and every hundredth is replaced.
+const UPDATED: usize = 10;
+const REPLACED: usize = 100;
+/// Changes that are made one at a time, so that no two share any work.
+const SINGLE_CHANGES: usize = 100;
 
 #[tokio::main(flavor = "current_thread")]
 async fn main() {
@@ -65,11 +67,26 @@ async fn main() {
             changes += PODS / UPDATED + 3 * PODS / REPLACED;
         }
         cluster.mark(round).await;
-        let [watcher, reflector] = sides.each_mut().map(Side::megabytes_at_mark);
+        sides.iter_mut().for_each(Side::await_mark);
+        let [watcher, reflector] = sides.each_ref().map(Side::megabytes);
         println!(
             "{changes:>8}  {watcher:>12.1}  {reflector:>12.1}  {:>6.2}",
             watcher / reflector
         );
+    }
+
+    let marks = || (0..SINGLE_CHANGES).map(|n| ROUNDS + 1 + n);
+    each(marks(), |mark| cluster.create_mark(mark)).await;
+    cluster.mark(ROUNDS + 1 + SINGLE_CHANGES).await;
+    sides.iter_mut().for_each(Side::await_mark);
+    let before = sides.each_ref().map(Side::processor_time);
+    for mark in marks() {
+        cluster.evict_mark(mark).await;
+        sides.iter_mut().for_each(Side::await_mark);
+    }
+    for ((name, side), before) in side::NAMES.iter().zip(&sides).zip(before) {
+        let each = (side.processor_time() - before) / SINGLE_CHANGES as u32;
+        println!("one change that opens a finding, {name}: {each:.0?} of processor time");
     }
 }
 
@@ -117,13 +134,22 @@ impl Pods {
     }
 
     /// A change that both sides can see, and so know that they have caught up.
-    async fn mark(&self, round: usize) {
-        let name = format!("{}{round}", side::MARK);
+    async fn mark(&self, n: usize) {
+        self.create_mark(n).await;
+        self.evict_mark(n).await;
+    }
+
+    async fn create_mark(&self, n: usize) {
+        let name = format!("{}{n}", side::MARK);
         let pod = json!({"metadata": {"name": name}, "spec": {"containers": [{"name": "c", "image": "i"}]}});
         self.api
             .create(&Default::default(), &serde_json::from_value(pod).unwrap())
             .await
             .unwrap();
+    }
+
+    async fn evict_mark(&self, n: usize) {
+        let name = format!("{}{n}", side::MARK);
         self.patch_status(&name, json!({"phase": "Failed", "reason": "Evicted"}))
             .await;
     }

@@ -60,8 +60,21 @@ impl Side {
         Self { child, marks }
     }
 
-    pub(crate) fn megabytes_at_mark(&mut self) -> f64 {
+    pub(crate) fn await_mark(&mut self) {
         self.marks.next().unwrap().unwrap();
+    }
+
+    /// What its living threads have used so far.
+    pub(crate) fn processor_time(&self) -> Duration {
+        let threads = std::fs::read_dir(format!("/proc/{}/task", self.child.id())).unwrap();
+        let used = threads.map(|thread| {
+            let line = std::fs::read_to_string(thread.unwrap().path().join("schedstat")).unwrap();
+            Duration::from_nanos(line.split(' ').next().unwrap().parse().unwrap())
+        });
+        used.sum()
+    }
+
+    pub(crate) fn megabytes(&self) -> f64 {
         let status = std::fs::read_to_string(format!("/proc/{}/status", self.child.id())).unwrap();
         let line = status
             .lines()
