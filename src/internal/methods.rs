@@ -86,9 +86,9 @@ pub async fn add_schemas(cluster: &Cluster, schemas: &mut Schemas) -> Result<(),
     cluster.add_schemas(schemas).await
 }
 
-/// A probe of whether the supervisor has looked at every object.
+/// A probe that says why not every pack has yet looked at every object.
 pub fn readiness<R: Reader + Clone + Send + 'static>(
     supervisor: &Supervisor<R>,
-) -> impl Fn() -> bool + Send + Sync + use<R> {
+) -> impl Fn() -> Result<(), String> + Send + Sync + use<R> {
     supervisor.readiness()
 }

@@ -58,6 +58,18 @@ impl Node {
         }
     }
 
+    /// A map with those entries of `defaults` whose keys it lacks.
+    pub(crate) fn with_defaults(mut self, defaults: &Self) -> Self {
+        if let Content::Map(entries) = &mut self.content {
+            for (name, value) in defaults.as_map().unwrap_or_default() {
+                if entries.iter().all(|(own, _)| own.key() != name.key()) {
+                    entries.push((name.clone(), value.clone()));
+                }
+            }
+        }
+        self
+    }
+
     pub(crate) fn to_json(&self) -> Value {
         match &self.content {
             Content::Scalar(text, meaning) => meaning.to_json(text),

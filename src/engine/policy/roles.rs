@@ -119,6 +119,15 @@ impl Roles {
         self.notes.iter().map(String::as_str)
     }
 
+    /// The roles that `account` is given.
+    #[cfg(feature = "cli")]
+    pub(crate) fn bound_to(&self, account: &ServiceAccount) -> impl Iterator<Item = &Value> {
+        let subjects = json!([account.subject()]);
+        let pairs = self.manifests.iter().zip(self.manifests.iter().skip(1));
+        let own = pairs.filter(move |(_, binding)| binding.get("subjects") == Some(&subjects));
+        own.map(|(role, _)| role)
+    }
+
     /// Adds a role with `rules` and its binding, in one namespace or in all.
     #[cfg(feature = "kube")]
     pub(crate) fn allow(

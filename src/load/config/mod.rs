@@ -4,6 +4,7 @@ pub(super) mod document;
 pub(crate) mod plugins;
 mod prometheus;
 mod secret;
+pub(crate) mod values;
 
 use std::borrow::Cow;
 use std::fs::File;
@@ -240,16 +241,22 @@ impl Config {
             return Err(Error::invalid(disk::too_large(MAX_CONFIG_BYTES)).context(name));
         }
         let text = encoding::decode(name, bytes)?;
-        let mut config = Self {
+        let config = Self {
             digest: Some(Digest::of(bytes)),
             is_sensitive: secret::may_be_in(&text),
             ..Self::default()
         };
-        let document = yaml::document(name, bytes).and_then(|node| Document::read(&node));
-        let mut document = document.map_err(|error| config.without_credentials(error))?;
+        let read = yaml::document(name, bytes).and_then(|node| config.with_document(&node, base));
+        read.map_err(|error| config.without_credentials(error))
+    }
+
+    fn with_document(&self, node: &yaml::Node, base: &Path) -> Result<Self, Error> {
+        let mut document = Document::read(node)?;
         document.resolve_paths(base);
-        config.document = Arc::new(document);
-        Ok(config)
+        Ok(Self {
+            document: Arc::new(document),
+            ..self.clone()
+        })
     }
 
     fn with_every_grant(entries: impl Iterator<Item = PackEntry>) -> Self {

@@ -238,6 +238,7 @@ impl<R: Reader + Clone + Send + 'static> Builder<R> {
             handle,
             sight: watch::Sender::new(Arc::default()),
             queue: watch::Sender::default(),
+            policy_lapse: watch::Sender::default(),
         };
         Ok(Supervisor {
             parts,

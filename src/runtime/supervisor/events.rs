@@ -37,7 +37,13 @@ pub(super) struct Notice {
 }
 
 impl Notice {
-    fn new(object: &ObjectRef, source: &str, reason: &str, note: String, is_warning: bool) -> Self {
+    pub(super) fn new(
+        object: &ObjectRef,
+        source: &str,
+        reason: &str,
+        note: String,
+        is_warning: bool,
+    ) -> Self {
         Self {
             object: object.clone(),
             source: source.to_owned(),

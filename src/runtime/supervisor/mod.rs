@@ -20,6 +20,8 @@ mod actor;
 pub(crate) mod approvals;
 mod archive;
 mod builder;
+#[cfg(feature = "cli")]
+pub(crate) mod checkup;
 mod events;
 mod findings;
 mod lease;
@@ -28,6 +30,8 @@ mod observer;
 mod queue;
 mod rehearsal;
 mod reports;
+#[cfg(feature = "cli")]
+mod rights;
 mod roles;
 mod scribe;
 mod storage;
@@ -98,11 +102,18 @@ impl<R: Reader + Clone + Send + 'static> Supervisor<R> {
         self.parts.handle.clone()
     }
 
-    /// A probe of whether the watcher has looked at every object. Unlike [`Findings`], it does not
-    /// make the supervisor follow owners.
-    pub(crate) fn readiness(&self) -> impl Fn() -> bool + Send + Sync + use<R> {
+    /// A probe that says why not every pack has yet looked at every object. Unlike [`Findings`], it
+    /// does not make the supervisor follow owners.
+    pub(crate) fn readiness(&self) -> impl Fn() -> Result<(), String> + Send + Sync + use<R> {
         let sight = self.parts.sight.subscribe();
-        move || sight.borrow().is_synced
+        move || {
+            let sight = sight.borrow();
+            match sight.gaps.unloaded.first() {
+                Some(why) => Err(why.clone()),
+                None if sight.is_synced => Ok(()),
+                None => Err("the cluster has not been read yet".to_owned()),
+            }
+        }
     }
 
     /// Works until `shutdown` is ready. It then finishes the write that is under way, stores its

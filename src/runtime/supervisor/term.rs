@@ -56,6 +56,8 @@ pub(super) struct Parts<R> {
     pub(super) hooks: Hooks,
     pub(super) sight: watch::Sender<Arc<Sight>>,
     pub(super) queue: watch::Sender<Queue>,
+    /// Why the admission policies were not in force, the last time that the server showed it.
+    pub(super) policy_lapse: watch::Sender<Option<Error>>,
 }
 
 pub(super) struct Acting {
@@ -203,6 +205,13 @@ impl<R: Reader + Clone + Send + 'static> Parts<R> {
                 _ if told.as_ref() == Some(&verdict) => {}
                 Ok(()) => tracing::info!("the admission policy is in force"),
                 Err(error) => tracing::warn!(%error, "the admission policy is not in force"),
+            }
+            let lapse = verdict.clone().err();
+            // An outage or a missing role shows nothing about the policies.
+            let is_inconclusive =
+                |it: &Error| it.kind() == ErrorKind::Retry || it.http_status().is_some();
+            if !lapse.as_ref().is_some_and(is_inconclusive) {
+                self.policy_lapse.send_replace(lapse);
             }
             let (usual, eager) = POLICY_INTERVALS;
             tokio::select! {

@@ -33,14 +33,9 @@ impl Args {
     pub(crate) async fn run(self) -> Result<Status, Error> {
         let config = self.catalog.config()?;
         let catalog = config.load().await?;
-        let mut manifests = policy::admission(&catalog, &self.service_account, config.execution())?;
-        if manifests.is_empty() {
+        let manifests = policies(&config, &catalog, &self.service_account, self.catch_all)?;
+        if catalog.actions().next().is_none() {
             output::remark("No action is granted, so no kind needs a policy.");
-        } else {
-            manifests.extend(policy::approvers(&self.service_account));
-        }
-        if self.catch_all {
-            manifests.extend(policy::catch_all(&catalog, &self.service_account));
         }
         if self.check {
             return self.check(&manifests, &catalog, &config).await;
@@ -104,4 +99,21 @@ impl Args {
         }
         Ok(Status::clean_if(is_in_force))
     }
+}
+
+/// Every policy that holds `account` to the grants, each followed by its binding.
+pub(super) fn policies(
+    config: &Config,
+    catalog: &Catalog,
+    account: &ServiceAccount,
+    has_catch_all: bool,
+) -> Result<Vec<Value>, Error> {
+    let mut manifests = policy::admission(catalog, account, config.execution())?;
+    if !manifests.is_empty() {
+        manifests.extend(policy::approvers(account));
+    }
+    if has_catch_all {
+        manifests.extend(policy::catch_all(catalog, account));
+    }
+    Ok(manifests)
 }

@@ -4,6 +4,7 @@ use std::io;
 use std::sync::Arc;
 use std::time::Duration;
 
+use celpack::internal::printable;
 use metrics_exporter_prometheus::PrometheusHandle;
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::{TcpListener, TcpStream};
@@ -16,16 +17,16 @@ const MAX_HEADERS: usize = 64;
 const TIMEOUT: Duration = Duration::from_secs(10);
 
 struct Pages<F> {
-    is_ready: F,
+    readiness: F,
     metrics: PrometheusHandle,
 }
 
 pub(super) async fn serve(
     listener: TcpListener,
-    is_ready: impl Fn() -> bool + Send + Sync + 'static,
+    readiness: impl Fn() -> Result<(), String> + Send + Sync + 'static,
     metrics: PrometheusHandle,
 ) {
-    let (pages, mut connections) = (Arc::new(Pages { is_ready, metrics }), JoinSet::new());
+    let (pages, mut connections) = (Arc::new(Pages { readiness, metrics }), JoinSet::new());
     loop {
         tokio::select! {
             Some(_) = connections.join_next() => {}
@@ -42,7 +43,7 @@ pub(super) async fn serve(
     }
 }
 
-impl<F: Fn() -> bool> Pages<F> {
+impl<F: Fn() -> Result<(), String>> Pages<F> {
     async fn answer(self: Arc<Self>, mut stream: TcpStream) -> io::Result<()> {
         let mut head = Vec::new();
         let (status, body) = loop {
@@ -68,9 +69,8 @@ impl<F: Fn() -> bool> Pages<F> {
             return ("405 Method Not Allowed", String::new());
         }
         match request.path.and_then(|target| target.split('?').next()) {
-            Some("/readyz") if !(self.is_ready)() => {
-                let why = "the cluster has not been read yet\n";
-                ("503 Service Unavailable", why.to_owned())
+            Some("/readyz") if let Err(why) = (self.readiness)() => {
+                ("503 Service Unavailable", format!("{}\n", printable(&why)))
             }
             Some("/healthz" | "/readyz") => ("200 OK", "ok\n".to_owned()),
             Some("/metrics") => ("200 OK", self.metrics.render()),

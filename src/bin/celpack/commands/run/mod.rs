@@ -2,11 +2,11 @@
 
 mod http;
 
-use std::net::{Ipv4Addr, SocketAddr};
+use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
 use std::path::PathBuf;
 
 use celpack::config::Config;
-use celpack::internal;
+use celpack::internal::{self, Checkup};
 use celpack::policy::ServiceAccount;
 use celpack::supervisor::Supervisor;
 use celpack::{Error, ErrorKind};
@@ -34,6 +34,9 @@ pub(crate) struct Args {
     /// This replica's name in the Lease and in Events [default: a random one]
     #[arg(long, value_name = "NAME", env = "POD_NAME")]
     identity: Option<String>,
+    /// The uid of the Pod named --identity in --namespace; its Events then say what is amiss
+    #[arg(long, value_name = "UID", env = "POD_UID")]
+    pod_uid: Option<String>,
     /// Keep no PolicyReports, even where their CRDs are installed
     #[arg(long)]
     no_policy_reports: bool,
@@ -60,7 +63,7 @@ impl Args {
             self.prometheus.connect(&config)?,
         );
         let mut builder = Supervisor::builder(cluster.client().clone(), config)
-            .in_namespace(self.namespace)
+            .in_namespace(&self.namespace)
             .with_reader(reader)
             // Kubernetes starts it again, and counts that where an admin looks.
             .stopping_when_deposed();
@@ -70,15 +73,21 @@ impl Args {
         if self.no_policy_reports {
             builder = builder.without_policy_reports();
         }
-        if let Some(name) = self.identity.filter(|name| !name.is_empty()) {
+        let identity = self.identity.filter(|name| !name.is_empty());
+        if let Some(name) = &identity {
             builder = builder.with_identity(name);
         }
         let supervisor = builder.build().await?;
 
         if let Some(listener) = listener {
-            let is_ready = internal::readiness(&supervisor);
-            tokio::spawn(http::serve(listener, is_ready, metrics));
+            let readiness = internal::readiness(&supervisor);
+            tokio::spawn(http::serve(listener, readiness, metrics));
         }
+        let mut checkup = Checkup::new(&supervisor, self.namespace, self.acting_account);
+        if let Some((name, uid)) = identity.zip(self.pod_uid) {
+            checkup = checkup.on_pod(&name, &uid);
+        }
+        tokio::spawn(checkup.run());
         supervisor.run(shutdown).await.map(|()| Status::Clean)
     }
 }
@@ -90,14 +99,18 @@ async fn listen(address: SocketAddr) -> Result<TcpListener, Error> {
             format!("cannot listen on {address}: {error}"),
         )
     };
-    let listener = TcpListener::bind(address).await.map_err(failed)?;
+    // A Pod may have only IPv6, or none. Where there is any, `[::]` takes IPv4 too.
+    let fallback = SocketAddr::from((Ipv4Addr::UNSPECIFIED, address.port()));
+    let fallback = (address.ip() == Ipv6Addr::UNSPECIFIED).then_some(fallback);
+    let choices = Vec::from_iter([address].into_iter().chain(fallback));
+    let listener = TcpListener::bind(&choices[..]).await.map_err(failed)?;
     tracing::info!(address = %listener.local_addr().map_err(failed)?, "listening");
     Ok(listener)
 }
 
 fn parse_address(text: &str) -> Result<SocketAddr, &'static str> {
     let address = match text.strip_prefix(':').map(str::parse) {
-        Some(Ok(port)) => Ok((Ipv4Addr::UNSPECIFIED, port).into()),
+        Some(Ok(port)) => Ok((Ipv6Addr::UNSPECIFIED, port).into()),
         _ => text.parse(),
     };
     address.map_err(|_| "expected an IP address and a port, such as 127.0.0.1:8080 or :8080")
