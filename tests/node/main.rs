@@ -14,6 +14,7 @@ mod support;
 #[path = "../operator/site.rs"]
 mod site;
 
+mod chart;
 mod harness;
 mod images;
 mod memory;

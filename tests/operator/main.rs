@@ -15,6 +15,7 @@ mod support;
 
 mod approval;
 mod brakes;
+mod chart;
 mod example;
 mod leftovers;
 mod lifecycle;

@@ -153,13 +153,18 @@ impl<'p> Site<'p> {
 
     /// Starts a replica with nothing but the token of the reading account.
     pub(crate) fn replica(&self, name: &str) -> Replica {
+        let run = "run --config CONFIG --namespace NS --acting-account NS:actor";
+        self.replica_with(name, "reader", run)
+    }
+
+    /// Starts a replica with the token of `account`, and the words of `run`.
+    pub(crate) fn replica_with(&self, name: &str, account: &str, run: &str) -> Replica {
         // Each has its own copy, so that none reads the file as it is written for another.
         let kubeconfig = self.path(&format!("{name}.kubeconfig"));
-        let issued = self.plane.kubeconfig_of(self.namespace, "reader");
+        let issued = self.plane.kubeconfig_of(self.namespace, account);
         fs::rename(issued, &kubeconfig).unwrap();
         let address = format!("127.0.0.1:{}", free_ports());
-        let run = "run --config CONFIG --namespace NS --acting-account NS:actor --listen";
-        let mut command = self.celpack(&kubeconfig, &format!("{run} {address}"));
+        let mut command = self.celpack(&kubeconfig, &format!("{run} --listen {address}"));
         let mut replica = Replica::spawn(command.env("POD_NAME", name), self.path(name));
         replica.address = address;
         replica

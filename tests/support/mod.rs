@@ -2,9 +2,12 @@
 #![allow(dead_code, reason = "each test binary uses only some of this")]
 #![allow(clippy::expect_used, reason = "tests")]
 
+#[cfg(feature = "cli")]
+pub(crate) mod chart;
 pub(crate) mod control_plane;
 pub(crate) mod counters;
 pub(crate) mod registry;
+pub(crate) mod reports;
 
 use std::io::Write;
 use std::net::TcpListener;
