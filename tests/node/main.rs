@@ -7,6 +7,8 @@
     reason = "tests"
 )]
 
+#[path = "../support/cache_operator.rs"]
+mod cache_operator;
 #[path = "../support/mod.rs"]
 mod support;
 
@@ -15,6 +17,7 @@ mod support;
 mod site;
 
 mod chart;
+mod delivery;
 mod harness;
 mod images;
 mod memory;
