@@ -1,8 +1,9 @@
 //! Whole scans and loads, each as a ratio to a baseline from the same run.
 //!
-//! `cargo bench --bench scan [-- SECTION...] [--cpu]`, where the sections are `formats`, `scale`,
-//! `rules` and `redaction`. With `--cpu`, scans are compared by processor time and not by the
-//! clock, which suits a busy machine but cannot show what a second job gains.
+//! `cargo bench --features cli --bench scan [-- SECTION...] [--cpu]`, where the sections are
+//! `pods`, `clusters`, `scale`, `small`, `formats`, `rules` and `redaction`. With `--cpu`, scans are
+//! compared by processor time and not by the clock, which suits a busy machine but cannot show what
+//! a second job gains. `small` compares with the binary that `CELPACK_RELEASED` names.
 #![allow(
     clippy::unwrap_used,
     clippy::indexing_slicing,
@@ -10,20 +11,27 @@
     reason = "a benchmark"
 )]
 
+mod cluster;
 mod data;
 mod job;
 mod packs;
 
+use std::fs::{self, File};
 use std::hint::black_box;
-use std::path::Path;
+use std::io::{BufRead, BufReader};
+use std::path::{Path, PathBuf};
 use std::time::Instant;
 
-use data::{Corpus, Format};
-use job::{Cost, Job};
+use cluster::{REPLICAS, State, cluster};
+use data::Format;
+use job::{Cost, Job, Outcome};
+use serde_json::Value;
 
 const OBJECTS: usize = 30_000;
+const CLUSTER_PODS: usize = 50_000;
 const MOST_PODS: usize = 150_000;
 const RULES: usize = 1000;
+const ROUNDS: usize = 5;
 
 fn main() {
     let args: Vec<String> = std::env::args().skip(1).collect();
@@ -40,11 +48,26 @@ fn main() {
         directory: directory.path(),
         by_cpu: args.iter().any(|arg| arg == "--cpu"),
     };
-    if wanted("formats") {
-        bench.formats();
+    if wanted("pods") {
+        for (replicas, target) in [(REPLICAS, Some(0.4)), (1, None)] {
+            println!("\n{OBJECTS} Pods, {replicas} to a ReplicaSet");
+            bench.against_parsing(data::pods(replicas).take(OBJECTS), target);
+        }
+    }
+    if wanted("clusters") {
+        println!("\nA healthy linked cluster of {CLUSTER_PODS} Pods");
+        bench.against_parsing(cluster(CLUSTER_PODS, State::Healthy), Some(0.6));
+        println!("\nThe same with a third of its nodes lost");
+        bench.against_parsing(cluster(CLUSTER_PODS, State::ThirdLost), Some(1.0));
     }
     if wanted("scale") {
         bench.scale();
+    }
+    if wanted("small") {
+        bench.small();
+    }
+    if wanted("formats") {
+        bench.formats();
     }
     if wanted("rules") {
         bench.other_kinds();
@@ -60,113 +83,222 @@ struct Bench<'a> {
     by_cpu: bool,
 }
 
-impl Bench<'_> {
-    fn formats(&self) {
-        println!("\n{OBJECTS} objects of five kinds, all built-in packs");
-        let corpus = Corpus::mixed();
-        let file = |format| corpus.write(self.directory, format, OBJECTS);
-        let lines = file(Format::Lines);
-        let [parse, one, two, list, compact, yaml] = self.race([
-            ("serde_json into Values", Job::Parse(lines.clone())),
-            ("JSON Lines", Job::scan(&lines, 1)),
-            ("JSON Lines, two jobs", Job::scan(&lines, 2)),
-            (
-                "List, as kubectl prints it",
-                Job::scan(&file(Format::List), 1),
-            ),
-            (
-                "List, on one line",
-                Job::scan(&file(Format::CompactList), 1),
-            ),
-            ("List, in YAML", Job::scan(&file(Format::YamlList), 1)),
-        ]);
-        for other in [&two, &list, &compact, &yaml] {
-            assert_eq!((other.objects, other.findings), (OBJECTS, one.findings));
-        }
+/// What one job took in each round.
+struct Runs {
+    costs: Vec<Cost>,
+    bytes: u64,
+    report: PathBuf,
+}
 
-        let per_byte = |cost: &Cost| self.time(cost) / cost.bytes as f64;
-        at_most("scan / parse", self.time(&one) / self.time(&parse), 0.5);
-        at_least(
-            "one job / two jobs, by the clock",
-            one.seconds / two.seconds,
-            1.7,
+impl Bench<'_> {
+    fn against_parsing(&self, objects: impl Iterator<Item = Value>, target: Option<f64>) {
+        let file = self.write("objects", Format::Lines, objects);
+        let [parse, one, library, two] = self.race(
+            ROUNDS,
+            [
+                ("serde_json into Values", Job::Parse(file.clone())),
+                ("the binary, one job", binary(&file, 1)),
+                ("the library, freeing all", Job::Library(file.clone())),
+                ("the binary, two jobs", binary(&file, 2)),
+            ],
         );
-        at_most(
-            "List / Lines, for each byte",
-            per_byte(&list) / per_byte(&one),
-            1.5,
-        );
-        at_most(
-            "one-line List / Lines, for each byte",
-            per_byte(&compact) / per_byte(&one),
-            1.5,
-        );
+        assert!(one.has_report_of(&two) && one.has_report_of(&library));
+
+        for (name, scan) in [("binary", &one), ("library", &library)] {
+            let (what, ratio) = (format!("{name} / parse"), self.ratio(scan, &parse));
+            match target {
+                Some(target) => at_most(&what, ratio, target),
+                None => println!("{what}: {ratio:.2}"),
+            }
+        }
+        let rounds = one.costs.iter().zip(&two.costs);
+        let gain = median(rounds.map(|(one, two)| one.time.clock / two.time.clock));
+        at_least("one job / two jobs, by the clock", gain, 1.7);
     }
 
     fn scale(&self) {
-        println!("\nPods, all built-in packs");
-        let corpus = Corpus::pods();
-        let scan = |format, count| Job::scan(&corpus.write(self.directory, format, count), 1);
-        let [few, many, list] = self.race([
-            ("15,000 as JSON Lines", scan(Format::Lines, MOST_PODS / 10)),
-            ("150,000 as JSON Lines", scan(Format::Lines, MOST_PODS)),
-            ("150,000 as one List", scan(Format::CompactList, MOST_PODS)),
-        ]);
-        assert_eq!([many.objects, list.objects], [MOST_PODS; 2]);
+        println!("\n{MOST_PODS} Pods");
+        let pods = |name, format, replicas, count| {
+            binary(
+                &self.write(name, format, data::pods(replicas).take(count)),
+                1,
+            )
+        };
+        let outage = cluster(MOST_PODS, State::ThirdLost);
+        let [few, many, list, unlike, _] = self.race(
+            1,
+            [
+                (
+                    "a tenth as many",
+                    pods("few", Format::Lines, REPLICAS, MOST_PODS / 10),
+                ),
+                (
+                    "as JSON Lines",
+                    pods("many", Format::Lines, REPLICAS, MOST_PODS),
+                ),
+                (
+                    "as one List",
+                    pods("list", Format::CompactList, REPLICAS, MOST_PODS),
+                ),
+                (
+                    "1 to a ReplicaSet",
+                    pods("unlike", Format::Lines, 1, MOST_PODS),
+                ),
+                (
+                    "linked, a third of nodes lost",
+                    binary(&self.write("outage", Format::Lines, outage), 1),
+                ),
+            ],
+        );
+        assert!(many.has_report_of(&list));
+        let growth = self.ratio(&many, &few) / 10.0;
+        at_most("time for each Pod, against a tenth as many", growth, 1.2);
+        at_most("peak memory, MB", many.peak().max(list.peak()), 200.0);
+        println!("the same with 1 to a ReplicaSet: {:.2}", unlike.peak());
+    }
 
-        let growth = self.time(&many) / self.time(&few) / 10.0;
-        at_most("time for each Pod, 150,000 / 15,000", growth, 1.2);
-        match many.peak_megabytes.zip(list.peak_megabytes) {
-            Some((lines, list)) => at_most("peak memory, MB", lines.max(list), 400.0),
-            None => println!("  peak memory is measured only on Linux"),
+    fn small(&self) {
+        println!("\nA small scan, which is mostly loading the built-in packs");
+        let file = self.write("small", Format::Lines, cluster(30, State::ThirdLost));
+        for jobs in [1, 2] {
+            let ours = (&*format!("this build, --jobs {jobs}"), binary(&file, jobs));
+            let Some(program) = std::env::var_os("CELPACK_RELEASED") else {
+                self.race(5 * ROUNDS, [ours]);
+                continue;
+            };
+            let released = Job::Binary {
+                program: program.into(),
+                file: file.clone(),
+                jobs,
+            };
+            let [ours, released] = self.race(5 * ROUNDS, [ours, ("the release", released)]);
+            at_most(
+                "this build / the release",
+                self.ratio(&ours, &released),
+                1.0,
+            );
+        }
+    }
+
+    fn formats(&self) {
+        println!("\n{OBJECTS} objects of five kinds");
+        let scan = |format| {
+            let objects = data::mixed().take(OBJECTS);
+            binary(&self.write(&format!("{format:?}"), format, objects), 1)
+        };
+        let [lines, list, compact, yaml] = self.race(
+            3,
+            [
+                ("JSON Lines", scan(Format::Lines)),
+                ("List, as kubectl prints it", scan(Format::List)),
+                ("List, on one line", scan(Format::CompactList)),
+                ("List, in YAML", scan(Format::YamlList)),
+            ],
+        );
+        assert!(lines.has_report_of(&yaml));
+        for (name, other) in [("List", &list), ("one-line List", &compact)] {
+            assert!(lines.has_report_of(other));
+            let ratio = self.ratio(other, &lines) * lines.bytes as f64 / other.bytes as f64;
+            at_most(&format!("{name} / Lines, for each byte"), ratio, 1.5);
         }
     }
 
     fn other_kinds(&self) {
         println!("\n{OBJECTS} objects, after the packs are loaded");
-        let file = Corpus::mixed().write(self.directory, Format::Lines, OBJECTS);
-        let [without, with] = self.race([
-            ("built-in packs", Job::WithOtherRules(file.clone(), 0)),
-            (
-                "and 1,000 rules on other kinds",
-                Job::WithOtherRules(file, RULES),
-            ),
-        ]);
-        assert_eq!(with.findings, without.findings);
-        at_most(
-            "with / without",
-            self.time(&with) / self.time(&without),
-            1.1,
+        let file = self.write("objects", Format::Lines, data::mixed().take(OBJECTS));
+        let [without, with] = self.race(
+            ROUNDS,
+            [
+                ("built-in packs", Job::WithOtherRules(file.clone(), 0)),
+                (
+                    "and 1,000 rules on other kinds",
+                    Job::WithOtherRules(file, RULES),
+                ),
+            ],
         );
+        at_most("with / without", self.ratio(&with, &without), 1.1);
     }
 
-    /// Each job's best run. They take turns, so that a slow spell falls on all alike.
-    fn race<const N: usize>(&self, jobs: [(&str, Job); N]) -> [Cost; N] {
-        const ROUNDS: usize = 5;
+    fn write(&self, name: &str, format: Format, objects: impl Iterator<Item = Value>) -> PathBuf {
+        data::write(self.directory.join(name), format, objects)
+    }
 
-        let mut best = jobs.each_ref().map(|(_, job)| job.measure());
-        for _ in 1..ROUNDS {
-            for (best, (_, job)) in best.iter_mut().zip(&jobs) {
-                best.improve(&job.measure());
+    /// Runs the jobs in turns, so that a slow spell falls on all alike. No report may have an error,
+    /// such as that a pack was cut off.
+    fn race<const N: usize>(&self, rounds: usize, jobs: [(&str, Job); N]) -> [Runs; N] {
+        let mut all = std::array::from_fn(|index| Runs {
+            costs: Vec::new(),
+            bytes: fs::metadata(jobs[index].1.file()).unwrap().len(),
+            report: self.directory.join(format!("report-{index}")),
+        });
+        for _ in 0..rounds {
+            for (runs, (_, job)) in all.iter_mut().zip(&jobs) {
+                runs.costs.push(job.measure(&runs.report));
             }
         }
-        for ((name, _), cost) in jobs.iter().zip(&best) {
-            let (megabytes, time) = (cost.bytes as f64 / 1e6, self.time(cost));
-            println!(
-                "  {name:<32}{megabytes:>5.0} MB{time:>8.3} s{:>6.0} MB/s{:>5.0} MB peak{:>7} findings",
-                megabytes / time,
-                cost.peak_megabytes.unwrap_or(f64::NAN),
-                cost.findings,
+        for ((name, job), runs) in jobs.iter().zip(&all) {
+            let time = median(runs.costs.iter().map(|cost| self.time(cost)));
+            print!(
+                "  {name:<32}{:>5.0} MB{time:>8.3} s",
+                runs.bytes as f64 / 1e6
             );
+            if job.prints_report() {
+                let report: Outcome = serde_json::from_reader(runs.open()).unwrap();
+                assert_eq!(report.errors.first(), None);
+                let (peak, objects, findings) = (runs.peak(), report.objects, report.findings);
+                print!(
+                    "{peak:>6.0} MB peak{objects:>8} objects{:>8} findings",
+                    findings.len()
+                );
+            }
+            println!();
         }
-        best
+        all
+    }
+
+    /// The median of the rounds' ratios.
+    fn ratio(&self, runs: &Runs, baseline: &Runs) -> f64 {
+        let rounds = runs.costs.iter().zip(&baseline.costs);
+        median(rounds.map(|(cost, baseline)| self.time(cost) / self.time(baseline)))
     }
 
     fn time(&self, cost: &Cost) -> f64 {
-        cost.cpu_seconds
-            .filter(|_| self.by_cpu)
-            .unwrap_or(cost.seconds)
+        if self.by_cpu {
+            cost.time.processor
+        } else {
+            cost.time.clock
+        }
     }
+}
+
+impl Runs {
+    fn peak(&self) -> f64 {
+        median(self.costs.iter().map(|cost| cost.peak_megabytes))
+    }
+
+    /// A child's peak of memory is at least its parent's, so no report is read whole.
+    fn has_report_of(&self, other: &Self) -> bool {
+        let [ours, theirs] = [self, other].map(|runs| runs.open().lines().map(Result::unwrap));
+        ours.eq(theirs)
+    }
+
+    fn open(&self) -> BufReader<File> {
+        BufReader::new(File::open(&self.report).unwrap())
+    }
+}
+
+fn binary(file: &Path, jobs: usize) -> Job {
+    Job::Binary {
+        program: env!("CARGO_BIN_EXE_celpack").into(),
+        file: file.to_owned(),
+        jobs,
+    }
+}
+
+fn median(values: impl Iterator<Item = f64>) -> f64 {
+    let mut values = Vec::from_iter(values);
+    values.sort_by(f64::total_cmp);
+    values[values.len() / 2]
 }
 
 fn loading() {

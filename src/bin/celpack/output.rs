@@ -47,15 +47,12 @@ impl Format {
 
 /// Runs `print` on standard output. A reader that has left, as `head` does, is no error.
 pub(crate) fn write(print: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<(), Error> {
-    write_to(anstream::stdout().lock(), print)
+    let mut out = BufWriter::new(anstream::stdout().lock());
+    outcome(print(&mut out).and_then(|()| out.flush()))
 }
 
-fn write_to(
-    out: impl Write,
-    print: impl FnOnce(&mut dyn Write) -> io::Result<()>,
-) -> Result<(), Error> {
-    let mut out = BufWriter::new(out);
-    match print(&mut out).and_then(|()| out.flush()) {
+fn outcome(written: io::Result<()>) -> Result<(), Error> {
+    match written {
         Ok(()) => Ok(()),
         Err(error) if error.kind() == io::ErrorKind::BrokenPipe => {
             CLOSED.store(true, Ordering::Relaxed);
@@ -79,13 +76,28 @@ pub(crate) fn line(text: impl Display) -> Result<(), Error> {
 
 pub(crate) fn json(value: &impl Serialize) -> Result<(), Error> {
     // It has no colours to strip.
-    write_to(io::stdout().lock(), |out| {
-        writeln!(
-            out,
-            "{}",
-            printable_json(&serde_json::to_string_pretty(value)?)
-        )
-    })
+    let mut out = BufWriter::with_capacity(64 << 10, PrintableJson(io::stdout().lock()));
+    let written = serde_json::to_writer_pretty(&mut out, value).map_err(io::Error::from);
+    outcome(
+        written
+            .and_then(|()| writeln!(out))
+            .and_then(|()| out.flush()),
+    )
+}
+
+/// Passes on JSON as [`printable_json`] does. No write may end within a character.
+struct PrintableJson<W>(W);
+
+impl<W: Write> Write for PrintableJson<W> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        let json = str::from_utf8(bytes).map_err(io::Error::other)?;
+        self.0.write_all(printable_json(json).as_bytes())?;
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.0.flush()
+    }
 }
 
 pub(crate) fn json_line(value: &impl Serialize) -> Result<(), Error> {

@@ -1,12 +1,13 @@
 //! Runs the rules, and answers the queries that they stop for.
 
+use std::sync::LazyLock;
 use std::time::SystemTime;
 
 use foldhash::HashSet;
 use rayon::prelude::*;
 use tracing::Instrument;
 
-use super::Catalog;
+use super::{Catalog, Precedents};
 use crate::engine::query::{Facts, Reader, identity_of};
 use crate::engine::report::{Builder, Failure, Finding, ObjectReport, Report, Undecided, pack_of};
 use crate::engine::rule::{FirstSeen, Rule, Subject};
@@ -67,6 +68,23 @@ impl Examined {
     pub(crate) fn draws(&self) -> &[Draw] {
         &self.progress.draws
     }
+
+    /// `None` if there is nothing to say or to wait for. With needs, there are no results.
+    #[inline]
+    fn if_worth_keeping(mut self, pass: Pass<'_>) -> Option<Box<Self>> {
+        let Dependencies {
+            needs,
+            topics,
+            timed,
+        } = &self.dependencies;
+        let is_watched = pass.first_seen.is_some() && (*timed || !topics.is_empty());
+        if !needs.is_empty() {
+            self.results = ObjectReport::default();
+        } else if self.results.is_empty() && !is_watched {
+            return None;
+        }
+        Some(Box::new(self))
+    }
 }
 
 /// What one evaluation of an object hands on to the next.
@@ -117,10 +135,21 @@ impl Catalog {
         report.count(1);
         let budget = Budget::default();
         let pass = Pass::at(now, &budget);
-        let mut examined =
-            self.run_rules(object, pass.surroundings(None), pass, &Progress::default());
+        let mut examined = self.run_rules(
+            object,
+            pass.surroundings(None),
+            pass,
+            &Progress::default(),
+            None,
+        );
         if budget.cut_off_count() > 0 {
-            examined = self.run_rules(object, pass.surroundings(None), pass, &examined.progress);
+            examined = self.run_rules(
+                object,
+                pass.surroundings(None),
+                pass,
+                &examined.progress,
+                None,
+            );
         }
         let named = examined.results.findings.iter().flat_map(Finding::named);
         let others = named
@@ -204,6 +233,7 @@ impl Catalog {
         self.answer_and_reevaluate(attempts, facts, reader, pass)
             .instrument(span)
             .await
+            .collect()
     }
 
     /// The same, given the first evaluation of each object.
@@ -213,7 +243,7 @@ impl Catalog {
         facts: &mut Facts,
         reader: &impl Reader,
         pass: Pass<'_>,
-    ) -> Vec<(usize, Examined)> {
+    ) -> impl Iterator<Item = (usize, Examined)> {
         let mut settled = Vec::with_capacity(attempts.len());
         let mut cut_off = 0;
         for round in 1..=MAX_ROUNDS {
@@ -250,7 +280,6 @@ impl Catalog {
         settled
             .into_iter()
             .map(|(position, _, examined)| (position, *examined))
-            .collect()
     }
 
     fn evaluate_each<'o>(
@@ -281,6 +310,22 @@ impl Catalog {
         self.evaluate_again(object, facts, pass, &Progress::default())
     }
 
+    /// The same before any query has an answer, for an object that will have [scouts](Self::scout)
+    /// to learn what it needs. `precedents` are those of its template.
+    pub(crate) fn evaluate_first(
+        &self,
+        object: &Object,
+        pass: Pass<'_>,
+        precedents: Option<&mut Precedents>,
+    ) -> Option<Box<Examined>> {
+        static NO_FACTS: LazyLock<Facts> = LazyLock::new(Facts::default);
+
+        let surroundings = pass.surroundings(Some(&NO_FACTS)).until_answered();
+        let (surroundings, fresh) = (surroundings.putting_off_findings(), &Progress::default());
+        let examined = self.run_rules(object, surroundings, pass, fresh, precedents);
+        examined.if_worth_keeping(pass)
+    }
+
     fn evaluate_again(
         &self,
         object: &Object,
@@ -289,19 +334,8 @@ impl Catalog {
         progress: &Progress,
     ) -> Option<Box<Examined>> {
         let surroundings = pass.surroundings(Some(facts)).until_answered();
-        let mut examined = self.run_rules(object, surroundings, pass, progress);
-        let Dependencies {
-            needs,
-            topics,
-            timed,
-        } = &examined.dependencies;
-        let is_watched = pass.first_seen.is_some() && (*timed || !topics.is_empty());
-        if !needs.is_empty() {
-            examined.results = ObjectReport::default();
-        } else if examined.results.is_empty() && !is_watched {
-            return None;
-        }
-        Some(Box::new(examined))
+        let examined = self.run_rules(object, surroundings, pass, progress, None);
+        examined.if_worth_keeping(pass)
     }
 
     /// Runs the rules for the last time, whatever they still need.
@@ -326,6 +360,7 @@ impl Catalog {
             pass.surroundings(Some(facts)),
             pass,
             &Progress::default(),
+            None,
         )
     }
 
@@ -336,6 +371,7 @@ impl Catalog {
         surroundings: Surroundings<'_>,
         pass: Pass<'_>,
         progress: &Progress,
+        mut precedents: Option<&mut Precedents>,
     ) -> Examined {
         let source = &self.linked.source;
         let mut results = ObjectReport {
@@ -377,12 +413,14 @@ impl Catalog {
             controllers: &self.linked.reads.controllers,
         };
         let mut run = |(index, rule): (usize, &Rule), results: &mut ObjectReport| {
-            let size = |results: &ObjectReport| results.len() + surroundings.needs();
             if !silent.contains(index) {
-                let before = size(results);
-                rule.run(subject, results);
+                let before = subject.said(results);
+                match &mut precedents {
+                    Some(precedents) => precedents.run((index, rule), subject, results),
+                    None => rule.run(subject, results),
+                }
                 // A watcher must also learn what the silent rules looked at.
-                if size(results) == before && pass.first_seen.is_none() {
+                if subject.said(results) == before && pass.first_seen.is_none() {
                     silent.insert(index);
                 }
             }

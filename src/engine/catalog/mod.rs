@@ -8,6 +8,7 @@ mod examine;
 mod follow;
 mod options;
 mod pack;
+mod precedents;
 mod reads;
 mod remedies;
 mod remember;
@@ -25,6 +26,7 @@ pub(crate) use examine::{Examined, Pass};
 pub(crate) use follow::is_cluster_scoped;
 pub use options::PackOptions;
 pub use pack::Pack;
+pub(crate) use precedents::Precedents;
 #[cfg(feature = "kube")]
 pub(crate) use remember::Absence;
 

@@ -22,7 +22,7 @@ const SCOUT_EVERY: u64 = 64;
 
 impl Catalog {
     /// Adds to `facts` the lists that a sample of `objects` needs.
-    pub(super) async fn scout(
+    pub(crate) async fn scout(
         &self,
         objects: &[Object],
         facts: &mut Facts,

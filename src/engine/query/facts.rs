@@ -66,6 +66,7 @@ impl Facts {
         let (mut logs, mut metrics) = (Vec::new(), Vec::new());
         for need in needs {
             match need {
+                Need::Objects(resource, at) if self.table(&resource, at.as_deref()).is_some() => {}
                 Need::Objects(resource, at) => kinds.entry(resource).or_default().push(at),
                 Need::Logs(request, asker) => logs.push((request, asker)),
                 Need::Metrics(query, asker) => metrics.push((query, asker)),

@@ -96,9 +96,9 @@ impl<'s> Survey<'s> {
     }
 
     pub(crate) fn finish(mut self) -> Footprint {
-        self.footprint.object.merge(&self.reads.fields(0));
+        self.footprint.object = self.reads.fields(0).union(self.footprint.object);
         for (root, (_, fields)) in (1..).zip(&mut self.footprint.kinds) {
-            fields.merge(&self.reads.fields(root));
+            *fields = self.reads.fields(root).union(std::mem::take(fields));
         }
         self.footprint
     }

@@ -222,17 +222,23 @@ fn settle_explanations(explanations: &mut [Explanation], findings: &[Finding]) {
 }
 
 /// Sorts positions, since a finding is too large to move about.
-pub(crate) fn sort(findings: &mut Vec<Finding>) {
+pub(crate) fn sort(findings: &mut [Finding]) {
     let mut keys: Vec<_> = findings.iter().map(order).zip(0..).collect();
     keys.sort_unstable();
-    let positions: Vec<usize> = keys.into_iter().map(|(_, position)| position).collect();
-    let mut unsorted: Vec<_> = std::mem::take(findings).into_iter().map(Some).collect();
-    findings.reserve_exact(unsorted.len());
-    findings.extend(
-        positions
-            .into_iter()
-            .filter_map(|at| unsorted.get_mut(at)?.take()),
-    );
+    let mut sources: Vec<usize> = keys.into_iter().map(|(_, position)| position).collect();
+    // Each cycle of the permutation is walked once, and a place that is filled is its own source.
+    for start in 0..sources.len() {
+        let mut place = start;
+        while let Some(source) = sources
+            .get_mut(place)
+            .map(|it| std::mem::replace(it, place))
+            && source != start
+            && source != place
+        {
+            findings.swap(place, source);
+            place = source;
+        }
+    }
 }
 
 fn order(finding: &Finding) -> impl Ord {

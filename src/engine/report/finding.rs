@@ -8,12 +8,10 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::leads::{DiagnosisLeads, Leads, pack_of};
-use super::{Guidance, ObjectRef, Severity, Silence};
+use super::{Evidence, Guidance, ObjectRef, Severity, Silence};
 use crate::base::structural;
 use crate::base::time::Moment;
 use crate::engine::action::{Plan, Reason, Refusal};
-
-pub(crate) type Evidence = serde_json::Map<String, Value>;
 
 /// A detection that holds for one object, or for one item of it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -122,7 +120,7 @@ impl Finding {
 
     /// The values that the rule gives as evidence, by name.
     pub fn evidence(&self) -> impl Iterator<Item = (&str, &Value)> {
-        entries(&self.evidence)
+        self.evidence.iter()
     }
 
     /// The content digest of the rule's pack.
@@ -290,7 +288,7 @@ impl Diagnosis {
 
     /// The values that the rule gives as evidence, by name.
     pub fn evidence(&self) -> impl Iterator<Item = (&str, &Value)> {
-        entries(&self.evidence)
+        self.evidence.iter()
     }
 
     /// The diagnosis's runbook, labels and commands.
@@ -324,8 +322,4 @@ impl Diagnosis {
             _ => None,
         }
     }
-}
-
-fn entries(evidence: &Evidence) -> impl Iterator<Item = (&str, &Value)> {
-    evidence.iter().map(|(name, value)| (name.as_str(), value))
 }

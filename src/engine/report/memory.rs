@@ -167,7 +167,7 @@ impl Entry {
             object: self.object.clone(),
             owner: self.owner.clone(),
             key: self.key.clone(),
-            evidence: Evidence::new(),
+            evidence: Evidence::default(),
             pack_digest: self.pack_digest.clone(),
             diagnoses: Vec::new(),
             due_at: self.waiting_since().filter(|_| !self.is_open()),

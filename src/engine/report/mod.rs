@@ -5,6 +5,7 @@
 
 pub(crate) mod baseline;
 mod builder;
+mod evidence;
 pub(crate) mod explanation;
 mod finding;
 mod gap;
@@ -25,9 +26,10 @@ use serde::Serialize;
 
 pub(crate) use baseline::{Gone, Novelty};
 pub(crate) use builder::{Builder, ObjectReport};
+pub(crate) use evidence::Evidence;
 pub(crate) use explanation::{Explanation, RuleResult};
+pub(crate) use finding::Proposal;
 pub use finding::{Diagnosis, Ending, Finding};
-pub(crate) use finding::{Evidence, Proposal};
 pub use gap::{Failure, Inactive, Skipped};
 pub use guidance::Guidance;
 pub(crate) use leads::{DiagnosisLeads, Leads, Link, Origin, Sighting, Undecided, pack_of};

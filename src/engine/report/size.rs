@@ -42,7 +42,7 @@ impl Failure {
 fn shown(evidence: &Evidence, guidance: &Guidance, link: Option<&Link>) -> usize {
     let commands = guidance.commands.iter().map(String::len);
     let roots = link.iter().flat_map(|it| &it.objects).map(name);
-    entries(evidence) + commands.chain(roots).sum::<usize>()
+    evidence.iter().map(entry).sum::<usize>() + commands.chain(roots).sum::<usize>()
 }
 
 fn name(object: &ObjectRef) -> usize {
@@ -53,10 +53,8 @@ fn name(object: &ObjectRef) -> usize {
         .sum()
 }
 
-fn entries(map: &Evidence) -> usize {
-    map.iter()
-        .map(|(key, value)| size_of::<String>() + key.len() + json(value))
-        .sum()
+fn entry((key, value): (&str, &Value)) -> usize {
+    size_of::<String>() + key.len() + json(value)
 }
 
 /// Values have been cut to size, which bounds the recursion.
@@ -65,7 +63,7 @@ fn json(value: &Value) -> usize {
         + match value {
             Value::String(text) => text.len(),
             Value::Array(items) => items.iter().map(json).sum(),
-            Value::Object(map) => entries(map),
+            Value::Object(map) => map.iter().map(|(key, value)| entry((key, value))).sum(),
             _ => 0,
         }
 }

@@ -105,7 +105,10 @@ pub(super) fn diagnose(
                         recorder.gave(0, described.as_ref().map_or(0, report::Diagnosis::bytes));
                         Ok(described)
                     });
-                    finding.diagnoses.extend(described.flatten());
+                    if let Some(described) = described.flatten() {
+                        finding.diagnoses.reserve_exact(1);
+                        finding.diagnoses.push(described);
+                    }
                 }
                 Judgement::Undecided if diagnosis.symptom_of.is_some() && !leads.is_replaced => {
                     finding.leads.undecided_links.push(diagnosis.id.clone());

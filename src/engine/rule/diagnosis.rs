@@ -43,6 +43,11 @@ impl Diagnosis {
             )));
         }
         Cases::rows(document)?;
+        let is_own = |name: &str| !name.contains('/');
+        if document.explains.iter().any(|name| is_own(name)) {
+            // Compiling it parses them.
+            return Ok(());
+        }
         document
             .expressions()
             .try_for_each(|text| library.context.compiler.parse(text).map(drop))

@@ -45,7 +45,7 @@ impl Evidence {
         if frame.surroundings.is_moot() {
             // All that counts is which queries they need.
             self.expressions().for_each(|expr| drop(frame.value(expr)));
-            return report::Evidence::new();
+            return report::Evidence::default();
         }
         let mut json = |expr| recorder.optional(frame.json(expr));
         let values: Vec<_> = match self {
@@ -61,15 +61,20 @@ impl Evidence {
                 .collect(),
         };
         // Each is redacted under its name, since a value named `password` is one.
-        let redact = |entry| {
-            let mut named = Value::Object(Map::from_iter([entry]));
+        let redact = |(name, value)| {
+            let mut named = Map::new();
+            named.insert(name, value);
+            let mut named = Value::Object(named);
             frame
                 .permissions
                 .redactor
                 .redact_json(&mut named, MAX_VALUE_BYTES);
             entries(named)
         };
-        values.into_iter().flat_map(redact).collect()
+        let mut redacted = values.into_iter().map(redact);
+        let mut all = redacted.next().unwrap_or_default();
+        all.extend(redacted.flatten());
+        all.into()
     }
 
     pub(super) fn survey(&self, survey: &mut Survey<'_>) {

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::meters::Meters;
+use super::recorder::RULE_COST;
 use super::{Cause, Detection, Recorder, Subject};
 use crate::base::time::Moment;
 use crate::engine::query::{ObjectRef, top_controller};
@@ -70,9 +71,21 @@ impl Rule {
         let mut hits = self.detect(subject, results);
         if !hits.is_empty() {
             super::cause::diagnose(self, subject, &mut hits, results);
+            // Most objects have one finding, and it is large.
+            results.findings.reserve_exact(hits.len());
             results
                 .findings
                 .extend(hits.into_iter().map(|(_, finding)| finding));
+        }
+    }
+
+    /// Charges the pack for a run that is known to say nothing, and to take `cost` in all.
+    #[inline]
+    pub(crate) fn repeat(&self, subject: Subject<'_>, cost: u64, results: &mut ObjectReport) {
+        if !subject.tally.is_cut_off(&self.permissions) {
+            let id = &self.detection.id;
+            let recorder = subject.recorder(id, &self.permissions, &self.meters, results);
+            recorder.evaluated(cost.saturating_sub(RULE_COST));
         }
     }
 
@@ -113,9 +126,10 @@ impl Rule {
             for index in 0..items.len() {
                 items.select(index, &frame);
                 let found = frame.test(&detection.when).and_then(|holds| {
-                    holds
-                        .then(|| self.finding(subject, &frame, index, &hits, &mut recorder))
-                        .transpose()
+                    if !holds {
+                        return Ok(None);
+                    }
+                    self.finding(subject, &frame, index, &hits, &mut recorder)
                 });
                 is_undecided |= found.is_err();
                 is_waiting |= matches!(found, Err(Stop::Waiting));
@@ -123,6 +137,7 @@ impl Rule {
                     Ok(None) => {}
                     Ok(Some(finding)) => {
                         recorder.gave(1, finding.bytes());
+                        hits.reserve_exact(usize::from(hits.is_empty()));
                         hits.push((index, finding));
                         if subject.tally.is_cut_off(&self.permissions) {
                             break;
@@ -159,6 +174,7 @@ impl Rule {
         hits
     }
 
+    /// `None` if it is put off.
     #[cold]
     fn finding<'a>(
         &'a self,
@@ -167,10 +183,14 @@ impl Rule {
         index: usize,
         earlier: &[Hit],
         recorder: &mut Recorder<'_>,
-    ) -> Result<Finding, Stop> {
+    ) -> Result<Option<Finding>, Stop> {
         if earlier.len() == MAX_FINDINGS {
             let why = format!("a rule gives at most {MAX_FINDINGS} findings for one object");
             return Err(Stop::Exhausted(why));
+        }
+        let mut owner = top_controller(subject.surroundings, subject.object, subject.controllers);
+        if subject.surroundings.puts_off_finding() {
+            return Ok(None);
         }
         let detection = &*self.detection;
         let object = ObjectRef::from(subject.object);
@@ -179,7 +199,6 @@ impl Rule {
             .iter()
             .filter(|(_, finding)| finding.key == key)
             .count();
-        let mut owner = top_controller(subject.surroundings, subject.object, subject.controllers);
         if let Some(owner) = &mut owner
             && detection
                 .schemas
@@ -227,7 +246,7 @@ impl Rule {
                 leads.undecided_links.push(detection.id.clone());
             }
         }
-        Ok(Finding {
+        Ok(Some(Finding {
             due_at: due_at.filter(|due_at| *due_at > now),
             id,
             rule: detection.id.clone(),
@@ -246,7 +265,7 @@ impl Rule {
             ended: None,
             silence: None,
             leads,
-        })
+        }))
     }
 }
 

@@ -13,7 +13,7 @@ pub(crate) const MAX_MESSAGE_BYTES: usize = 1024;
 const MAX_ERRORS: usize = 64;
 
 /// What running a rule costs before it evaluates anything.
-const RULE_COST: u64 = 10;
+pub(super) const RULE_COST: u64 = 10;
 
 /// Where one rule's gaps on one object go.
 pub(crate) struct Recorder<'r> {

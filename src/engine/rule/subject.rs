@@ -65,6 +65,12 @@ impl<'s> Subject<'s> {
         }
     }
 
+    /// How much the rules have said or stopped for so far. One that leaves it as it is was silent.
+    #[inline]
+    pub(crate) fn said(self, results: &ObjectReport) -> usize {
+        results.len() + self.surroundings.stops()
+    }
+
     /// Whether a pack with these permissions may look at the object at all.
     #[inline]
     pub(super) fn permit(self, permissions: &Permissions) -> Result<(), Stop> {

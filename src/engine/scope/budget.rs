@@ -175,6 +175,12 @@ impl<'b> Tally<'b> {
         });
     }
 
+    /// What all packs have spent on work so far.
+    pub(crate) fn cost(&self) -> u64 {
+        let packs = self.packs.borrow();
+        (packs.iter()).fold(0, |sum, (used, _)| sum.saturating_add(used.cost))
+    }
+
     /// Notes that one of the pack's rules has stopped for a query.
     pub(crate) fn waited(&self, pack: &Permissions) {
         self.update(pack, |_, draw| draw.carries_over = false);

@@ -109,6 +109,8 @@ pub(crate) struct Surroundings<'a> {
     timed: Cell<bool>,
     /// Whether the caller discards its results if there are needs.
     is_retried: bool,
+    /// Where findings may be put off, how many have been.
+    put_off: Option<Cell<usize>>,
 }
 
 /// What evaluations looked at.
@@ -130,6 +132,7 @@ impl<'a> Surroundings<'a> {
             topics: None,
             timed: Cell::new(false),
             is_retried: false,
+            put_off: None,
         }
     }
 
@@ -144,14 +147,26 @@ impl<'a> Surroundings<'a> {
         self
     }
 
-    /// How often an evaluation has stopped for a need so far.
-    pub(crate) fn needs(&self) -> usize {
-        self.needs.borrow().len()
+    /// For evaluations that need not learn what their findings and diagnoses will ask for.
+    pub(crate) fn putting_off_findings(mut self) -> Self {
+        self.put_off = Some(Cell::new(0));
+        self
+    }
+
+    /// Whether a finding is left to the next evaluation, since this one's results will be discarded.
+    pub(in crate::engine) fn puts_off_finding(&self) -> bool {
+        let count = self.put_off.as_ref().filter(|_| self.is_moot());
+        count.inspect(|it| it.set(it.get() + 1)).is_some()
+    }
+
+    /// How often an evaluation has stopped for a need, or put off a finding, so far.
+    pub(crate) fn stops(&self) -> usize {
+        self.needs.borrow().len() + self.put_off.as_ref().map_or(0, Cell::get)
     }
 
     /// Whether the results will be discarded, so that only further needs are worth finding.
     pub(crate) fn is_moot(&self) -> bool {
-        self.is_retried && self.needs() > 0
+        self.is_retried && !self.needs.borrow().is_empty()
     }
 
     pub(crate) fn finish(self) -> Dependencies {

@@ -3,8 +3,6 @@
 //! Each value is described by where it may have come from. Reaching a place keeps its surface: its
 //! type and, of a scalar, its content. Whatever could look deeper keeps all that lies under it.
 
-use std::collections::BTreeSet;
-
 use super::ast::{Ast, Comprehension, Expr, Kind, Literal, LoopForm, Name, Operator};
 use super::function::{Reading, Style};
 use super::{Definition, library};
@@ -16,41 +14,57 @@ const MAX_STEPS: usize = 24;
 
 /// Where a value may have come from. The default is "from no object". An optional has the origin
 /// of what it holds.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Origin(BTreeSet<Source>);
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Origin(Vec<Source>);
 
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 struct Source {
     root: usize,
-    path: Vec<Step>,
+    /// Its position among the root's places.
+    place: usize,
     /// How many lists or maps an expression has put around it.
     wrappers: usize,
 }
 
+/// The position of the whole object among its places.
+const WHOLE: usize = 0;
+
 impl Origin {
     /// A whole object. The caller numbers the objects, from 0.
     pub(crate) fn root(root: usize) -> Self {
-        Self(BTreeSet::from([Source {
+        Self(vec![Source {
             root,
-            path: Vec::new(),
+            place: WHOLE,
             wrappers: 0,
-        }]))
+        }])
+    }
+
+    fn of(mut sources: Vec<Source>) -> Self {
+        sources.sort_unstable();
+        sources.dedup();
+        Self(sources)
     }
 
     /// A list of such values, or a map with them as its values.
     #[must_use]
-    pub(crate) fn in_list(self) -> Self {
-        let wrap = |source: Source| Source {
-            wrappers: source.wrappers + 1,
-            ..source
-        };
-        Self(self.0.into_iter().map(wrap).collect())
+    pub(crate) fn in_list(mut self) -> Self {
+        self.0.iter_mut().for_each(|source| source.wrappers += 1);
+        self
     }
 }
 
-/// The fields read so far from each root.
+/// The places that have been reached so far in each root.
 #[derive(Debug, Default)]
-pub(crate) struct Reads(Vec<Fields>);
+pub(crate) struct Reads(Vec<Vec<Place>>);
+
+/// A part of an object. Expressions come back to the same few, so each is noted once.
+#[derive(Debug, Default)]
+struct Place {
+    /// The positions of the places that lie one step further.
+    next: Vec<(Step, usize)>,
+    steps: usize,
+    is_consumed: bool,
+}
 
 impl Reads {
     /// Notes what `ast` reads, and gives the origin of its result. Of that result only the surface
@@ -66,43 +80,40 @@ impl Reads {
 
     /// Keeps all of a value.
     pub(crate) fn consume(&mut self, origin: &Origin) {
-        origin
-            .0
-            .iter()
-            .for_each(|source| self.keep(source, Fields::all()));
+        origin.0.iter().for_each(|source| self.keep_all(source));
     }
 
     /// Keeps all of a value that names an object, unless it is one: those keep their identity.
     pub(crate) fn identify(&mut self, origin: &Origin) {
-        let is_part = |source: &&Source| source.wrappers > 0 || !source.path.is_empty();
+        let is_part = |source: &&Source| source.wrappers > 0 || source.place != WHOLE;
         for source in origin.0.iter().filter(is_part) {
-            self.keep(source, Fields::all());
+            self.keep_all(source);
         }
     }
 
     /// The same, where the value may also be a list of such values.
     pub(crate) fn identify_each(&mut self, origin: &Origin) {
-        for source in origin.0.iter().filter(|source| !source.path.is_empty()) {
-            self.keep(source, Fields::all());
+        for source in origin.0.iter().filter(|source| source.place != WHOLE) {
+            self.keep_all(source);
         }
     }
 
     /// Any element of a list, or any value of a map.
     pub(crate) fn element(&mut self, origin: &Origin) -> Origin {
-        self.step(origin, &Step::Each)
+        self.step(origin, None)
     }
 
     fn field(&mut self, origin: &Origin, name: &str) -> Origin {
-        self.step(origin, &Step::Field(name.to_owned()))
+        self.step(origin, Some(name))
     }
 
     pub(crate) fn fields(&self, root: usize) -> Fields {
-        self.0.get(root).cloned().unwrap_or_default()
+        fields_at(self.0.get(root).map_or(&[], Vec::as_slice), WHOLE)
     }
 
     /// A value that is one of several.
     pub(crate) fn either(&mut self, origins: impl IntoIterator<Item = Origin>) -> Origin {
-        let any = Origin(origins.into_iter().flat_map(|origin| origin.0).collect());
+        let any = Origin::of(origins.into_iter().flat_map(|origin| origin.0).collect());
         if any.0.len() <= MAX_SOURCES {
             return any;
         }
@@ -110,21 +121,39 @@ impl Reads {
         Origin::default()
     }
 
-    fn step(&mut self, origin: &Origin, step: &Step) -> Origin {
-        let mut reached = Origin::default();
-        for mut source in origin.0.iter().cloned() {
-            if source.wrappers > 0 {
-                source.wrappers -= 1;
-            } else if source.path.len() < MAX_STEPS {
-                source.path.push(step.clone());
-                self.keep(&source, Fields::default());
-            } else {
-                self.keep(&source, Fields::all());
-                continue;
-            }
-            reached.0.insert(source);
+    /// To the field of this name, or else to any element.
+    fn step(&mut self, origin: &Origin, name: Option<&str>) -> Origin {
+        let step = |&source: &Source| match source.wrappers.checked_sub(1) {
+            Some(wrappers) => Some(Source { wrappers, ..source }),
+            None => (self.enter(source, name)).map(|place| Source { place, ..source }),
+        };
+        Origin::of(origin.0.iter().filter_map(step).collect())
+    }
+
+    fn enter(&mut self, source: Source, name: Option<&str>) -> Option<usize> {
+        let places = self.places(source.root)?;
+        let new = places.len();
+        let from = places.get_mut(source.place)?;
+        if from.steps == MAX_STEPS {
+            from.is_consumed = true;
+            return None;
         }
-        reached
+        let position = from
+            .next
+            .binary_search_by(|(step, _)| step.name().cmp(&name));
+        match position {
+            Ok(at) => from.next.get(at).map(|(_, known)| *known),
+            Err(at) => {
+                let step = name.map_or(Step::Each, |name| Step::Field(name.to_owned()));
+                from.next.insert(at, (step, new));
+                let steps = from.steps + 1;
+                places.push(Place {
+                    steps,
+                    ..Place::default()
+                });
+                Some(new)
+            }
+        }
     }
 
     fn along(&mut self, origin: &Origin, dotted: &str) -> Origin {
@@ -142,13 +171,29 @@ impl Reads {
         }
     }
 
-    fn keep(&mut self, source: &Source, leaf: Fields) {
-        if self.0.len() <= source.root {
-            self.0.resize_with(source.root + 1, Fields::default);
+    fn keep_all(&mut self, source: &Source) {
+        if let Some(place) = (self.places(source.root)).and_then(|it| it.get_mut(source.place)) {
+            place.is_consumed = true;
         }
-        if let Some(fields) = self.0.get_mut(source.root) {
-            fields.merge(&Fields::at(&source.path, leaf));
+    }
+
+    fn places(&mut self, root: usize) -> Option<&mut Vec<Place>> {
+        if self.0.len() <= root {
+            self.0.resize_with(root + 1, || vec![Place::default()]);
         }
+        self.0.get_mut(root)
+    }
+}
+
+fn fields_at(places: &[Place], position: usize) -> Fields {
+    match places.get(position) {
+        Some(place) if place.is_consumed => Fields::all(),
+        Some(place) => {
+            let under =
+                |(step, next): &(Step, usize)| Fields::under(step, fields_at(places, *next));
+            (place.next.iter().map(under)).fold(Fields::default(), Fields::union)
+        }
+        None => Fields::default(),
     }
 }
 

@@ -181,7 +181,8 @@ impl Builder {
     fn copy(&mut self, value: Cursor<'_>, fields: &Fields) -> Node {
         match value.node.tag() {
             Tag::List | Tag::Map => self.copy_container(value, fields),
-            _ => value.text().map_or(*value.node, |text| self.string(text)),
+            Tag::String => self.string(value.unedited()).in_slot(value.node.slot()),
+            _ => *value.node,
         }
     }
 
@@ -231,6 +232,7 @@ impl Builder {
             root,
             nodes: self.buffers.closed.as_slice().into(),
             text: text.into(),
+            edits: None,
         })
     }
 
@@ -243,7 +245,7 @@ impl Builder {
             if node.tag() == Tag::String {
                 let start = text.len();
                 text.extend_from_slice(old.get(node.range()).unwrap_or_default());
-                *node = Node::spanning(Tag::String, start..text.len());
+                *node = Node::spanning(Tag::String, start..text.len()).in_slot(node.slot());
             }
             *node = node.labelled(Label::new(label.number(), label.bytes(&old), text));
         }
@@ -283,6 +285,8 @@ impl Cursor<'_> {
     pub(super) fn narrowed(self, fields: &Fields) -> Result<Tape, Problem> {
         let mut builder = Builder::for_data();
         let root = builder.copy(self, fields);
-        builder.finish(root)
+        let mut tape = builder.finish(root)?;
+        tape.edits = (self.tape.edits.as_ref()).map(|edits| edits.within(&tape.slots()));
+        Ok(tape)
     }
 }

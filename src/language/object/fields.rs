@@ -29,6 +29,15 @@ pub(crate) enum Step {
     Each,
 }
 
+impl Step {
+    pub(crate) fn name(&self) -> Option<&str> {
+        match self {
+            Self::Field(name) => Some(name),
+            Self::Each => None,
+        }
+    }
+}
+
 static BARE: Fields = Fields(Keep::Named(Names::EMPTY));
 
 impl Fields {
@@ -47,12 +56,12 @@ impl Fields {
         fields
     }
 
-    /// Keeps `leaf` of whatever lies at the end of `path`.
-    pub(crate) fn at(path: &[Step], leaf: Self) -> Self {
-        path.iter().rfold(leaf, |inner, step| match step {
+    /// Keeps `inner` of whatever lies one step further.
+    pub(crate) fn under(step: &Step, inner: Self) -> Self {
+        match step {
             Step::Field(name) => Self::named(name, inner),
             Step::Each => Self(Keep::Each(Box::new(inner))),
-        })
+        }
     }
 
     fn named(name: &str, inner: Self) -> Self {
@@ -65,12 +74,20 @@ impl Fields {
 
     /// Also keeps all that lies under a chain of keys, in which `*` is any element or entry.
     pub(crate) fn add(&mut self, path: &[&str]) {
-        let step = |&name: &&str| match name {
-            "*" => Step::Each,
-            _ => Step::Field(name.to_owned()),
+        let under = |inner, &name: &&str| match name {
+            "*" => Self::under(&Step::Each, inner),
+            _ => Self::named(name, inner),
         };
-        let path: Vec<_> = path.iter().map(step).collect();
-        self.merge(&Self::at(&path, Self::all()));
+        self.merge(&path.iter().rfold(Self::all(), under));
+    }
+
+    /// As [`Self::merge`], with no copy of what only `other` keeps.
+    pub(crate) fn union(mut self, other: Self) -> Self {
+        match (&mut self.0, other.0) {
+            (Keep::Named(named), Keep::Named(others)) => named.absorb(others, Self::merge),
+            (_, other) => self.merge(&Self(other)),
+        }
+        self
     }
 
     /// Also keeps what `other` keeps.

@@ -3,7 +3,7 @@
 use super::node::Tag;
 use super::{Cursor, Key, METADATA, Problem, Tape};
 
-const API_VERSION: &Key = &Key::fixed("apiVersion");
+pub(super) const API_VERSION: &Key = &Key::fixed("apiVersion");
 const KIND: &Key = &Key::fixed("kind");
 const NAME: &Key = &Key::fixed("name");
 const NAMESPACE: &Key = &Key::fixed("namespace");
@@ -30,27 +30,35 @@ impl Identity {
     }
 }
 
-/// A part of a tape's text.
+/// A part of a tape's text, or of its edits.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Span {
     start: u32,
     end: u32,
+    is_edited: bool,
 }
 
 impl Span {
     /// The entry of `map` under `key`, if it is a string and is not empty.
     fn find(map: Cursor<'_>, key: &Key) -> Option<Self> {
-        let node = map.field(key)?.node;
-        let range = (node.tag() == Tag::String && node.len() > 0).then(|| node.range())?;
-        Some(Self {
+        let node = Some(map.field(key)?.node).filter(|node| node.tag() == Tag::String)?;
+        let edited = (map.tape.edits.as_ref()).and_then(|edits| edits.range(node.slot()));
+        let is_edited = edited.is_some();
+        let range = edited.unwrap_or(node.range());
+        (!range.is_empty()).then_some(Self {
             start: range.start as u32,
             end: range.end as u32,
+            is_edited,
         })
     }
 
     #[inline]
     pub(super) fn of(self, tape: &Tape) -> &str {
         let range = self.start as usize..self.end as usize;
-        tape.text.get(range).unwrap_or_default()
+        let text = match &tape.edits {
+            Some(edits) if self.is_edited => &*edits.text,
+            _ => &*tape.text,
+        };
+        text.get(range).unwrap_or_default()
     }
 }

@@ -1,5 +1,7 @@
 //! A convenient view of an object's values.
 
+use std::hash::{Hash, Hasher};
+
 use serde::{Serialize, Serializer};
 
 use super::key::Key;
@@ -79,6 +81,24 @@ impl PartialEq for Item<'_> {
             (Self::List(a), Self::List(b)) => a.values().eq(b.values()),
             (Self::Map(a), Self::Map(b)) => a.entries().eq(b.entries()),
             _ => false,
+        }
+    }
+}
+
+impl Hash for Item<'_> {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        std::mem::discriminant(self).hash(state);
+        match *self {
+            Self::Null => {}
+            Self::Bool(bool) => bool.hash(state),
+            Self::Int(int) => int.hash(state),
+            // Adding zero makes the two zeros one.
+            Self::Double(double) => (double + 0.0).to_bits().hash(state),
+            Self::String(text) => text.hash(state),
+            Self::List(children) | Self::Map(children) => {
+                children.len().hash(state);
+                children.entries().for_each(|entry| entry.hash(state));
+            }
         }
     }
 }

@@ -5,11 +5,12 @@
 use std::borrow::Cow;
 
 use super::key::Key;
-use super::node::{Node, Tag};
+use super::node::{Label, Node, Tag};
 use crate::base::redact::{self, MASK};
 
 const KIND: &Key = &Key::fixed("kind");
 const NAME: &Key = &Key::fixed("name");
+const VALUE: &Key = &Key::fixed("value");
 
 /// Every key under which something may be masked, and what it holds.
 const MASKED: [(&Key, Holds); 8] = [
@@ -20,7 +21,7 @@ const MASKED: [(&Key, Holds); 8] = [
     (&Key::fixed("data"), Holds::Data),
     (&Key::fixed("env"), Holds::Variables),
     (&Key::fixed("stringData"), Holds::Data),
-    (&Key::fixed("value"), Holds::Value),
+    (VALUE, Holds::Value),
 ];
 
 #[derive(Clone, Copy)]
@@ -56,6 +57,19 @@ pub(super) fn deciding_sibling(key: &str) -> Option<&'static str> {
 pub(super) fn looks_at(entry: &Node) -> bool {
     // Every entry of every map comes here, and this compiles to no branch.
     (MASKED.iter()).fold(false, |any, (key, _)| any | entry.is(key))
+}
+
+/// Whether the strings under this key bear on what is masked. Of annotations, only the keys do.
+#[inline]
+pub(super) fn reads_under(label: Label) -> bool {
+    let reads = |(key, holds): &(&Key, Holds)| label.is(key) & !matches!(holds, Holds::Annotations);
+    (MASKED.iter()).fold(label.is(KIND), |any, masked| any | reads(masked))
+}
+
+/// Whether the `name` beside this key does.
+#[inline]
+pub(super) fn reads_beside(label: Label) -> bool {
+    label.is(VALUE)
 }
 
 /// Masks within the map whose entries are `nodes[start..]`, and says whether anything was.

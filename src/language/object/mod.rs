@@ -5,6 +5,7 @@
 //! arguments, environment variables and ConfigMaps.
 
 mod builder;
+mod edits;
 mod fields;
 mod identity;
 mod item;
@@ -17,23 +18,27 @@ mod problem;
 mod projection;
 mod scanner;
 mod tape;
+mod template;
 #[cfg(test)]
 mod tests;
 mod typed;
 
 use std::fmt;
-use std::hash::Hash;
 use std::sync::Arc;
 
 use serde::{Serialize, Serializer};
 
+use self::edits::Edits;
+pub(crate) use self::edits::Slots;
 pub(crate) use self::fields::{Fields, Step};
 use self::identity::Identity;
 pub(crate) use self::item::Item;
 pub(crate) use self::key::Key;
 use self::problem::Problem;
 pub use self::projection::Projection;
+use self::tape::REFERENCE_COUNTS;
 pub(crate) use self::tape::{Cursor, Tape};
+pub(crate) use self::template::{Narrowing, RECENT_TEMPLATES, Templates};
 use crate::Error;
 
 /// Ten times what the API server accepts, to leave room for indentation.
@@ -114,6 +119,21 @@ impl Object {
         }
     }
 
+    /// The object that differs from this template in `edits`.
+    fn edited(&self, edits: Edits) -> Option<Self> {
+        Self::new(self.0.tape.with_edits(Some(edits)), &self.0.fields).ok()
+    }
+
+    /// The strings in which it differs from its template, if it was built from one.
+    pub(crate) fn edits(&self) -> Option<&Slots> {
+        self.0.tape.edits.as_ref().map(|edits| &edits.slots)
+    }
+
+    /// Whether both are one template, or were built from it.
+    pub(crate) fn shares_template_with(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0.tape.nodes, &other.0.tape.nodes)
+    }
+
     /// Such as `apps/v1`.
     pub fn api_version(&self) -> &str {
         self.0.identity.api_version.of(&self.0.tape)
@@ -157,8 +177,7 @@ impl Object {
 
     /// The memory that the object takes, not counting the allocator's own.
     pub fn heap_bytes(&self) -> usize {
-        let reference_counts = 2 * size_of::<usize>();
-        reference_counts + size_of::<Inner>() + self.0.tape.heap_bytes()
+        REFERENCE_COUNTS + size_of::<Inner>() + self.0.tape.heap_bytes()
     }
 
     #[inline]
@@ -169,11 +188,6 @@ impl Object {
     #[inline]
     pub(crate) fn cursor(&self) -> Cursor<'_> {
         self.0.tape.root()
-    }
-
-    /// Tells apart objects with different fields. Their keys' order may count too.
-    pub(crate) fn content(&self) -> impl Hash {
-        (&self.0.tape.nodes, &self.0.tape.text)
     }
 
     /// What the object was built to keep.

@@ -52,6 +52,19 @@ impl<T> Names<T> {
         }
     }
 
+    /// As [`Self::merge`], for all of `others`.
+    pub(super) fn absorb(&mut self, others: Self, merge: impl Fn(&mut T, &T)) {
+        for (key, value) in others.entries {
+            match self.position(key.as_str().as_bytes()) {
+                Ok(at) => {
+                    (self.entries.get_mut(at).into_iter()).for_each(|(_, it)| merge(it, &value))
+                }
+                Err(at) => self.entries.insert(at, (key, value)),
+            }
+        }
+        self.slots = None;
+    }
+
     /// Makes [`Self::get`] quick, until another name is added.
     pub(super) fn index(&mut self) {
         if self.entries.is_empty() || self.entries.len() > usize::from(NONE) {

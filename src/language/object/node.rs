@@ -3,16 +3,22 @@
 use std::cmp::Ordering;
 use std::ops::Range;
 
+use super::edits::Slot;
 use super::key::{self, Key};
 
+/// Enough for any offset or length within the limits.
+const SPAN_BITS: u32 = 28;
+const SPAN_MASK: u64 = (1 << SPAN_BITS) - 1;
+
 /// One value and its key, in 16 bytes.
-#[derive(Clone, Copy, Debug, Hash)]
+#[derive(Clone, Copy, Debug)]
 pub(super) struct Node {
     /// A common key's number, or [`Label::STORED`] plus the offset of the key's text.
     pub(super) key: u32,
     /// The key's length, above three bits of [`Tag`].
     head: u32,
     /// A scalar's bits, or the start and length of a string's text or a container's children.
+    /// Above those, a string has its [`Slot`].
     pub(super) payload: u64,
 }
 
@@ -37,7 +43,20 @@ impl Node {
     }
 
     pub(super) fn spanning(tag: Tag, range: Range<usize>) -> Self {
-        Self::scalar(tag, range.start as u64 | (range.len() as u64) << 32)
+        Self::scalar(tag, range.start as u64 | (range.len() as u64) << SPAN_BITS)
+    }
+
+    /// For a string that has no slot yet.
+    #[inline]
+    pub(super) fn in_slot(self, slot: Slot) -> Self {
+        let payload = self.payload | u64::from(slot) << (2 * SPAN_BITS);
+        Self { payload, ..self }
+    }
+
+    /// Of a string.
+    #[inline]
+    pub(super) fn slot(&self) -> Slot {
+        (self.payload >> (2 * SPAN_BITS)) as Slot
     }
 
     pub(super) fn labelled(self, label: Label) -> Self {
@@ -63,13 +82,13 @@ impl Node {
 
     #[inline]
     pub(super) fn range(&self) -> Range<usize> {
-        let start = self.payload as u32 as usize;
+        let start = (self.payload & SPAN_MASK) as usize;
         start..start + self.len()
     }
 
     #[inline]
     pub(super) fn len(&self) -> usize {
-        (self.payload >> 32) as usize
+        (self.payload >> SPAN_BITS & SPAN_MASK) as usize
     }
 
     pub(super) fn label(&self) -> Label {
@@ -82,7 +101,7 @@ impl Node {
     /// Whether the node's key is this common one.
     #[inline(always)]
     pub(super) fn is(&self, key: &Key) -> bool {
-        key.number() == Some(self.key)
+        self.label().is(key)
     }
 
     pub(super) fn key_len(&self) -> usize {
@@ -112,6 +131,12 @@ impl Label {
             key: number.unwrap_or_else(store),
             len: key.len() as u32,
         }
+    }
+
+    /// Whether this is that common key.
+    #[inline(always)]
+    pub(super) fn is(self, key: &Key) -> bool {
+        key.number() == Some(self.key)
     }
 
     pub(super) fn number(self) -> Option<u32> {

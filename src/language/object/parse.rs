@@ -4,18 +4,26 @@ use std::sync::Arc;
 
 use super::builder::Builder;
 use super::fields::Fields;
+use super::identity::API_VERSION;
 use super::node::Node;
 use super::scanner::Scanner;
 use super::tape::Tape;
-use super::{MAX_BYTES, Object, Problem, Projection, group_of};
+use super::template::Blanks;
+use super::{MAX_BYTES, Object, Problem, Projection, group_of, mask};
 use crate::Error;
 
-pub(super) fn object(projection: &Projection, json: &[u8]) -> Result<Object, Error> {
+/// With `blanks`, it also notes what it takes to use the object as a template.
+pub(super) fn object(
+    projection: &Projection,
+    json: &[u8],
+    mut blanks: Option<&mut Blanks>,
+) -> Result<Object, Error> {
     if json.len() > MAX_BYTES {
         return Err(Problem::TooLarge.into());
     }
-    let build = |fields: &Arc<Fields>| -> Result<Object, Error> {
+    let mut build = |fields: &Arc<Fields>| -> Result<Object, Error> {
         let mut parser = Parser::new(json);
+        parser.blanks = blanks.as_deref_mut();
         let tape = parser.document(fields).map_err(|problem| {
             Error::invalid(format!("{problem} at byte {}", parser.scanner.at))
         })?;
@@ -36,6 +44,7 @@ pub(super) fn object(projection: &Projection, json: &[u8]) -> Result<Object, Err
 struct Parser<'j> {
     scanner: Scanner<'j>,
     scratch: Vec<u8>,
+    blanks: Option<&'j mut Blanks>,
 }
 
 impl<'j> Parser<'j> {
@@ -43,12 +52,15 @@ impl<'j> Parser<'j> {
         Self {
             scanner: Scanner::new(json),
             scratch: Vec::new(),
+            blanks: None,
         }
     }
 
     /// Reads just far enough to learn the kind, which is usually two keys.
     fn guess_fields<'p>(&mut self, projection: &'p Projection) -> Result<&'p Arc<Fields>, Problem> {
-        let Self { scanner, scratch } = self;
+        let Self {
+            scanner, scratch, ..
+        } = self;
         let (mut api_version, mut api_version_scratch) = (None, Vec::new());
         let (mut kind, mut kind_scratch) = (None, Vec::new());
         let mut has_more = scanner.peek()? == b'{' && scanner.enter(b'}')?;
@@ -68,6 +80,9 @@ impl<'j> Parser<'j> {
     }
 
     fn document(&mut self, fields: &Fields) -> Result<Tape, Problem> {
+        if let Some(blanks) = &mut self.blanks {
+            blanks.clear();
+        }
         let mut builder = Builder::for_object();
         let root = self.value(&mut builder, fields, 0)?;
         match self.scanner.peek() {
@@ -85,11 +100,31 @@ impl<'j> Parser<'j> {
         depth: usize,
     ) -> Result<Node, Problem> {
         match self.scanner.peek()? {
-            b'"' => Ok(builder.string(self.scanner.string(&mut self.scratch)?)),
+            b'"' => self.string(builder),
             b'{' => self.map(builder, fields, depth),
             b'[' => self.list(builder, fields, depth),
             _ => self.scanner.scalar(),
         }
+    }
+
+    #[inline(always)]
+    fn string(&mut self, builder: &mut Builder) -> Result<Node, Problem> {
+        let start = self.scanner.at;
+        let node = builder.string(self.scanner.string(&mut self.scratch)?);
+        Ok(match &mut self.blanks {
+            Some(blanks) => node.in_slot(blanks.string(start, self.scanner.at)),
+            None => node,
+        })
+    }
+
+    #[inline(always)]
+    fn skip(&mut self, depth: usize) -> Result<(), Problem> {
+        let start = self.scanner.at;
+        self.scanner.skip(depth)?;
+        if let Some(blanks) = &mut self.blanks {
+            blanks.skipped(start, self.scanner.at, depth);
+        }
+        Ok(())
     }
 
     fn map(
@@ -99,16 +134,27 @@ impl<'j> Parser<'j> {
         depth: usize,
     ) -> Result<Node, Problem> {
         let first = builder.open(depth)?;
+        let (start, mut is_fixed) = (self.scanner.at, false);
         let mut has_more = self.scanner.enter(b'}')?;
         while has_more {
             match builder.admit(self.scanner.key(&mut self.scratch)?, fields) {
                 Some((label, fields)) => {
+                    // What decides which fields are kept, or what is masked, cannot be a blank.
+                    let decides = |_: &mut _| label.is(API_VERSION) || mask::reads_under(label);
+                    let paused = self.blanks.take_if(decides);
                     let node = self.value(builder, fields, depth + 1)?;
                     builder.push(node.labelled(label))?;
+                    if paused.is_some() {
+                        self.blanks = paused;
+                        is_fixed |= mask::reads_beside(label);
+                    }
                 }
-                None => self.scanner.skip(depth + 1)?,
+                None => self.skip(depth + 1)?,
             }
             has_more = self.scanner.has_more(b'}')?;
+        }
+        if is_fixed && let Some(blanks) = &mut self.blanks {
+            blanks.forget_from(start);
         }
         Ok(builder.close_map(first))
     }

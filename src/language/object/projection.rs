@@ -100,7 +100,7 @@ impl Projection {
     ///
     /// If the JSON is malformed, is over a limit (`docs/limits.md`), or lacks `apiVersion` or `kind`.
     pub fn object_from_slice(&self, json: &[u8]) -> Result<Object, Error> {
-        parse::object(self, json)
+        parse::object(self, json, None)
     }
 
     /// Builds an object from parsed JSON.

@@ -25,6 +25,12 @@ impl<'j> Scanner<'j> {
         Self { json, at: 0 }
     }
 
+    /// What has not been read.
+    #[inline(always)]
+    pub(super) fn rest(&self) -> &'j [u8] {
+        self.json.get(self.at..).unwrap_or_default()
+    }
+
     /// Moves to the next byte that is not white space, and returns it.
     #[inline(always)]
     pub(super) fn peek(&mut self) -> Scanned<u8> {
@@ -179,7 +185,7 @@ impl<'j> Scanner<'j> {
     fn unescape(mut self, out: &mut Vec<u8>) -> Scanned<()> {
         out.clear();
         loop {
-            let rest = self.json.get(self.at..).unwrap_or_default();
+            let rest = self.rest();
             let (plain, escaped) = rest.split_at(memchr::memchr(b'\\', rest).unwrap_or(rest.len()));
             out.extend_from_slice(plain);
             if escaped.is_empty() {

@@ -1,5 +1,8 @@
 //! JSON data in two allocations: one array of nodes and one buffer of text.
 
+use std::sync::Arc;
+
+use super::edits::{Edits, Slots};
 use super::item::Item;
 use super::key::{self, Key};
 use super::node::{Node, Tag};
@@ -9,12 +12,16 @@ const SCANNED_ENTRIES: usize = 32;
 /// The same for a key that must be compared as text.
 const SCANNED_TEXTS: usize = 8;
 
+pub(super) const REFERENCE_COUNTS: usize = 2 * size_of::<usize>();
+
 /// The children of a list or map lie side by side, a map's sorted by key.
 #[derive(Clone, Debug)]
 pub(crate) struct Tape {
     pub(super) root: Node,
-    pub(super) nodes: Box<[Node]>,
-    pub(super) text: Box<str>,
+    pub(super) nodes: Arc<[Node]>,
+    pub(super) text: Arc<str>,
+    /// If the nodes and the text are a template's, the strings that differ from those.
+    pub(super) edits: Option<Edits>,
 }
 
 impl Tape {
@@ -27,7 +34,29 @@ impl Tape {
     }
 
     pub(super) fn heap_bytes(&self) -> usize {
-        size_of_val(&*self.nodes) + self.text.len()
+        let edits = self.edits.as_ref().map_or(0, Edits::heap_bytes);
+        2 * REFERENCE_COUNTS + size_of_val(&*self.nodes) + self.text.len() + edits
+    }
+
+    /// The slots of its strings.
+    pub(super) fn slots(&self) -> Slots {
+        let mut slots = Slots::default();
+        for node in self.nodes.iter().chain([&self.root]) {
+            if node.tag() == Tag::String {
+                slots.insert(node.slot());
+            }
+        }
+        slots
+    }
+
+    /// A tape that shares these nodes and this text.
+    pub(super) fn with_edits(&self, edits: Option<Edits>) -> Self {
+        Self {
+            root: self.root,
+            nodes: Arc::clone(&self.nodes),
+            text: Arc::clone(&self.text),
+            edits,
+        }
     }
 }
 
@@ -35,7 +64,7 @@ impl Tape {
 /// writes nothing to memory.
 #[derive(Clone, Copy)]
 pub(crate) struct Cursor<'a> {
-    tape: &'a Tape,
+    pub(super) tape: &'a Tape,
     pub(super) node: &'a Node,
 }
 
@@ -48,7 +77,10 @@ impl<'a> Cursor<'a> {
             Tag::Bool => Item::Bool(node.payload != 0),
             Tag::Int => Item::Int(node.payload.cast_signed()),
             Tag::Double => Item::Double(f64::from_bits(node.payload)),
-            Tag::String => Item::String(tape.text.get(node.range()).unwrap_or_default()),
+            Tag::String => Item::String(match self.edited() {
+                Some(text) => text,
+                None => tape.text.get(node.range()).unwrap_or_default(),
+            }),
             Tag::List => Item::List(self),
             Tag::Map => Item::Map(self),
         }
@@ -57,8 +89,25 @@ impl<'a> Cursor<'a> {
     /// The bytes of a string.
     #[inline]
     pub(crate) fn text(self) -> Option<&'a [u8]> {
-        let is_string = self.node.tag() == Tag::String;
-        is_string.then(|| self.tape.text.as_bytes().get(self.node.range()))?
+        if self.node.tag() != Tag::String {
+            return None;
+        }
+        match self.edited() {
+            Some(text) => Some(text.as_bytes()),
+            None => Some(self.unedited()),
+        }
+    }
+
+    #[inline(always)]
+    fn edited(self) -> Option<&'a str> {
+        self.tape.edits.as_ref()?.read(self.node.slot())
+    }
+
+    /// The bytes of a string as the template has them.
+    #[inline(always)]
+    pub(super) fn unedited(self) -> &'a [u8] {
+        let text = self.tape.text.as_bytes();
+        text.get(self.node.range()).unwrap_or_default()
     }
 
     /// Whether this is a map in which a look-up takes a small, fixed time.

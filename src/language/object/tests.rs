@@ -317,3 +317,91 @@ fn a_typed_value_that_json_cannot_hold_is_refused() {
         "{error}"
     );
 }
+
+/// Pods that keep `metadata`, `spec` and `status.phase`.
+fn most_of_pods() -> Projection {
+    pods(&["metadata", "spec", "status.phase"])
+}
+
+const REPLICA: &str = r#"{"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "web-1", "namespace": "",
+    "annotations": {"last-applied": "hunter2", "ip": "10.0.0.1"}, "uid": "a", "uid": "b"},
+    "spec": {"args": ["--user", "ann"], "vars": [{"name": "DB_HOST", "value": "db"}], "port": 80,
+      "copy": {"kind": "Secrets", "data": {"a": "b"}}, "note": "tab\t é"},
+    "status": {"count": 12, "times": [{"at": "noon"}], "phase": "Running"}}"#;
+
+#[test]
+fn a_template_never_changes_what_is_built_or_refused() {
+    let noise = r#"" \ { } [ ] , : 1 x é \u0041 null _PASSWORD -token"#.split(' ');
+    let noise = noise.chain(["", "", " ", "\n"]).map(Vec::from).collect();
+    let (projection, narrow) = (most_of_pods(), pods(&["metadata.annotations", "spec.note"]));
+    let (narrow, imitated) = (narrow.fields("", "Pod"), Cell::new(0));
+    let cases = damaged(REPLICA.into(), 2, 0..3_usize, noise);
+    check(10_000, cases, |json| {
+        let mut templates = Templates::new(&projection);
+        let first = templates.object(REPLICA.as_bytes()).unwrap();
+        let (built, expected) = (templates.object(&json), projection.object_from_slice(&json));
+        let json_of = |it: &Result<Object, Error>| it.clone().map(|it| it.to_json());
+        let shown = String::from_utf8_lossy(&json);
+        assert_eq!(json_of(&built), json_of(&expected), "{shown}");
+
+        if let (Ok(built), Ok(expected)) = (built, expected)
+            && built.shares_template_with(&first)
+        {
+            imitated.update(|count| count + 1);
+            assert_eq!(format!("{built:?}"), format!("{expected:?}"));
+            assert_eq!(built.narrowed(narrow), expected.narrowed(narrow));
+            let like_first = Narrowing::like(first.narrowed(narrow)).apply(&built);
+            assert_eq!(like_first, expected.narrowed(narrow));
+        }
+    });
+    assert!(imitated.get() > 100, "{imitated:?}");
+}
+
+#[test]
+fn a_replica_holds_only_the_strings_that_differ_and_no_secret() {
+    let projection = most_of_pods();
+    let mut templates = Templates::new(&projection);
+    let mut build = |edits: &[(&str, &str)]| {
+        let edit = |json: String, (from, to): &(&str, &str)| json.replace(from, to);
+        let json = edits.iter().fold(REPLICA.to_owned(), edit);
+        templates.object(json.as_bytes()).unwrap()
+    };
+    let first = build(&[]);
+    let second = build(&[
+        ("web-1", "web-22"),
+        ("hunter2", "hunter3"),
+        ("12", "123"),
+        (r#"{"at": "noon"}"#, "[], null"),
+        ("Running", "Failed"),
+    ]);
+    assert!(second.shares_template_with(&first));
+    assert_eq!(&*second.0.tape.edits.as_ref().unwrap().text, "web-22Failed");
+
+    let read = |path| Slots::read_by(|| assert!(second.root().at(path).is_some()));
+    let edits = second.edits().unwrap();
+    assert!(read(&["metadata", "uid"]).is_disjoint(edits));
+    assert!(!read(&["status", "phase"]).is_disjoint(edits));
+
+    for (edit, masked) in [
+        (("--user", "--token"), "/spec/args/1"),
+        (("DB_HOST", "DB_PASS"), "/spec/vars/0/value"),
+        (("Secrets", "Secret"), "/spec/copy/data/a"),
+    ] {
+        let json = build(&[edit]).to_json();
+        assert_eq!(json.pointer(masked).unwrap(), "[REDACTED]");
+    }
+}
+
+#[test]
+fn strings_beyond_the_last_slot_may_differ_too() {
+    let projection = Projection::all();
+    let mut templates = Templates::new(&projection);
+    for changed in [300, 0, 254, 255, 299] {
+        let strings = Vec::from_iter((0..300).map(|at| if at == changed { "b" } else { "a" }));
+        let json = pod_with(&serde_json::to_vec(&strings).unwrap());
+        assert_eq!(
+            templates.object(&json).unwrap().to_json()["x"],
+            json!(strings)
+        );
+    }
+}

@@ -124,9 +124,8 @@ impl Schemas {
     /// one table, where [`Self::resource`] would search them again for each.
     pub(crate) fn is_namespaced(&self, api_version: &str, kind: &str) -> Option<bool> {
         let (group, _) = split(api_version);
-        if builtin::kinds().any(|(known, _)| known == group) {
-            let mut definitions = builtin::definitions(group, kind).into_iter();
-            return Some(definitions.find_map(|found| found.resource)?.namespaced);
+        if let Some(scopes) = builtin::scopes(group) {
+            return scopes.get(kind).copied();
         }
         let scopes = self.scopes.get_or_init(|| {
             let scope = |it: &Definition| {

@@ -1,5 +1,8 @@
 //! Chooses the version of each pack that serves, so that one pack's fault is only its own.
 
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
 use rayon::prelude::*;
 use tracing::{Span, dispatcher};
 
@@ -57,21 +60,25 @@ pub(super) fn assemble(
     before: &[Serving],
 ) -> Result<Assembly, Error> {
     let entries = requirements.entries.iter().zip(&requirements.wanted);
-    let mut slots = in_parallel(entries.zip(deliveries), |((entry, wanted), delivery)| {
-        let (number, entry) = entry;
-        Slot {
-            number: *number,
-            entry,
-            wanted: wanted.as_ref().ok(),
-            last_good: None,
-            fresh: match (wanted, delivery) {
-                (Ok(wanted), Ok(delivery)) => {
-                    fresh(wanted, delivery, config.options(entry), &requirements.trust)
-                }
-                (Err(error), _) | (_, Err(error)) => Err(error.clone()),
-            },
-        }
-    });
+    let mut slots = in_parallel(
+        entries.zip(deliveries),
+        |(_, it)| size(it),
+        |((entry, wanted), delivery)| {
+            let (number, entry) = entry;
+            Slot {
+                number: *number,
+                entry,
+                wanted: wanted.as_ref().ok(),
+                last_good: None,
+                fresh: match (wanted, delivery) {
+                    (Ok(wanted), Ok(delivery)) => {
+                        fresh(wanted, delivery, config.options(entry), &requirements.trust)
+                    }
+                    (Err(error), _) | (_, Err(error)) => Err(error.clone()),
+                },
+            }
+        },
+    );
     match_with(&mut slots, before);
 
     // Packs that were serving take their names first, so that no newcomer can push one out.
@@ -98,9 +105,16 @@ pub(super) fn assemble(
     })
 }
 
-/// Maps on the current rayon pool, within the caller's span.
+fn size(delivery: &Result<Delivery, Error>) -> usize {
+    let files = delivery.iter().flat_map(|it| it.files.iter());
+    files.map(|(_, bytes)| bytes.len()).sum()
+}
+
+/// Maps on the current rayon pool, within the caller's span. The largest start first, so that no
+/// thread is left alone with one at the end.
 fn in_parallel<T: Send, U: Send>(
     items: impl Iterator<Item = T>,
+    size: impl Fn(&T) -> usize,
     map: impl Fn(T) -> U + Sync,
 ) -> Vec<U> {
     let items = Vec::from_iter(items);
@@ -109,7 +123,14 @@ fn in_parallel<T: Send, U: Send>(
     }
     let (dispatch, span) = (dispatcher::get_default(Clone::clone), Span::current());
     let traced = |item| dispatcher::with_default(&dispatch, || span.in_scope(|| map(item)));
-    items.into_par_iter().with_max_len(1).map(traced).collect()
+    let mut items = Vec::from_iter(items.into_iter().enumerate());
+    items.sort_by_cached_key(|(_, item)| Reverse(size(item)));
+    let mapped = items
+        .into_iter()
+        .par_bridge()
+        .map(|(at, item)| (at, traced(item)));
+    let mapped: BTreeMap<_, _> = mapped.collect();
+    mapped.into_values().collect()
 }
 
 fn fresh(

@@ -240,7 +240,7 @@ impl Client {
             key: redact(finding.key().unwrap_or_default()),
             evidence_json: self
                 .scrubber
-                .json(finding.evidence.clone().into())
+                .json(serde_json::json!(finding.evidence))
                 .to_string(),
         }
     }

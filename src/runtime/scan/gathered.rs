@@ -5,12 +5,13 @@ use std::time::SystemTime;
 
 use super::Scan;
 use super::extent::{Extent, Seen};
+use super::families::Families;
 use super::input::{Collector, Opened};
 use super::tally::Tallies;
 use super::versions::Version;
 use crate::Error;
 use crate::engine::catalog::{Examined, Pass};
-use crate::engine::query::{Facts, Snapshot};
+use crate::engine::query::Snapshot;
 use crate::engine::report::{Builder, ObjectReport};
 use crate::engine::scope::Budget;
 use crate::language::object::Object;
@@ -21,7 +22,6 @@ type ByObject<T> = Vec<(usize, T)>;
 
 pub(super) struct Gathered<'s> {
     scan: &'s Scan<'s>,
-    facts: &'s Facts,
     budget: &'s Budget,
     /// Whether the input may yet say what the time is, so that no rule can run.
     awaits_time: &'s AtomicBool,
@@ -30,6 +30,7 @@ pub(super) struct Gathered<'s> {
     /// Whether an object is in the scan's namespace, or is that namespace.
     pub(super) has_namespace: bool,
     seen: Seen,
+    families: Families,
     /// Runs of objects as queries would give them, by API version and kind. They are sorted out
     /// here, while they are still in the processor's cache.
     answers: Vec<((String, String), ByObject<Object>)>,
@@ -54,21 +55,16 @@ pub(super) struct Merged {
 }
 
 impl<'s> Gathered<'s> {
-    pub(super) fn new(
-        scan: &'s Scan<'s>,
-        facts: &'s Facts,
-        budget: &'s Budget,
-        awaits_time: &'s AtomicBool,
-    ) -> Self {
+    pub(super) fn new(scan: &'s Scan<'s>, budget: &'s Budget, awaits_time: &'s AtomicBool) -> Self {
         Self {
             scan,
-            facts,
             budget,
             awaits_time,
             versions: Vec::new(),
             tallies: Tallies::default(),
             has_namespace: false,
             seen: Seen::default(),
+            families: Families::default(),
             answers: Vec::new(),
             other_namespaces: Vec::new(),
             postponed: Vec::new(),
@@ -102,7 +98,8 @@ impl<'s> Gathered<'s> {
 
     fn evaluate(&mut self, place: usize, object: Object, now: SystemTime) {
         let catalog = self.scan.catalog;
-        match catalog.evaluate_once(&object, self.facts, Pass::at(now, self.budget)) {
+        let precedents = self.families.precedents(&object);
+        match catalog.evaluate_first(&object, Pass::at(now, self.budget), precedents) {
             None => {}
             Some(examined) if examined.is_final() => {
                 self.outcomes.push((place, examined.results));
@@ -139,7 +136,7 @@ impl Collector for Gathered<'_> {
         self.versions.push(Version::of(&object, json));
         self.tallies.current().object(&object);
         self.seen.object(&object);
-        if let Some(answer) = catalog.as_answer(&object) {
+        if let Some(answer) = self.families.add(&object, catalog) {
             self.answer(object.api_version(), object.kind(), Some((place, answer)));
         }
 
@@ -175,5 +172,9 @@ impl Collector for Gathered<'_> {
 
     fn unreadable(&mut self, error: Error, is_damage: bool) {
         self.tallies.current().error(error, is_damage);
+    }
+
+    fn finish(&mut self) {
+        self.families = Families::default();
     }
 }

@@ -2,6 +2,7 @@
 
 mod answers;
 mod extent;
+mod families;
 mod gathered;
 mod input;
 mod logs;
@@ -134,7 +135,7 @@ impl<'c> Scan<'c> {
             logs.add_directory(directory)?;
         }
         let (mut facts, budget) = (Facts::default(), Budget::default());
-        let (merged, mut report, now) = self.read(inputs, &facts, &budget, &mut logs)?;
+        let (merged, mut report, now) = self.read(inputs, &budget, &mut logs)?;
         let Merged {
             mut extent,
             answers: mut snapshot,
@@ -162,6 +163,7 @@ impl<'c> Scan<'c> {
             logs,
         };
         let (reader, pass) = ((&answers, reader), Pass::at(now, &budget));
+        catalog.scout(&waiting, &mut facts, &reader, pass).await;
         let settled = catalog.answer_and_reevaluate(attempts.collect(), &mut facts, &reader, pass);
         for (_, examined) in settled.await {
             report.add(examined.results);
@@ -189,7 +191,6 @@ impl<'c> Scan<'c> {
     fn read(
         &self,
         inputs: Vec<Input>,
-        facts: &Facts,
         budget: &Budget,
         logs: &mut SavedLogs,
     ) -> Result<(Merged, Builder, SystemTime), Error> {
@@ -201,7 +202,7 @@ impl<'c> Scan<'c> {
             Aside::Log(name, log) if catalog.reads_logs() => logs.add(name, log),
             Aside::Captured(_) | Aside::Log(..) => {}
         };
-        let gathered = || Gathered::new(self, facts, budget, &awaits_time);
+        let gathered = || Gathered::new(self, budget, &awaits_time);
         let mut parts = input::read(inputs, catalog.projection(), aside, gathered)?;
 
         let has_waited = awaits_time.load(Ordering::Relaxed);

@@ -37,7 +37,7 @@ impl Version {
         let identity = (
             (object.api_version(), object.kind()),
             (object.namespace(), object.name()),
-            is_manifest.then(|| object.content()),
+            is_manifest.then(|| object.root()),
         );
         Self {
             identity: (!object.name().is_empty()).then(|| HASHER.hash_one(identity)),

@@ -29,7 +29,12 @@ impl Digest {
 
     /// The digits alone.
     pub fn hex(&self) -> String {
-        hex::encode(self.0)
+        // `hex::encode` pushes one `char` at a time, and every finding's id comes from here.
+        let mut digits = vec![0; 2 * self.0.len()];
+        let written = hex::encode_to_slice(self.0, &mut digits).ok();
+        written
+            .and_then(|()| String::from_utf8(digits).ok())
+            .unwrap_or_default()
     }
 
     /// The 32 bytes.

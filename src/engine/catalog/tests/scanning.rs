@@ -86,3 +86,54 @@ fn every_rule_is_heard_when_one_of_many_waits() {
         [0, 1, 35, 36, 70, 71].map(|number| format!("p/r{number} pod"))
     );
 }
+
+/// Enough to be scouted, and all of one template but for some strings.
+fn replicas() -> Vec<Value> {
+    let replica = |number: usize| {
+        let phase = if number % 7 == 5 { "Failed" } else { "Active" };
+        let mut body = owned_by("ReplicaSet", "set");
+        (body["phase"], body["node"]) = (phase.into(), format!("n{}", number % 3).into());
+        object("Pod", &format!("a/pod-{number:04}"), body)
+    };
+    (0..2000).map(replica).collect()
+}
+
+#[test]
+fn a_scan_agrees_with_examine_on_replicas() {
+    let rules = [
+        query(
+            "nodes",
+            "get: {apiVersion: v1, kind: Node, name: object.node}",
+        ),
+        query("sets", "list: {apiVersion: apps/v1, kind: ReplicaSet}"),
+        detection("failed", "Pod", "when: object.phase == 'Failed'"),
+        detection("named", "Pod", "when: object.metadata.name.endsWith('77')"),
+        detection(
+            "later",
+            "Pod",
+            "when: object.phase != 'Failed' && object.node == 'n2'",
+        ),
+        detection(
+            "asks",
+            "Pod",
+            "with: {node: nodes}\nwhen: object.node != 'n0' && node.hasValue()",
+        ),
+        detection("owned", "Node", "with: {sets: sets}\nwhen: sets.size() > 0"),
+    ];
+    let catalog = catalog(&rules.concat());
+    let mut objects = replicas();
+    objects.push(object("Node", "n1", json!({})));
+    let report = scan(&catalog, &objects);
+    assert_eq!(report.findings().len(), 285 + 20 + 571 + 667);
+    assert_eq!(to_json(&report), to_json(&examine(&catalog, &objects)));
+}
+
+#[test]
+fn a_pack_pays_for_each_replica_that_it_is_spared() {
+    let when = "when: \"!lists.range(size(object.kind) * 100).all(a, lists.range(300).all(b, a + b >= 0))\"";
+    let report = scan(&catalog(&detection("slow", "Pod", when)), &replicas());
+    let [error] = report.errors() else {
+        panic!("{:?}", report.errors());
+    };
+    assert!(error.message().contains("was cut off"), "{error}");
+}

@@ -10,6 +10,8 @@
 
 use std::sync::{Arc, LazyLock};
 
+use foldhash::HashMap;
+
 use super::{Definition, Field, Properties, Resource, Schema};
 
 static KINDS: Table = LazyLock::new(|| index(include_str!("kinds.txt")));
@@ -45,6 +47,19 @@ pub(super) fn definitions(group: &str, kind: &str) -> Vec<Definition> {
             })
         })
         .collect()
+}
+
+/// Whether each kind of a built-in group has namespaces. Every finding with an owner asks.
+pub(super) fn scopes(group: &str) -> Option<&'static HashMap<&'static str, bool>> {
+    static SCOPES: LazyLock<HashMap<&str, HashMap<&str, bool>>> = LazyLock::new(|| {
+        let mut groups = HashMap::<_, HashMap<_, _>>::default();
+        for ((group, kind), (_, line)) in kinds().zip(&*KINDS) {
+            let is_namespaced = line.split(' ').nth(2) == Some("namespaced");
+            groups.entry(group).or_default().insert(kind, is_namespaced);
+        }
+        groups
+    });
+    SCOPES.get(group)
 }
 
 /// The group and name of every kind.

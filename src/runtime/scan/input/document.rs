@@ -10,7 +10,7 @@ use serde_json::Value;
 use super::layout::Capture;
 use super::split::Splitter;
 use super::window::Window;
-use crate::language::object::{Object, Projection};
+use crate::language::object::{Object, Templates};
 use crate::runtime::scan::logs::{Log, LogName};
 use crate::{Error, Location};
 
@@ -90,14 +90,22 @@ pub(super) struct Type {
 
 impl Document {
     /// The object on a line of JSON, if the line is simply that. Most are, and are read only once.
-    pub(super) fn plain_object(&self, text: &[u8], projection: &Projection) -> Option<Object> {
+    pub(super) fn plain_object(
+        &self,
+        text: &[u8],
+        templates: &mut Templates<'_>,
+    ) -> Option<Object> {
         let is_line = self.syntax == Syntax::JsonLine;
-        let object = is_line.then(|| self.parse(text, projection))?.ok()?;
+        let object = is_line.then(|| self.parse(text, templates))?.ok()?;
         (!object.kind().ends_with("List")).then_some(object)
     }
 
-    pub(super) fn object(&self, json: &[u8], projection: &Projection) -> Result<Object, Error> {
-        self.parse(json, projection).map_err(|error| {
+    pub(super) fn object(
+        &self,
+        json: &[u8],
+        templates: &mut Templates<'_>,
+    ) -> Result<Object, Error> {
+        self.parse(json, templates).map_err(|error| {
             match serde_json::from_slice::<IgnoredAny>(json.trim_ascii_end()) {
                 Ok(_) => error.at(self.place.location()),
                 Err(cause) => self.syntax_error(json, &cause),
@@ -122,8 +130,8 @@ impl Document {
         }
     }
 
-    fn parse(&self, json: &[u8], projection: &Projection) -> Result<Object, Error> {
-        let object = projection.object_from_slice(&self.typed(json))?;
+    fn parse(&self, json: &[u8], templates: &mut Templates<'_>) -> Result<Object, Error> {
+        let object = templates.object(&self.typed(json))?;
         // Counting these as healthy objects would pass off a failed request as a clean cluster.
         match (object.kind(), object.group()) {
             ("Status", "") => Err(

@@ -113,6 +113,9 @@ pub(crate) trait Collector: Send {
 
     /// It is not damage if the text is sound, and was plainly never meant as an object.
     fn unreadable(&mut self, error: Error, is_damage: bool);
+
+    /// No more documents will come.
+    fn finish(&mut self) {}
 }
 
 /// Hands all documents to collectors, in parallel on the current rayon pool, and gives those in

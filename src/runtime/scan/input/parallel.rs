@@ -6,10 +6,10 @@ use std::sync::mpsc;
 use super::Collector;
 use super::document::{Document, Part, Sink, is_something_else};
 use crate::Error;
-use crate::language::object::Projection;
+use crate::language::object::{Projection, Templates};
 
-/// Enough work to be worth handing to another thread.
-const BATCH_BYTES: usize = 128 << 10;
+/// Enough work to be worth handing to another thread, and for many objects to share templates.
+const BATCH_BYTES: usize = 512 << 10;
 /// For each other thread. It bounds the memory of batches that wait, and keeps those threads busy
 /// while the splitting thread works on a batch itself.
 const QUEUED_BATCHES: usize = 4;
@@ -27,19 +27,20 @@ pub(super) fn read<C: Collector>(
     let queued = &AtomicUsize::new(0);
     let (sender, finished) = mpsc::channel();
     // The receiver outlives the scope.
-    let finish = &|batch: Batch<C>| drop(sender.send((batch.number, batch.read(projection))));
+    let finish = &|batch: Batch<'_, C>| drop(sender.send((batch.number, batch.read())));
 
     within_scope(|scope| {
         let start = |number| {
             Batch::new(
                 number,
                 queued.load(Ordering::Relaxed) < capacity,
+                projection,
                 collector(),
             )
         };
         let mut batch = start(0);
         split(&mut |part| {
-            batch.push(part, projection);
+            batch.push(part);
             if batch.bytes < BATCH_BYTES {
                 return;
             }
@@ -75,12 +76,13 @@ fn within_scope<'s, R: Send>(work: impl FnOnce(&rayon::Scope<'s>) -> R + Send) -
 }
 
 /// Consecutive parts. They are read as they come, or copied for another thread.
-struct Batch<C> {
+struct Batch<'p, C> {
     number: usize,
     is_for_others: bool,
     bytes: usize,
     text: Vec<u8>,
     entries: Vec<Entry>,
+    templates: Templates<'p>,
     collector: C,
 }
 
@@ -90,25 +92,26 @@ enum Entry {
     Other(Part<'static>),
 }
 
-impl<C: Collector> Batch<C> {
-    fn new(number: usize, is_for_others: bool, collector: C) -> Self {
+impl<'p, C: Collector> Batch<'p, C> {
+    fn new(number: usize, is_for_others: bool, projection: &'p Projection, collector: C) -> Self {
         Self {
             number,
             is_for_others,
             bytes: 0,
             text: Vec::with_capacity(if is_for_others { 2 * BATCH_BYTES } else { 0 }),
             entries: Vec::new(),
+            templates: Templates::new(projection),
             collector,
         }
     }
 
-    fn push(&mut self, part: Part<'_>, projection: &Projection) {
+    fn push(&mut self, part: Part<'_>) {
         self.bytes += size_of::<Entry>();
         if let Part::Document(_, text) = part {
             self.bytes += text.len();
         }
         if !self.is_for_others {
-            return collect(part, projection, &mut self.collector);
+            return collect(part, &mut self.templates, &mut self.collector);
         }
         self.entries.push(match part {
             Part::Document(document, text) => {
@@ -122,7 +125,7 @@ impl<C: Collector> Batch<C> {
         });
     }
 
-    fn read(mut self, projection: &Projection) -> C {
+    fn read(mut self) -> C {
         let mut rest = self.text.as_slice();
         for entry in self.entries {
             let part = match entry {
@@ -131,20 +134,21 @@ impl<C: Collector> Batch<C> {
                     Part::Document(document, rest.split_off(..length).unwrap_or_default())
                 }
             };
-            collect(part, projection, &mut self.collector);
+            collect(part, &mut self.templates, &mut self.collector);
         }
+        self.collector.finish();
         self.collector
     }
 }
 
-fn collect(part: Part<'_>, projection: &Projection, collector: &mut impl Collector) {
+fn collect(part: Part<'_>, templates: &mut Templates<'_>, collector: &mut impl Collector) {
     if let Part::Document(document, text) = &part
-        && let Some(object) = document.plain_object(text, projection)
+        && let Some(object) = document.plain_object(text, templates)
     {
         return collector.object(object, text);
     }
     part.open(&mut |part| match part {
-        Part::Document(document, json) => match document.object(json, projection) {
+        Part::Document(document, json) => match document.object(json, templates) {
             Ok(object) => collector.object(object, json),
             Err(error) => collector.unreadable(error, !is_something_else(json)),
         },

@@ -148,7 +148,7 @@ mod tests {
         let stored = written(faults.clone(), &Value::Null, 1);
 
         let mut later = faults.clone();
-        later[0].evidence.insert("restarts".into(), 9.into());
+        later[0].evidence = serde_json::from_str(r#"{"restarts": 9}"#).unwrap();
         (later[1].diagnoses, later[1].leads.is_recalled) = (Vec::new(), true);
         later.reverse();
         assert!(says_the_same(&written(later, &stored, 2), &stored));

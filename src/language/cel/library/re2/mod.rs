@@ -7,11 +7,12 @@
 mod class;
 mod parse;
 
+use std::cell::Cell;
 use std::ops::Range;
 use std::sync::OnceLock;
 
 use regex_automata::dfa::{Automaton, StartKind, dense};
-use regex_automata::nfa::thompson::{self, pikevm::PikeVM};
+use regex_automata::nfa::thompson::{self, backtrack::BoundedBacktracker, pikevm::PikeVM};
 use regex_automata::util::primitives::NonMaxUsize;
 use regex_automata::{Anchored, Input};
 use regex_syntax::hir::{Capture, Dot, Hir, Look, Repetition};
@@ -23,6 +24,17 @@ const MAX_PATTERN_BYTES: usize = 16 << 10;
 const MAX_NESTING: usize = 32;
 const MAX_NFA_BYTES: usize = 4 << 20;
 const MAX_DFA_BYTES: usize = 64 << 10;
+/// The longest text to search with the backtracker, which first clears a bit for each state at each
+/// byte. Its worst case is the PikeVM's, and it is usually several times as quick.
+const MAX_BACKTRACKED_BYTES: usize = 512;
+
+/// A thread keeps its compiler for the next pattern, unless that has built more than this.
+const KEPT_BYTES: usize = 64 << 10;
+
+thread_local! {
+    /// Setting one up takes longer than compiling a usual pattern.
+    static SPARE: Cell<Option<thompson::Compiler>> = const { Cell::new(None) };
+}
 
 /// Why a pattern is refused.
 pub(crate) type Invalid = &'static str;
@@ -63,11 +75,14 @@ impl Regex {
         let config = thompson::Config::new()
             .utf8(false)
             .nfa_size_limit(Some(MAX_NFA_BYTES / weight));
-        let nfa = thompson::Compiler::new()
+        let mut compiler = SPARE.take().unwrap_or_else(thompson::Compiler::new);
+        let nfa = compiler
             .configure(config)
             .build_from_hir(&anchored(hir))
             .ok();
-        *cost += 2000 + nfa.as_ref().map_or(MAX_NFA_BYTES, |nfa| nfa.memory_usage());
+        let bytes = nfa.as_ref().map_or(MAX_NFA_BYTES, |nfa| nfa.memory_usage());
+        SPARE.set((bytes <= KEPT_BYTES).then_some(compiler));
+        *cost += 2000 + bytes;
         Ok(Self {
             vm: nfa
                 .and_then(|nfa| PikeVM::new_from_nfa(nfa).ok())
@@ -147,9 +162,21 @@ impl Regex {
             }
         }
         charge(self.vm_cost(input.get_span().len()))?;
-        self.vm
-            .search_slots(&mut self.vm.create_cache(), &input, slots);
+        if self.backtrack(&input, slots).is_none() {
+            self.vm
+                .search_slots(&mut self.vm.create_cache(), &input, slots);
+        }
         Ok(())
+    }
+
+    /// Searches, unless the text is too long for that.
+    fn backtrack(&self, input: &Input<'_>, slots: &mut [Option<NonMaxUsize>]) -> Option<()> {
+        if input.get_span().len() > MAX_BACKTRACKED_BYTES {
+            return None;
+        }
+        let engine = BoundedBacktracker::new_from_nfa(self.vm.get_nfa().clone()).ok()?;
+        let found = engine.try_search_slots(&mut engine.create_cache(), input, slots);
+        found.ok().map(drop)
     }
 
     #[inline]
@@ -283,7 +310,7 @@ mod tests {
 
         /// On ASCII text and this much syntax, RE2 and the `regex` crate mean the same.
         #[test]
-        fn both_engines_agree_with_the_regex_crate(pattern in patterns(), text in "[ab1 \n]{6}", from in 0..=6_usize) {
+        fn all_engines_agree_with_the_regex_crate(pattern in patterns(), text in "[ab1 \n]{6}", from in 0..=6_usize) {
             let oracle = regex::bytes::RegexBuilder::new(&pattern).unicode(false).build().unwrap();
             let free = |_| Ok::<_, ()>(());
             let compile = |groups| Regex::new(&pattern, groups, &mut 0).unwrap();
@@ -291,6 +318,9 @@ mod tests {
                 let expected = oracle.find_at(text.as_bytes(), from).map(|m| m.range());
                 prop_assert_eq!(regex.find(&text, from, free), Ok(expected));
                 prop_assert_eq!(regex.is_match(&text, free), Ok(oracle.is_match(text.as_bytes())));
+                let long = text.clone() + &" ".repeat(MAX_BACKTRACKED_BYTES);
+                let expected = oracle.find_at(long.as_bytes(), from).map(|m| m.range());
+                prop_assert_eq!(regex.find(&long, from, free), Ok(expected));
             }
             let captures = oracle.captures_at(text.as_bytes(), from);
             let group = |index| Some(captures.as_ref()?.get(index)?.range());
