@@ -18,8 +18,8 @@ mod site;
 
 mod chart;
 mod delivery;
+mod faults;
 mod harness;
 mod images;
 mod memory;
-mod volume;
 mod workloads;
