@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use celpack::catalog::Catalog;
 use celpack::cel::Expression;
 use celpack::config::Config;
-use celpack::fuzzing::narrow;
+use celpack::fuzzing::{build_in_turn, narrow};
 use celpack::object::{Object, Projection};
 use celpack_fuzz::{assert_printable, compile, evaluate, now, parts};
 use serde_json::Value;
@@ -39,6 +39,8 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
         for_expression
     );
 
+    assert_replicas_agree(json, source);
+
     let report = |object| serde_json::to_value(CATALOG.detect(object, now())).unwrap();
     assert_eq!(report(&for_rules), report(&all));
     if let Some(expression) = &expression
@@ -66,6 +68,18 @@ fn build(projection: &Projection, json: &[u8], value: Option<&Value>) -> Option<
         from_value.as_ref().map(Object::to_json)
     );
     object
+}
+
+/// Copies of `json`, each with one byte replaced by the start of `edit`, are the same whether or
+/// not they are built from a template.
+fn assert_replicas_agree(json: &[u8], edit: &[u8]) {
+    let edit = &edit[..edit.len().min(8)];
+    let places = (0..json.len()).step_by(json.len() / 8 + 1);
+    let mut jsons = vec![json.to_vec()];
+    jsons.extend(places.map(|at| [&json[..at], edit, &json[at + 1..]].concat()));
+    let projection = CATALOG.projection();
+    let alone = jsons.iter().map(|it| projection.object_from_slice(it).ok());
+    assert_eq!(build_in_turn(projection, &jsons), Vec::from_iter(alone));
 }
 
 /// `kept` is `given` without its null fields and its secrets. `keys` are the last two above it.

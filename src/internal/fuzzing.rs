@@ -11,7 +11,7 @@ use crate::engine::query::promql::{Filling, Template};
 use crate::language::cel::ast::Expr;
 use crate::language::cel::check::{Checker, Guards, Type};
 use crate::language::cel::{self, Limits};
-use crate::language::object::{Object, Projection};
+use crate::language::object::{Object, Projection, Templates};
 use crate::language::schema::{Schema, builtin};
 use crate::supply::files::Files;
 use crate::supply::source::oci::archive;
@@ -175,6 +175,12 @@ pub fn confine_promql(query: &str, matchers: &str) -> Option<String> {
 /// What a watcher keeps of an object that was built for more rules than these.
 pub fn narrow(object: &Object, projection: &Projection) -> Object {
     object.narrowed(projection.fields(object.group(), object.kind()))
+}
+
+/// What a scan builds of each, when they follow one another.
+pub fn build_in_turn(projection: &Projection, jsons: &[Vec<u8>]) -> Vec<Option<Object>> {
+    let mut templates = Templates::new(projection);
+    Vec::from_iter(jsons.iter().map(|json| templates.object(json).ok()))
 }
 
 /// The span of each subexpression.
