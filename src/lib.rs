@@ -1,8 +1,8 @@
 //! Signed packs of CEL rules and bounded actions for Kubernetes operators.
 //!
-//! A [`Config`](config::Config) names packs and the keys that may sign them. Loading it gives a
-//! [`Catalog`](catalog::Catalog), which turns objects into a [`Report`](report::Report) of
-//! findings, their causes, and [plans](action::Plan) that would mend them.
+//! A [`Config`] names packs and the keys that may sign them. Loading it gives a [`Catalog`], which
+//! turns objects into a [`Report`] of findings, their causes, and [plans](action::Plan) that would
+//! mend them.
 //!
 //! ```
 //! use celpack::config::Config;

@@ -11,7 +11,7 @@ use crate::supply::source::oci::Image;
 use crate::supply::source::{Delivery, Reference, export};
 use crate::supply::trust::{Pins, Verified};
 
-/// A pack that [`Config::pull`] has verified, with the exact bytes of its image and signatures.
+/// A pack that has been pulled and verified, with the exact bytes of its image and signatures.
 #[derive(Clone, Debug)]
 pub struct Pulled {
     pack: Verified,
