@@ -121,6 +121,9 @@ fn parse(query: &str) -> Result<Expr, String> {
     let (mut syntax, mut patterns) = (String::new(), Vec::new());
     for token in tokens(query) {
         if token.starts_with(['"', '\'', '`']) {
+            if escapes_beyond_ascii(token) {
+                return Err("a string has an unknown escape".to_owned());
+            }
             if syntax.trim_end().ends_with('~') {
                 patterns.push(unquote_string(token)?);
             }
@@ -145,6 +148,16 @@ fn parse(query: &str) -> Result<Expr, String> {
         regex.map_err(|_| "a regex is malformed, or too large".to_owned())?;
     }
     parser::parse(query)
+}
+
+/// No such escape exists, and the library would cut the character in two.
+fn escapes_beyond_ascii(string: &str) -> bool {
+    let mut bytes = string.bytes();
+    let mut escaped = std::iter::from_fn(|| {
+        bytes.find(|byte| *byte == b'\\')?;
+        bytes.next()
+    });
+    !string.starts_with('`') && escaped.any(|byte| !byte.is_ascii())
 }
 
 #[cfg(test)]
@@ -181,6 +194,7 @@ mod tests {
                 "a * ignoring() group_left b",
                 r#"a{c="1"} * ignoring (__name__) group_left () b{c="1"}"#,
             ),
+            (r"up{a='\\é'}", r#"up{a="\\é",c="1"}"#),
             ("vector(1)", "vector(1)"),
         ] {
             assert_eq!(confined(query).unwrap(), expected);
@@ -194,6 +208,8 @@ mod tests {
         for query in [
             "WITH (f = up) f",
             "up{a='b}",
+            r"up{a=~'\é'}",
+            r"up{a='\é'}",
             "info(up)",
             "up[1e30]",
             "up[5m:Inf]",
