@@ -94,7 +94,7 @@ impl Projection {
         }))
     }
 
-    /// Builds an object from JSON. This is the fastest way: what no rule reads is only checked.
+    /// Builds an object from JSON. What no rule reads is only checked.
     ///
     /// # Errors
     ///
