@@ -30,6 +30,19 @@ pub(crate) async fn get(client: &Client, path: &str) -> Result<Option<Value>, Er
     }
 }
 
+/// The plurals that one version of a group serves. There are none if it is not installed.
+pub(crate) async fn served(
+    client: &Client,
+    group: &str,
+    version: &str,
+) -> Result<Vec<String>, Error> {
+    let path = format!("/apis/{}/{}", escape(group), escape(version));
+    let list = get(client, &path).await?.unwrap_or_default();
+    let resources = list.get("resources").and_then(Value::as_array);
+    let names = (resources.into_iter().flatten()).filter_map(|it| it.get("name")?.as_str());
+    Ok(names.map(str::to_owned).collect())
+}
+
 /// The objects of a collection that have this name, as the API server's cache has them.
 pub(crate) async fn metadata_of_all_named(
     client: &Client,

@@ -69,9 +69,7 @@ async fn resources(client: &Client, group: &str) -> Result<BTreeSet<String>, Err
     let (path, mut plurals) = (format!("/apis/{}", escape(group)), BTreeSet::new());
     let described = request::get(client, &path).await?.unwrap_or_default();
     for version in items(&described, "versions").filter_map(|it| it.get("version")?.as_str()) {
-        let list = request::get(client, &format!("{path}/{}", escape(version))).await?;
-        let names = list.iter().flat_map(|list| items(list, "resources"));
-        plurals.extend(names.filter_map(|it| Some(it.get("name")?.as_str()?.to_owned())));
+        plurals.extend(request::served(client, group, version).await?);
     }
     Ok(plurals)
 }

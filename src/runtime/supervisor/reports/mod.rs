@@ -100,13 +100,14 @@ impl Reporter {
         known.failed.clear();
         // Anybody may ask this. A list would be forbidden to an account without the role, even
         // where there is nothing to list.
-        let served = match request::get(&self.client, &format!("/apis/{GROUP}/{VERSION}")).await {
-            Ok(served) => served.unwrap_or_default(),
+        let served = match request::served(&self.client, GROUP, VERSION).await {
+            Ok(served) => served,
             Err(error) => return known.warn(&error),
         };
         let mut before = std::mem::take(&mut known.reports);
         for resource in [NAMESPACED, CLUSTER_SCOPED] {
-            if !serves(&served, resource) || (resource == CLUSTER_SCOPED && self.scope.is_some()) {
+            let is_served = served.iter().any(|it| it == resource);
+            if !is_served || (resource == CLUSTER_SCOPED && self.scope.is_some()) {
                 continue;
             }
             let path = collection_path(resource, self.scope.as_deref());
@@ -213,12 +214,6 @@ fn by_place(sight: &Sight) -> Vec<(Place, Vec<&Open>)> {
     let mut places = Vec::from_iter(places.map(|(name, open)| (name.map(str::to_owned), open)));
     places.sort_by_key(|(_, open)| open.first().map(|it| it.rank()));
     places
-}
-
-fn serves(discovery: &Value, resource: &str) -> bool {
-    let served = discovery.get("resources").and_then(Value::as_array);
-    let mut names = served.into_iter().flatten().filter_map(|it| it.get("name"));
-    names.any(|name| name == resource)
 }
 
 /// A namespace that is being deleted may well have findings, but takes no new report.
