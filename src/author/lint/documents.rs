@@ -1,6 +1,7 @@
 //! Which expressions each document has, what they see, and what they must give.
 
 use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
 
 use serde_json::Value;
 
@@ -33,7 +34,8 @@ pub(super) fn check(
 ) {
     let forms = documents.queries.iter();
     // Compiling has given the errors.
-    let functions = define_functions(&documents.functions, Limits::default(), &mut Vec::new());
+    let compiler = Compiler::new(Limits::default(), Arc::default());
+    let functions = define_functions(&documents.functions, compiler, &mut Vec::new());
     let pack = Pack {
         compiler: Compiler::new(Limits::default(), functions),
         kinds,

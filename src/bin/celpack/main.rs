@@ -13,6 +13,10 @@ use celpack::internal::printable;
 use celpack::{Error, ErrorKind};
 use clap::Parser;
 
+/// Loading packs and keeping objects are mostly small allocations, and first touches of memory.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 /// Finds what is wrong in a Kubernetes cluster, with signed packs of CEL rules.
 #[derive(Parser)]
 #[command(name = "celpack", version)]

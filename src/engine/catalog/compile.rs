@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use super::pack::{Compiled, Explainer, Parts};
+use super::pack::{Compiled, Explainer, Parts, compiler};
 use super::{Pack, PackOptions};
 use crate::Error;
 use crate::base::redact::Pattern;
@@ -74,7 +74,7 @@ impl<'c> Compilation<'c> {
         let _span =
             tracing::debug_span!("compile", pack = self.verified.manifest().name()).entered();
         let mut errors = Vec::new();
-        let documents = Documents::read(self.verified.files(), &mut errors);
+        let documents = Documents::read_rules(self.verified.files(), &mut errors);
         // With a document unread, every reference to it would be a second error for one mistake.
         let compiled = if errors.is_empty() {
             self.compile(documents, &mut errors)
@@ -92,12 +92,13 @@ impl<'c> Compilation<'c> {
     fn compile(self, mut documents: Documents, errors: &mut Vec<Error>) -> Result<Compiled, Error> {
         let settings = resolve_settings(self.verified.manifest(), &self.options.settings)?;
         let queries = std::mem::take(&mut documents.queries).into_iter();
+        let compiler = compiler(self.verified, self.options, Arc::default());
         let mut parts = Parts {
             verified: self.verified.clone(),
             options: self.options.clone(),
             schemas: Arc::new(self.schemas),
             settings: Arc::new(Constant::from_json(&settings)?),
-            functions: define_functions(&documents.functions, self.options.limits, errors),
+            functions: define_functions(&documents.functions, compiler, errors),
             queries: queries
                 .map(|query| (query.name.to_string(), query))
                 .collect(),

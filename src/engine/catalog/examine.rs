@@ -12,7 +12,7 @@ use crate::engine::query::{Facts, Reader, identity_of};
 use crate::engine::report::{Builder, Failure, Finding, ObjectReport, Report, Undecided, pack_of};
 use crate::engine::rule::{FirstSeen, Rule, Subject};
 use crate::engine::scope::{Budget, Dependencies, Draw, Surroundings, Tally};
-use crate::language::object::Object;
+use crate::language::object::{Object, is_worth_sharing};
 
 /// The most times that a pass stops to answer queries, which bounds how long a chain of them is.
 pub(super) const MAX_ROUNDS: usize = 32;
@@ -20,9 +20,6 @@ pub(super) const MAX_ROUNDS: usize = 32;
 pub(super) const TOO_MANY_ROUNDS: &str = "the rules chain more than 32 queries";
 pub(super) const TOO_FEW_FIELDS: &str =
     "the object was built for a catalog that reads fewer fields";
-
-/// Fewer objects than this are not worth handing to other threads.
-const PARALLEL_OBJECTS: usize = 256;
 
 /// What all the evaluations of one pass share.
 #[derive(Clone, Copy)]
@@ -135,21 +132,10 @@ impl Catalog {
         report.count(1);
         let budget = Budget::default();
         let pass = Pass::at(now, &budget);
-        let mut examined = self.run_rules(
-            object,
-            pass.surroundings(None),
-            pass,
-            &Progress::default(),
-            None,
-        );
+        let mut examined =
+            self.run_rules(object, pass.surroundings(None), pass, &Progress::default());
         if budget.cut_off_count() > 0 {
-            examined = self.run_rules(
-                object,
-                pass.surroundings(None),
-                pass,
-                &examined.progress,
-                None,
-            );
+            examined = self.run_rules(object, pass.surroundings(None), pass, &examined.progress);
         }
         let named = examined.results.findings.iter().flat_map(Finding::named);
         let others = named
@@ -292,10 +278,10 @@ impl Catalog {
             let examined = self.evaluate_again(object, facts, pass, progress)?;
             Some((position, object, examined))
         };
-        if objects.len() < PARALLEL_OBJECTS || rayon::current_num_threads() == 1 {
-            objects.iter().filter_map(attempt).collect()
-        } else {
+        if is_worth_sharing(objects.len()) {
             objects.par_iter().filter_map(attempt).collect()
+        } else {
+            objects.iter().filter_map(attempt).collect()
         }
     }
 
@@ -312,18 +298,33 @@ impl Catalog {
 
     /// The same before any query has an answer, for an object that will have [scouts](Self::scout)
     /// to learn what it needs. `precedents` are those of its template.
-    pub(crate) fn evaluate_first(
-        &self,
+    pub(crate) fn evaluate_first<'c>(
+        &'c self,
         object: &Object,
         pass: Pass<'_>,
-        precedents: Option<&mut Precedents>,
+        precedents: &mut Precedents<'c>,
     ) -> Option<Box<Examined>> {
         static NO_FACTS: LazyLock<Facts> = LazyLock::new(Facts::default);
 
+        let is_ordinary = pass.budget.cut_off_count() == 0
+            && self.explained.is_none()
+            && !self.excludes(object.namespace())
+            && self.linked.source.question.sight(object).is_none();
+        if is_ordinary && precedents.clear(object) {
+            return None;
+        }
         let surroundings = pass.surroundings(Some(&NO_FACTS)).until_answered();
         let (surroundings, fresh) = (surroundings.putting_off_findings(), &Progress::default());
-        let examined = self.run_rules(object, surroundings, pass, fresh, precedents);
-        examined.if_worth_keeping(pass)
+        let run =
+            |rule, subject: Subject<'_>, results: &mut _| precedents.run(rule, subject, results);
+        let examined = self.run_rules_by(run, object, surroundings, pass, fresh);
+        let has_drawn = !examined.draws().is_empty();
+        let examined = examined.if_worth_keeping(pass);
+        if is_ordinary && examined.is_none() && !has_drawn {
+            let rules = self.rules_for(object.api_version(), object.kind());
+            precedents.settle(object, rules.count());
+        }
+        examined
     }
 
     fn evaluate_again(
@@ -334,7 +335,7 @@ impl Catalog {
         progress: &Progress,
     ) -> Option<Box<Examined>> {
         let surroundings = pass.surroundings(Some(facts)).until_answered();
-        let examined = self.run_rules(object, surroundings, pass, progress, None);
+        let examined = self.run_rules(object, surroundings, pass, progress);
         examined.if_worth_keeping(pass)
     }
 
@@ -360,7 +361,6 @@ impl Catalog {
             pass.surroundings(Some(facts)),
             pass,
             &Progress::default(),
-            None,
         )
     }
 
@@ -371,7 +371,21 @@ impl Catalog {
         surroundings: Surroundings<'_>,
         pass: Pass<'_>,
         progress: &Progress,
-        mut precedents: Option<&mut Precedents>,
+    ) -> Examined {
+        let run = |(_, rule): (_, &Rule), subject: Subject<'_>, results: &mut _| {
+            rule.run(subject, results)
+        };
+        self.run_rules_by(run, object, surroundings, pass, progress)
+    }
+
+    /// The same, where `run` stands for [`Rule::run`], and also gets the rule's position.
+    fn run_rules_by<'c>(
+        &'c self,
+        mut run: impl FnMut((usize, &'c Rule), Subject<'_>, &mut ObjectReport),
+        object: &Object,
+        surroundings: Surroundings<'_>,
+        pass: Pass<'_>,
+        progress: &Progress,
     ) -> Examined {
         let source = &self.linked.source;
         let mut results = ObjectReport {
@@ -412,13 +426,10 @@ impl Catalog {
             skips_waiting: self.skips_waiting,
             controllers: &self.linked.reads.controllers,
         };
-        let mut run = |(index, rule): (usize, &Rule), results: &mut ObjectReport| {
+        let mut run = |(index, rule): (usize, &'c Rule), results: &mut ObjectReport| {
             if !silent.contains(index) {
                 let before = subject.said(results);
-                match &mut precedents {
-                    Some(precedents) => precedents.run((index, rule), subject, results),
-                    None => rule.run(subject, results),
-                }
+                run((index, rule), subject, results);
                 // A watcher must also learn what the silent rules looked at.
                 if subject.said(results) == before && pass.first_seen.is_none() {
                     silent.insert(index);

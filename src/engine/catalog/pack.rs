@@ -117,7 +117,7 @@ impl Parts {
         Library {
             pack: self.verified.manifest().name(),
             context: PackContext {
-                compiler: Compiler::new(self.options.limits, Arc::clone(&self.functions)),
+                compiler: compiler(&self.verified, &self.options, Arc::clone(&self.functions)),
                 queries: &self.queries,
                 settings: Arc::clone(&self.settings),
             },
@@ -126,4 +126,8 @@ impl Parts {
             natives: &self.natives,
         }
     }
+}
+
+pub(super) fn compiler(pack: &Verified, options: &PackOptions, with: Arc<Functions>) -> Compiler {
+    Compiler::new(options.limits, with).deferring(pack.files().is_standard)
 }

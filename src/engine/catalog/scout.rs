@@ -7,12 +7,13 @@ use std::collections::BTreeSet;
 use std::hash::BuildHasher;
 
 use foldhash::fast::FixedState;
+use rayon::prelude::*;
 
 use super::Catalog;
 use super::examine::{MAX_ROUNDS, Pass};
 use crate::engine::query::{Facts, Need, Reader};
 use crate::engine::scope::Budget;
-use crate::language::object::Object;
+use crate::language::object::{Object, is_worth_sharing};
 
 /// Fewer objects than this are quickly evaluated again.
 const SCOUTED_OBJECTS: usize = 1024;
@@ -39,16 +40,22 @@ impl Catalog {
         let budget = &Budget::default();
         let pass = Pass { budget, ..pass };
         for _ in 1..MAX_ROUNDS {
-            let mut lists = BTreeSet::new();
-            scouts.retain(|scout| {
+            let needs_of = |scout: &&Object| {
                 let examined = self.evaluate_once(scout, facts, pass);
                 let mut needs = examined.map_or(Vec::new(), |it| it.dependencies.needs);
                 // Logs and metrics are rationed, which takes everyone's needs at once.
                 needs.retain(|need| matches!(need, Need::Objects(..)));
-                let is_waiting = !needs.is_empty();
-                lists.extend(needs);
-                is_waiting
-            });
+                needs
+            };
+            // There are few scouts, but they build the indexes of all the objects.
+            let needs: Vec<_> = if is_worth_sharing(objects.len()) {
+                scouts.par_iter().map(needs_of).collect()
+            } else {
+                scouts.iter().map(needs_of).collect()
+            };
+            let mut of_each = needs.iter();
+            scouts.retain(|_| of_each.next().is_some_and(|needs| !needs.is_empty()));
+            let lists = BTreeSet::from_iter(needs.into_iter().flatten());
             if lists.is_empty() {
                 break;
             }

@@ -13,10 +13,11 @@ pub(super) struct Index(Vec<(u64, usize)>);
 
 impl Index {
     pub(super) fn new(entries: impl Iterator<Item = (u64, usize)>) -> Self {
-        let mut entries: Vec<_> = entries.collect();
-        entries.sort_unstable();
-        entries.dedup();
-        Self(entries)
+        let mut all = Vec::new();
+        entries.for_each(|entry| all.push(entry));
+        all.sort_unstable();
+        all.dedup();
+        Self(all)
     }
 
     /// In ascending order.

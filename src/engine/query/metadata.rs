@@ -1,24 +1,26 @@
 //! Reads what names an object and its owners, whatever shape the value has.
 
 use crate::language::cel::Value;
+use crate::language::object::Key;
 
 /// A field that is text, and is not empty.
-pub(super) fn text<'a>(map: Value<'a>, field: &str) -> Option<&'a str> {
-    map.field(field)?.as_str().filter(|text| !text.is_empty())
+#[inline]
+pub(super) fn text<'a>(map: Value<'a>, field: &Key) -> Option<&'a str> {
+    map.at(field)?.as_str().filter(|text| !text.is_empty())
 }
 
-pub(super) fn metadata<'a>(object: Value<'a>, field: &str) -> Option<&'a str> {
-    text(object.field("metadata")?, field)
+#[inline]
+pub(super) fn metadata<'a>(object: Value<'a>, field: &Key) -> Option<&'a str> {
+    text(object.at(Key::METADATA)?, field)
 }
 
 /// The `ownerReferences` of an object.
+#[inline]
 pub(super) fn references<'a>(object: Value<'a>) -> impl Iterator<Item = Value<'a>> {
-    let references = object
-        .field("metadata")
-        .and_then(|it| it.field("ownerReferences"));
-    let list = match references {
+    let metadata = object.at(Key::METADATA);
+    let list = match metadata.and_then(|it| it.at(Key::OWNER_REFERENCES)) {
         Some(Value::List(list)) => Some(list),
         _ => None,
     };
-    list.into_iter().flat_map(|list| list.iter())
+    (0..).map_while(move |index| list?.get(index))
 }

@@ -1,15 +1,17 @@
 //! All objects of one kind, indexed on first use.
 
 use std::borrow::Borrow;
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::hash::{Hash, Hasher};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use foldhash::{HashMap, HashSet};
+use rayon::prelude::*;
 
 use super::index::{Index, hash};
-use super::topic::Key;
-use crate::language::object::Object;
+use super::topic::Term;
+use crate::language::object::{Object, is_worth_sharing};
 
 /// The objects of one kind.
 ///
@@ -34,10 +36,11 @@ impl Table {
                 None => table.partition_mut(object.namespace()).objects.push(object),
             }
         }
-        for Partition { objects, .. } in table.namespaces.values_mut() {
-            objects.reverse();
-            objects.sort_by(|a, b| a.name().cmp(b.name()));
-            objects.dedup_by(|a, b| a.name() == b.name() && !a.name().is_empty());
+        let partitions = Vec::from_iter(table.namespaces.values_mut());
+        if is_worth_sharing(partitions.iter().map(|it| it.objects.len()).sum()) {
+            partitions.into_par_iter().for_each(Partition::sort);
+        } else {
+            partitions.into_iter().for_each(Partition::sort);
         }
         table
     }
@@ -134,13 +137,13 @@ impl Partition {
     }
 
     /// The positions of the objects that may have `key`.
-    pub(super) fn find(&self, key: Key<'_>) -> impl ExactSizeIterator<Item = usize> {
-        let build = || self.index(|object| Key::indexed(object).map(hash).collect());
+    pub(super) fn find(&self, key: Term<'_>) -> impl ExactSizeIterator<Item = usize> {
+        let build = || self.index(|object| Term::indexed(object).map(hash));
         self.keys.get_or_init(build).find(hash(key))
     }
 
     /// How many objects may have one of `keys`.
-    pub(super) fn count(&self, keys: &[Key<'_>]) -> usize {
+    pub(super) fn count(&self, keys: &[Term<'_>]) -> usize {
         keys.iter().map(|&key| self.find(key).len()).sum()
     }
 
@@ -166,12 +169,27 @@ impl Partition {
         Some(rarest.chain(index.find(always)).collect())
     }
 
+    /// Sorts the names apart, since to reach each through its object would miss the cache.
+    fn sort(&mut self) {
+        let names = self.objects.iter().map(Object::name);
+        let mut order = Vec::from_iter(names.zip((0..).map(Reverse)));
+        order.sort_unstable();
+        order.dedup_by(|a, b| a.0 == b.0 && !a.0.is_empty());
+        let order = Vec::from_iter(order.into_iter().map(|(_, Reverse(at))| at));
+        let mut objects = Vec::from_iter(self.objects.drain(..).map(Some));
+        let take = |at: usize| objects.get_mut(at)?.take();
+        self.objects.extend(order.into_iter().filter_map(take));
+    }
+
     fn get(&self, name: &str) -> Option<&Object> {
         let build = || self.objects.iter().cloned().map(ByName).collect();
         self.names.get_or_init(build).get(name).map(|it| &it.0)
     }
 
-    fn index(&self, mut keys: impl FnMut(&Object) -> Vec<u64>) -> Index {
+    fn index<'p, K>(&'p self, mut keys: impl FnMut(&'p Object) -> K) -> Index
+    where
+        K: IntoIterator<Item = u64>,
+    {
         let objects = self.objects.iter().enumerate();
         Index::new(objects.flat_map(|(at, object)| keys(object).into_iter().map(move |k| (k, at))))
     }
@@ -185,9 +203,9 @@ impl Partition {
             names.replace(ByName(object.clone()));
         }
         // Most changes are to a status, and leave labels and owners as they were.
-        if !Key::indexed(&old)
+        if !Term::indexed(&old)
             .map(hash)
-            .eq(Key::indexed(object).map(hash))
+            .eq(Term::indexed(object).map(hash))
         {
             self.keys.take();
         }

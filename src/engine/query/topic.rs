@@ -7,10 +7,10 @@ use super::Resource;
 use super::index::hash;
 use super::metadata::{references, text};
 use crate::language::cel::Value;
-use crate::language::object::{Item, Object};
+use crate::language::object::{Item, Key, Object};
 
 #[derive(Clone, Copy, Debug, Hash)]
-pub(in crate::engine) enum Key<'a> {
+pub(in crate::engine) enum Term<'a> {
     /// Every object has this one.
     Any,
     Name(&'a str),
@@ -21,18 +21,21 @@ pub(in crate::engine) enum Key<'a> {
     Subject(&'a str, &'a str),
 }
 
-impl<'a> Key<'a> {
+impl<'a> Term<'a> {
     /// The keys of `object`, but for `Any` and its name, which need no index.
     pub(in crate::engine) fn indexed(object: &'a Object) -> impl Iterator<Item = Self> {
-        let at = |path| object.root().at(path).into_iter();
-        let kind_and_name = |it| Some((text(it, "kind")?, text(it, "name")?));
+        let root = object.root();
+        let kind_and_name = |it| Some((text(it, Key::KIND)?, text(it, Key::NAME)?));
 
-        let labels = at(&["metadata", "labels"]).flat_map(Item::entries);
+        let labels = root
+            .field(Key::METADATA)
+            .and_then(|it| it.field(Key::LABELS));
+        let labels = labels.into_iter().flat_map(Item::entries);
         let labels = labels.filter_map(|(key, value)| Some(Self::Label(key, value.as_str()?)));
         let owners = references(object.into()).filter_map(kind_and_name);
-        let subject = at(&["involvedObject"])
-            .map(Value::from)
-            .filter_map(kind_and_name);
+        let subject = Value::from(root)
+            .at(Key::INVOLVED_OBJECT)
+            .and_then(kind_and_name);
         labels
             .chain(owners.map(|(kind, name)| Self::Owner(kind, name)))
             .chain(subject.map(|(kind, name)| Self::Subject(kind, name)))
@@ -47,7 +50,7 @@ impl Topic {
     pub(in crate::engine) fn new(
         resource: &Resource,
         namespace: Option<&str>,
-        key: Key<'_>,
+        key: Term<'_>,
     ) -> Self {
         Self::narrow((resource.group(), resource.kind()), namespace, key)
     }
@@ -65,12 +68,12 @@ impl Topic {
         let Some(namespace) = object.namespace() else {
             return vec![Self::wide(kind)];
         };
-        let keys = Key::indexed(object).chain([Key::Any, Key::Name(object.name())]);
+        let keys = Term::indexed(object).chain([Term::Any, Term::Name(object.name())]);
         keys.flat_map(|key| [Some(namespace), None].map(|at| Self::narrow(kind, at, key)))
             .collect()
     }
 
-    fn narrow(group_and_kind: (&str, &str), namespace: Option<&str>, key: Key<'_>) -> Self {
+    fn narrow(group_and_kind: (&str, &str), namespace: Option<&str>, key: Term<'_>) -> Self {
         Self(hash((group_and_kind, namespace, key)))
     }
 

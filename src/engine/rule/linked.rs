@@ -8,7 +8,7 @@ use super::{Cause, Detection, Recorder, Subject};
 use crate::base::time::Moment;
 use crate::engine::query::{ObjectRef, top_controller};
 use crate::engine::report::{Finding, Leads, ObjectReport, Origin, Undecided};
-use crate::engine::scope::{Frame, Permissions, Stop};
+use crate::engine::scope::{Frame, Permissions, Stop, Usage};
 use crate::language::cel::{Arena, Value};
 use crate::language::object::Object;
 use crate::language::schema::split;
@@ -87,6 +87,19 @@ impl Rule {
             let recorder = subject.recorder(id, &self.permissions, &self.meters, results);
             recorder.evaluated(cost.saturating_sub(RULE_COST));
         }
+    }
+
+    /// As [`Self::repeat`], for a run that is also known to fit the pack's allowance.
+    #[inline]
+    pub(crate) fn count(&self, cost: u64) {
+        let cost = cost.saturating_sub(RULE_COST);
+        self.meters.evaluated(
+            Usage {
+                cost,
+                ..Usage::NONE
+            },
+            None,
+        );
     }
 
     /// Notes that this fallback has yielded. An outside pack must not start a plan by displacing

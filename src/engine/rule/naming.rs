@@ -9,6 +9,7 @@ use crate::engine::query::{ObjectRef, Survey};
 use crate::engine::report::Link;
 use crate::engine::scope::{Access, Expr, Frame, Scope, Stop};
 use crate::language::cel::Value;
+use crate::language::object::Key;
 use crate::language::schema::Schemas;
 use crate::supply::pack::{Cel, symptom};
 
@@ -57,15 +58,15 @@ impl Naming {
     }
 
     fn reference<'a>(&'a self, frame: &Frame<'a>, value: Value<'a>) -> Result<ObjectRef, Stop> {
-        let metadata = value.field("metadata");
+        let metadata = value.at(Key::METADATA);
         // An expression can put any text here, so it is an exit like evidence.
         let text = |map: Value<'a>, field| {
-            let text = map.field(field)?.present()?.as_str()?;
+            let text = map.at(field)?.present()?.as_str()?;
             Some(frame.permissions.redactor.redact(text))
         };
-        let [api_version, kind] = ["apiVersion", "kind"].map(|field| text(value, field));
-        let [namespace, name, uid] =
-            ["namespace", "name", "uid"].map(|field| text(metadata.unwrap_or(value), field));
+        let [api_version, kind] = [Key::API_VERSION, Key::KIND].map(|field| text(value, field));
+        let [namespace, name, uid] = [Key::NAMESPACE, Key::NAME, Key::UID]
+            .map(|field| text(metadata.unwrap_or(value), field));
         let (Some(api_version), Some(kind), Some(name)) = (api_version, kind, name) else {
             let wanted = "an object, or {apiVersion, kind, name}";
             return Err(frame.expected(&self.expr, wanted, value));
@@ -104,7 +105,7 @@ pub(super) fn permit(frame: &Frame<'_>, named: &ObjectRef) -> Result<(), Stop> {
 }
 
 fn own_namespace<'a>(frame: &Frame<'a>) -> Option<&'a str> {
-    frame.object.field("metadata")?.field("namespace")?.as_str()
+    frame.object.at(Key::METADATA)?.at(Key::NAMESPACE)?.as_str()
 }
 
 /// A compiled `symptomOf`.

@@ -6,7 +6,9 @@ use std::sync::{Arc, OnceLock};
 use super::UNIVERSAL;
 use crate::Error;
 use crate::language::cel::ast::Ast;
-use crate::language::cel::{self, Functions, Issue, Limits, Program};
+use crate::language::cel::{
+    self, Context, Evaluation, Functions, Halt, Issue, Limits, Program, Variables,
+};
 use crate::supply::pack::Cel;
 
 /// The most memory that one pack's compiled expressions may take.
@@ -19,14 +21,52 @@ const BYTES_PER_SOURCE_BYTE: usize = 128;
 pub(crate) struct Expr {
     text: Cel,
     pub(crate) ast: Ast,
-    pub(in crate::engine) program: Program,
     /// The variables that it reads.
     pub(crate) slots: Vec<usize>,
+    /// The name of each of those.
+    names: Vec<String>,
+    /// Empty until the first evaluation, if the compiler [defers](Compiler::deferring).
+    program: OnceLock<Result<Program, Issue>>,
     /// Finding a line takes a pass over the file, and a rule may fail on every object.
     place: OnceLock<String>,
 }
 
 impl Expr {
+    #[inline]
+    pub(in crate::engine) fn evaluate<'a>(
+        &'a self,
+        variables: &impl Variables<'a>,
+        cx: &Context<'a>,
+    ) -> Evaluation<'a> {
+        self.program(cx)?.evaluate(variables, cx)
+    }
+
+    #[inline]
+    pub(in crate::engine) fn test<'a>(
+        &'a self,
+        variables: &impl Variables<'a>,
+        cx: &Context<'a>,
+    ) -> Result<bool, Halt<'a>> {
+        self.program(cx)?.test(variables, cx)
+    }
+
+    #[inline]
+    fn program<'a>(&'a self, cx: &Context<'a>) -> Result<&'a Program, Halt<'a>> {
+        let compile = || Program::compile(&self.ast, &self.variables());
+        let program = self.program.get_or_init(compile).as_ref();
+        program.map_err(|issue| cx.error(&issue.message))
+    }
+
+    /// The names of the variables by slot. Those that it does not read are blank.
+    pub(in crate::engine) fn variables(&self) -> Vec<&str> {
+        let mut variables = Vec::new();
+        for (&slot, name) in self.slots.iter().zip(&self.names) {
+            variables.resize(slot, "");
+            variables.push(name);
+        }
+        variables
+    }
+
     /// `file:line: `, or nothing for an expression that is in no file.
     pub(in crate::engine) fn place(&self) -> &str {
         self.place.get_or_init(|| match self.text.location() {
@@ -43,10 +83,11 @@ impl Expr {
 /// Compiles the expressions of one pack, within its limits.
 #[derive(Debug)]
 pub(crate) struct Compiler {
-    limits: Limits,
+    pub(super) limits: Limits,
     pub(crate) functions: Arc<Functions>,
     /// A query is compiled for each rule that uses it, so a pack's size does not bound this.
     load_bytes: Cell<usize>,
+    defers: bool,
 }
 
 impl Compiler {
@@ -55,7 +96,14 @@ impl Compiler {
             limits,
             functions,
             load_bytes: Cell::new(0),
+            defers: false,
         }
+    }
+
+    /// With `defers`, an expression is only parsed, and is compiled when it is first evaluated.
+    /// Most never are. This is for packs that are known to compile, since a mistake would show late.
+    pub(crate) fn deferring(self, defers: bool) -> Self {
+        Self { defers, ..self }
     }
 
     pub(crate) fn parse(&self, text: &Cel) -> Result<Ast, Error> {
@@ -72,25 +120,35 @@ impl Compiler {
     /// Adds a function, which may call those that are there already.
     pub(super) fn define(&mut self, name: &str, params: &[&str], text: &Cel) -> Result<(), Error> {
         let body = self.parse(text)?;
-        let program = Arc::make_mut(&mut self.functions)
-            .define(name, params, &UNIVERSAL, text, body)
-            .map_err(|issue| locate(text, issue))?;
-        self.charge(text, program.load_bytes())
+        self.program(text, &body, &[params, &UNIVERSAL].concat())?;
+        Arc::make_mut(&mut self.functions).define(name, params, &UNIVERSAL, text, body);
+        Ok(())
     }
 
     pub(crate) fn compile(&self, text: &Cel, variables: &[&str]) -> Result<Expr, Error> {
         let ast = self.parse(text)?;
-        let program = Program::compile(&ast, variables).map_err(|issue| locate(text, issue))?;
-        self.charge(text, program.load_bytes())?;
+        let program = self.program(text, &ast, variables)?;
+        let read = ast.root.free_names();
+        let read = (0..).zip(variables).filter(|(_, name)| read.contains(name));
+        let (slots, names) = read.map(|(slot, name)| (slot, (*name).to_owned())).unzip();
         Ok(Expr {
             text: text.clone(),
-            slots: (0..variables.len())
-                .filter(|&slot| program.uses(slot))
-                .collect(),
             ast,
-            program,
+            slots,
+            names,
+            program: program.map(Ok).map(OnceLock::from).unwrap_or_default(),
             place: OnceLock::new(),
         })
+    }
+
+    /// `None` if it is deferred.
+    fn program(&self, text: &Cel, ast: &Ast, variables: &[&str]) -> Result<Option<Program>, Error> {
+        if self.defers {
+            return Ok(None);
+        }
+        let program = Program::compile(ast, variables).map_err(|issue| locate(text, issue))?;
+        self.charge(text, program.load_bytes())?;
+        Ok(Some(program))
     }
 
     fn charge(&self, text: &Cel, bytes: usize) -> Result<(), Error> {

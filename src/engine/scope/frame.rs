@@ -64,12 +64,12 @@ impl<'a> Frame<'a> {
 
     #[inline]
     pub(crate) fn test(&self, expr: &'a Expr) -> Result<bool, Stop> {
-        self.at(expr, expr.program.test(self, &self.cx))
+        self.at(expr, expr.test(self, &self.cx))
     }
 
     #[inline]
     pub(crate) fn value(&self, expr: &'a Expr) -> Result<Value<'a>, Stop> {
-        self.at(expr, expr.program.evaluate(self, &self.cx))
+        self.at(expr, expr.evaluate(self, &self.cx))
     }
 
     /// `None` for an empty optional.
@@ -127,7 +127,7 @@ impl<'a> Frame<'a> {
         &self,
         expr: &'a Expr,
     ) -> Result<Option<Value<'a>>, Halt<'a>> {
-        Ok(expr.program.evaluate(self, &self.cx)?.present())
+        Ok(expr.evaluate(self, &self.cx)?.present())
     }
 
     /// Evaluates a query's argument that must be a string, if it is given and is there.
@@ -159,7 +159,7 @@ impl<'a> Frame<'a> {
             return outcome;
         }
         let outcome = match binding {
-            Binding::Let(expr) => expr.program.evaluate(self, &self.cx),
+            Binding::Let(expr) => expr.evaluate(self, &self.cx),
             Binding::Query(query) => query.answer(self),
             Binding::Native(native) => native.call(self, self.item.get()),
             _ => Err(Halt::Stopped),

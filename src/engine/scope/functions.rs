@@ -8,7 +8,7 @@ use super::{Compiler, UNIVERSAL};
 use crate::Error;
 use crate::language::cel::ast::{self, Kind};
 use crate::language::cel::function::Style;
-use crate::language::cel::{self, Functions, Limits, library};
+use crate::language::cel::{self, Functions, library};
 use crate::supply::pack::function::FunctionDocument;
 use crate::supply::pack::{Cel, Name};
 
@@ -21,7 +21,7 @@ const STAND_IN: &str = "dyn(null)";
 /// Adds to `errors` the first mistake of each function.
 pub(crate) fn define_functions(
     documents: &[FunctionDocument],
-    limits: Limits,
+    compiler: Compiler,
     errors: &mut Vec<Error>,
 ) -> Arc<Functions> {
     if let Some(extra) = documents.get(MAX_FUNCTIONS) {
@@ -33,8 +33,7 @@ pub(crate) fn define_functions(
         waiting: documents.iter().map(|it| (it.name.as_str(), it)).collect(),
         callers: Vec::new(),
         broken: BTreeSet::new(),
-        compiler: Compiler::new(limits, Arc::default()),
-        limits,
+        compiler,
         errors,
     };
     for document in documents {
@@ -50,7 +49,6 @@ struct Definer<'d> {
     /// Those with a mistake, and those that call one of them.
     broken: BTreeSet<&'d str>,
     compiler: Compiler,
-    limits: Limits,
     errors: &'d mut Vec<Error>,
 }
 
@@ -78,7 +76,8 @@ impl Definer<'_> {
 
     /// Says whether all of them are sound.
     fn visit_callees(&mut self, body: &Cel) -> Result<bool, Error> {
-        let unlinked = cel::parse(body, &self.limits).map_err(|issue| locate(body, issue))?;
+        let unlinked =
+            cel::parse(body, &self.compiler.limits).map_err(|issue| locate(body, issue))?;
         let (mut pending, mut are_sound) = (vec![&unlinked.root], true);
         while let Some(expr) = pending.pop() {
             expr.kind.for_each_child(|child| pending.push(child));
@@ -106,7 +105,9 @@ impl Definer<'_> {
             return Err(error("a function cannot be recursive").with_hint(hint));
         }
         // A chain this long could never fit an expression. Stopping here bounds the stack.
-        if chain.len() > self.limits.depth && self.waiting.contains_key(callee.text.as_str()) {
+        if chain.len() > self.compiler.limits.depth
+            && self.waiting.contains_key(callee.text.as_str())
+        {
             return Err(error("the functions call each other too deeply"));
         }
         Ok(())

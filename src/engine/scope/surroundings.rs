@@ -13,7 +13,7 @@ use super::Allowance;
 use crate::Error;
 use crate::base::redact::Redactor;
 use crate::engine::query::rationed::Asker;
-use crate::engine::query::topic::Key;
+use crate::engine::query::topic::Term;
 use crate::engine::query::{Answer, Facts, Need, Resource, Table, Topic};
 use crate::language::cel::Limits;
 
@@ -200,7 +200,7 @@ impl<'a> Surroundings<'a> {
         &self,
         resource: &Resource,
         namespace: Option<&str>,
-        keys: impl IntoIterator<Item = Key<'k>>,
+        keys: impl IntoIterator<Item = Term<'k>>,
     ) -> Result<&'a Table, Stop> {
         self.subscribe(resource, namespace, keys);
         let need = || Need::Objects(resource.clone(), namespace.map(str::to_owned));
@@ -212,7 +212,7 @@ impl<'a> Surroundings<'a> {
         &self,
         resource: &Resource,
         namespace: Option<&str>,
-        keys: impl IntoIterator<Item = Key<'k>>,
+        keys: impl IntoIterator<Item = Term<'k>>,
     ) {
         if let Some(topics) = &self.topics {
             let keys = keys

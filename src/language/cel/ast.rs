@@ -188,6 +188,44 @@ impl Expr {
             .for_each_child(|child| child.for_each_definition(visit));
     }
 
+    /// The names that it reads and that no macro within it declares, each once.
+    pub(crate) fn free_names(&self) -> Vec<&str> {
+        let mut names = Vec::new();
+        self.add_free_names(&mut Vec::new(), &mut names);
+        names
+    }
+
+    fn add_free_names<'e>(&'e self, locals: &mut Vec<&'e str>, names: &mut Vec<&'e str>) {
+        let outer = locals.len();
+        match &self.kind {
+            Kind::Ident(name) if locals.contains(&name.as_str()) => {}
+            Kind::Ident(name) => {
+                let name = name.trim_start_matches('.');
+                names.extend((!names.contains(&name)).then_some(name));
+            }
+            Kind::Comprehension(each) => {
+                each.range.add_free_names(locals, names);
+                locals.push(&each.first.text);
+                locals.extend(each.second.iter().map(|it| it.text.as_str()));
+                for part in each.filter.iter().chain([&each.body]) {
+                    part.add_free_names(locals, names);
+                }
+            }
+            Kind::Bind {
+                variable,
+                value,
+                body,
+                ..
+            } => {
+                value.add_free_names(locals, names);
+                locals.push(&variable.text);
+                body.add_free_names(locals, names);
+            }
+            other => other.for_each_child(|child| child.add_free_names(locals, names)),
+        }
+        locals.truncate(outer);
+    }
+
     /// `a.b.c` as text, if this is nothing but an identifier and plain selections.
     pub(crate) fn dotted_name(&self) -> Option<String> {
         match &self.kind {

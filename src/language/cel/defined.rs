@@ -9,7 +9,7 @@ use std::sync::{Arc, OnceLock};
 
 use super::ast::{Ast, Expr, Kind, Name};
 use super::function::Style;
-use super::{Issue, Program, library};
+use super::{Issue, library};
 use crate::base::error::did_you_mean;
 use crate::base::yaml::Spanned;
 
@@ -36,7 +36,8 @@ pub(crate) struct Functions(BTreeMap<String, Arc<Definition>>);
 
 impl Functions {
     /// Adds a function whose `body` may read its `params` and the `ambient` variables, which every
-    /// caller must have. Together they must be at most [`MAX_INPUTS`].
+    /// caller must have. Together they must be at most [`MAX_INPUTS`], and the body must compile
+    /// with them.
     pub(crate) fn define(
         &mut self,
         name: &str,
@@ -44,21 +45,19 @@ impl Functions {
         ambient: &[&str],
         text: &Spanned<String>,
         body: Ast,
-    ) -> Result<Program, Issue> {
-        let visible = [params, ambient].concat();
-        let program = Program::compile(&body, &visible)?;
-        let inputs = visible.iter().enumerate();
-        let inputs = inputs.filter(|&(slot, _)| slot < params.len() || program.uses(slot));
+    ) {
+        let read = body.root.free_names();
+        let ambient = ambient.iter().filter(|name| read.contains(name));
+        let inputs = params.iter().chain(ambient);
         let definition = Definition {
             name: name.to_owned(),
             text: text.clone(),
+            inputs: inputs.map(|name| (*name).to_owned()).collect(),
             body,
-            inputs: inputs.map(|(_, name)| (*name).to_owned()).collect(),
             arity: params.len(),
             label: OnceLock::new(),
         };
         self.0.insert(name.to_owned(), Arc::new(definition));
-        Ok(program)
     }
 
     pub(crate) fn get(&self, name: &str) -> Option<&Arc<Definition>> {

@@ -17,7 +17,6 @@ pub(crate) struct Program {
     /// The cost of every node outside a loop's body.
     cost: u64,
     levels: usize,
-    used_slots: Vec<usize>,
     load_bytes: usize,
 }
 
@@ -54,13 +53,8 @@ impl Program {
             root: compiled.root,
             cost: compiled.cost,
             levels: part.height + HOST_LEVELS,
-            used_slots: compiled.used_slots,
             load_bytes: compiled.load_bytes,
         })
-    }
-
-    pub(crate) fn uses(&self, slot: usize) -> bool {
-        self.used_slots.contains(&slot)
     }
 
     /// The memory taken by what was prepared at load, such as regexes.

@@ -71,10 +71,22 @@ fn variables_that_evaluate_others_cannot_overflow_the_stack() {
 }
 
 #[test]
-fn constants_are_folded_and_shadowed_variables_are_unused() {
-    let program = compile("[1].all(a, a in [1 + 1, 3, -(4)]) || b", &["a", "b"]);
-    assert_eq!([program.uses(0), program.uses(1)], [false, true]);
+fn a_name_is_free_wherever_no_macro_declares_it() {
+    for (source, expected) in [
+        ("[1].all(a, a in [1 + 1, 3, -(4)]) || b || b", &["b"][..]),
+        ("a.all(a, a)", &["a"]),
+        ("[1].all(a, .a)", &["a"]),
+        ("{}.transformList(k, v, k == c, v) + [k]", &["c", "k"]),
+        ("cel.bind(a, b, a + c)", &["b", "c"]),
+        ("cel.bind(a, a, a)", &["a"]),
+    ] {
+        let ast = super::parse(source, &Limits::default()).unwrap();
+        assert_eq!(ast.root.free_names(), expected, "{source}");
+    }
+}
 
+#[test]
+fn constants_are_folded() {
     let cost = |source| {
         let (program, arena) = (compile(source, &[]), Arena::default());
         let cx = Context::new(&arena, &Limits::default());

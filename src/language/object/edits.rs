@@ -45,6 +45,11 @@ impl Slots {
         }
     }
 
+    pub(crate) fn union(mut self, other: &Self) -> Self {
+        (self.0.iter_mut().zip(&other.0)).for_each(|(ours, theirs)| *ours |= theirs);
+        self
+    }
+
     fn intersection(mut self, other: &Self) -> Self {
         (self.0.iter_mut().zip(&other.0)).for_each(|(ours, theirs)| *ours &= theirs);
         self
@@ -77,7 +82,7 @@ fn position(slot: Slot) -> (usize, u64) {
     (usize::from(slot / 64), 1 << (slot % 64))
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub(super) struct Edits {
     pub(super) slots: Slots,
     /// Where the text of each slot ends, in their order. Templates are small enough for that.

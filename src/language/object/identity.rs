@@ -1,12 +1,7 @@
 //! Where an object's type and name lie, found once since every stage asks for them.
 
 use super::node::Tag;
-use super::{Cursor, Key, METADATA, Problem, Tape};
-
-pub(super) const API_VERSION: &Key = &Key::fixed("apiVersion");
-const KIND: &Key = &Key::fixed("kind");
-const NAME: &Key = &Key::fixed("name");
-const NAMESPACE: &Key = &Key::fixed("namespace");
+use super::{Cursor, Key, Problem, Tape};
 
 pub(super) struct Identity {
     pub(super) api_version: Span,
@@ -19,13 +14,13 @@ impl Identity {
     pub(super) fn find(tape: &Tape) -> Result<Self, Problem> {
         let is_map = |cursor: &Cursor<'_>| cursor.is_map();
         let root = Some(tape.root()).filter(is_map).ok_or(Problem::NotAMap)?;
-        let metadata = root.field(METADATA).filter(is_map);
+        let metadata = root.field(Key::METADATA).filter(is_map);
         let in_metadata = |key| Span::find(metadata?, key);
         Ok(Self {
-            api_version: Span::find(root, API_VERSION).ok_or(Problem::NoApiVersion)?,
-            kind: Span::find(root, KIND).ok_or(Problem::NoKind)?,
-            namespace: in_metadata(NAMESPACE).unwrap_or_default(),
-            name: in_metadata(NAME).unwrap_or_default(),
+            api_version: Span::find(root, Key::API_VERSION).ok_or(Problem::NoApiVersion)?,
+            kind: Span::find(root, Key::KIND).ok_or(Problem::NoKind)?,
+            namespace: in_metadata(Key::NAMESPACE).unwrap_or_default(),
+            name: in_metadata(Key::NAME).unwrap_or_default(),
         })
     }
 }

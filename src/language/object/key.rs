@@ -10,6 +10,21 @@ pub(crate) struct Key {
     text: Cow<'static, str>,
 }
 
+/// What names an object and its owners. Every query reads some of these.
+impl Key {
+    pub(crate) const API_VERSION: &Self = &Self::fixed("apiVersion");
+    pub(crate) const CONTROLLER: &Self = &Self::fixed("controller");
+    pub(crate) const GENERATION: &Self = &Self::fixed("generation");
+    pub(crate) const INVOLVED_OBJECT: &Self = &Self::fixed("involvedObject");
+    pub(crate) const KIND: &Self = &Self::fixed("kind");
+    pub(crate) const LABELS: &Self = &Self::fixed("labels");
+    pub(crate) const METADATA: &Self = &Self::fixed("metadata");
+    pub(crate) const NAME: &Self = &Self::fixed("name");
+    pub(crate) const NAMESPACE: &Self = &Self::fixed("namespace");
+    pub(crate) const OWNER_REFERENCES: &Self = &Self::fixed("ownerReferences");
+    pub(crate) const UID: &Self = &Self::fixed("uid");
+}
+
 impl Key {
     pub(crate) fn new(text: &str) -> Self {
         let number = number(text.as_bytes());
@@ -20,7 +35,7 @@ impl Key {
         Self { number, text }
     }
 
-    /// A key for a constant: `const NAME: &Key = &Key::fixed("name")`.
+    /// A key for a constant: `const SPEC: &Key = &Key::fixed("spec")`.
     pub(crate) const fn fixed(text: &'static str) -> Self {
         Self {
             number: number(text.as_bytes()),

@@ -8,8 +8,6 @@ use super::key::Key;
 use super::node::{Label, Node, Tag};
 use crate::base::redact::{self, MASK};
 
-const KIND: &Key = &Key::fixed("kind");
-const NAME: &Key = &Key::fixed("name");
 const VALUE: &Key = &Key::fixed("value");
 
 /// Every key under which something may be masked, and what it holds.
@@ -39,8 +37,8 @@ enum Holds {
 impl Holds {
     fn deciding_sibling(self) -> Option<&'static Key> {
         match self {
-            Self::Data => Some(KIND),
-            Self::Value => Some(NAME),
+            Self::Data => Some(Key::KIND),
+            Self::Value => Some(Key::NAME),
             Self::Annotations | Self::Arguments | Self::Variables => None,
         }
     }
@@ -63,7 +61,7 @@ pub(super) fn looks_at(entry: &Node) -> bool {
 #[inline]
 pub(super) fn reads_under(label: Label) -> bool {
     let reads = |(key, holds): &(&Key, Holds)| label.is(key) & !matches!(holds, Holds::Annotations);
-    (MASKED.iter()).fold(label.is(KIND), |any, masked| any | reads(masked))
+    (MASKED.iter()).fold(label.is(Key::KIND), |any, masked| any | reads(masked))
 }
 
 /// Whether the `name` beside this key does.

@@ -48,10 +48,6 @@ pub(crate) const MAX_DEPTH: usize = 127;
 /// More than 3 MiB of JSON can hold.
 const MAX_VALUES: usize = 2_000_000;
 
-const GENERATION: &Key = &Key::fixed("generation");
-const METADATA: &Key = &Key::fixed("metadata");
-const UID: &Key = &Key::fixed("uid");
-
 /// A Kubernetes object, or as much of one as a [`Projection`] keeps. It is immutable, and cloning
 /// is cheap.
 ///
@@ -161,12 +157,14 @@ impl Object {
 
     /// The uid, which only an object from a cluster has.
     pub fn uid(&self) -> Option<&str> {
-        self.metadata(UID)?.as_str().filter(|uid| !uid.is_empty())
+        self.metadata(Key::UID)?
+            .as_str()
+            .filter(|uid| !uid.is_empty())
     }
 
     /// `metadata.generation`, for the kinds that have one.
     pub fn generation(&self) -> Option<i64> {
-        self.metadata(GENERATION)?.as_i64()
+        self.metadata(Key::GENERATION)?.as_i64()
     }
 
     /// The fields that were kept.
@@ -201,7 +199,7 @@ impl Object {
     }
 
     fn metadata(&self, key: &Key) -> Option<Item<'_>> {
-        self.root().field(METADATA)?.field(key)
+        self.root().field(Key::METADATA)?.field(key)
     }
 }
 
@@ -228,6 +226,11 @@ impl fmt::Debug for Object {
             .field("name", &self.name())
             .finish_non_exhaustive()
     }
+}
+
+/// Whether work on this many objects repays handing it to other threads.
+pub(crate) fn is_worth_sharing(objects: usize) -> bool {
+    objects >= 256 && rayon::current_num_threads() > 1
 }
 
 /// The group of an `apiVersion`; empty for the core group.

@@ -3,13 +3,13 @@
 use std::sync::Arc;
 
 use super::builder::Builder;
+use super::edits::Edits;
 use super::fields::Fields;
-use super::identity::API_VERSION;
 use super::node::Node;
 use super::scanner::Scanner;
 use super::tape::Tape;
 use super::template::Blanks;
-use super::{MAX_BYTES, Object, Problem, Projection, group_of, mask};
+use super::{Key, MAX_BYTES, Object, Problem, Projection, group_of, mask};
 use crate::Error;
 
 /// With `blanks`, it also notes what it takes to use the object as a template.
@@ -87,7 +87,11 @@ impl<'j> Parser<'j> {
         let root = self.value(&mut builder, fields, 0)?;
         match self.scanner.peek() {
             Ok(_) => Err(Problem::TrailingText),
-            Err(_) => builder.finish(root),
+            Err(_) => Ok(Tape {
+                // So that what is read of a template is noted too.
+                edits: self.blanks.as_ref().map(|_| Edits::default()),
+                ..builder.finish(root)?
+            }),
         }
     }
 
@@ -140,7 +144,8 @@ impl<'j> Parser<'j> {
             match builder.admit(self.scanner.key(&mut self.scratch)?, fields) {
                 Some((label, fields)) => {
                     // What decides which fields are kept, or what is masked, cannot be a blank.
-                    let decides = |_: &mut _| label.is(API_VERSION) || mask::reads_under(label);
+                    let decides =
+                        |_: &mut _| label.is(Key::API_VERSION) || mask::reads_under(label);
                     let paused = self.blanks.take_if(decides);
                     let node = self.value(builder, fields, depth + 1)?;
                     builder.push(node.labelled(label))?;

@@ -7,23 +7,24 @@ use crate::language::object::{Narrowing, Object, RECENT_TEMPLATES};
 
 /// The last to be used comes first.
 #[derive(Default)]
-pub(super) struct Families(VecDeque<Family>);
+pub(super) struct Families<'c>(VecDeque<Family<'c>>);
 
-struct Family {
+struct Family<'c> {
     first: Object,
     /// To what queries can read, if any could ask for such an object.
     narrowing: Option<Narrowing>,
-    precedents: Precedents,
+    precedents: Precedents<'c>,
 }
 
-impl Families {
+impl<'c> Families<'c> {
     /// Adds `object` to its family, and gives it [as an answer](Catalog::as_answer).
     pub(super) fn add(&mut self, object: &Object, catalog: &Catalog) -> Option<Object> {
-        let position = self.position(object);
-        if let Some(family) = position.and_then(|at| self.0.remove(at)) {
-            let answer = family.narrowing.as_ref().map(|it| it.apply(object));
-            self.0.push_front(family);
-            return answer;
+        if let Some(position) = self.position(object) {
+            if position > 0 {
+                let family = self.0.remove(position)?;
+                self.0.push_front(family);
+            }
+            return Some(self.0.front()?.narrowing.as_ref()?.apply(object));
         }
         let answer = catalog.as_answer(object);
         self.0.truncate(RECENT_TEMPLATES - 1);
@@ -36,7 +37,7 @@ impl Families {
     }
 
     /// Those of the family of `object`, if that is a recent one.
-    pub(super) fn precedents(&mut self, object: &Object) -> Option<&mut Precedents> {
+    pub(super) fn precedents(&mut self, object: &Object) -> Option<&mut Precedents<'c>> {
         let position = self.position(object)?;
         Some(&mut self.0.get_mut(position)?.precedents)
     }

@@ -10,7 +10,7 @@ use super::input::{Collector, Opened};
 use super::tally::Tallies;
 use super::versions::Version;
 use crate::Error;
-use crate::engine::catalog::{Examined, Pass};
+use crate::engine::catalog::{Examined, Pass, Precedents};
 use crate::engine::query::Snapshot;
 use crate::engine::report::{Builder, ObjectReport};
 use crate::engine::scope::Budget;
@@ -30,7 +30,7 @@ pub(super) struct Gathered<'s> {
     /// Whether an object is in the scan's namespace, or is that namespace.
     pub(super) has_namespace: bool,
     seen: Seen,
-    families: Families,
+    families: Families<'s>,
     /// Runs of objects as queries would give them, by API version and kind. They are sorted out
     /// here, while they are still in the processor's cache.
     answers: Vec<((String, String), ByObject<Object>)>,
@@ -98,7 +98,8 @@ impl<'s> Gathered<'s> {
 
     fn evaluate(&mut self, place: usize, object: Object, now: SystemTime) {
         let catalog = self.scan.catalog;
-        let precedents = self.families.precedents(&object);
+        let none = &mut Precedents::default();
+        let precedents = self.families.precedents(&object).unwrap_or(none);
         match catalog.evaluate_first(&object, Pass::at(now, self.budget), precedents) {
             None => {}
             Some(examined) if examined.is_final() => {

@@ -36,6 +36,8 @@ const MAX_PATH_PARTS: usize = 8;
 pub struct Files {
     origin: Arc<str>,
     entries: Arc<BTreeMap<String, Vec<u8>>>,
+    /// Whether they are a pack that ships with celpack, whose tests show that it compiles.
+    pub(crate) is_standard: bool,
 }
 
 impl Files {
@@ -151,6 +153,7 @@ impl Builder {
         Ok(Files {
             origin: origin.into(),
             entries: Arc::new(self.entries),
+            is_standard: false,
         })
     }
 }

@@ -50,9 +50,20 @@ pub(crate) struct Documents {
 impl Documents {
     /// Reads all that can be read. Each of the rest adds to `errors`.
     pub(crate) fn read(files: &Files, errors: &mut Vec<Error>) -> Self {
+        Self::read_from(files, holds_documents, errors)
+    }
+
+    /// The same, but it may leave out tests that are known to be sound.
+    pub(crate) fn read_rules(files: &Files, errors: &mut Vec<Error>) -> Self {
+        let is_spared = |path: &str| files.is_standard && path.ends_with("tests.yaml");
+        let is_wanted = |path: &str| holds_documents(path) && !is_spared(path);
+        Self::read_from(files, is_wanted, errors)
+    }
+
+    fn read_from(files: &Files, is_wanted: impl Fn(&str) -> bool, errors: &mut Vec<Error>) -> Self {
         let mut documents = Self::default();
         let (mut count, mut copies) = (0, Copies::default());
-        for (path, bytes) in files.iter().filter(|(path, _)| holds_documents(path)) {
+        for (path, bytes) in files.iter().filter(|(path, _)| is_wanted(path)) {
             let nodes = yaml::documents_within(&mut copies, &files.label(path), bytes);
             let nodes = nodes.unwrap_or_else(|error| {
                 errors.push(error);

@@ -86,7 +86,9 @@ impl Builtins {
                 DirEntry::File(file) => builder.add(&path, file.contents())?,
             }
         }
-        builder.finish(&format!("builtin:{name}"))
+        let mut files = builder.finish(&format!("builtin:{name}"))?;
+        files.is_standard = (Self::standard().0.values()).any(|it| std::ptr::eq(*it, *pack));
+        Ok(files)
     }
 }
 

@@ -6,11 +6,11 @@ use super::Arguments;
 use super::target::{self, CANDIDATE_COST, Target};
 use crate::Error;
 use crate::engine::query::metadata::text;
-use crate::engine::query::topic::Key;
+use crate::engine::query::topic::Term;
 use crate::engine::query::{Resource, Survey};
 use crate::engine::scope::{Expr, Frame};
 use crate::language::cel::{Evaluation, Origin, Value};
-use crate::language::object::Object;
+use crate::language::object::{Key, Object};
 use crate::supply::pack::query;
 
 /// Where an Event may say when it last happened, best first.
@@ -47,7 +47,7 @@ impl Events {
         let Some(of) = Target::of(frame, self.of.as_ref())? else {
             return frame.cx.list([]);
         };
-        let key = Key::Subject(of.kind, of.name);
+        let key = Term::Subject(of.kind, of.name);
         let table = target::table(frame, &self.resource, of.permitted(frame)?.namespace, [key])?;
 
         let mut events = Vec::new();
@@ -77,13 +77,13 @@ impl Events {
 
 fn is_about(event: &Object, of: Target<'_>) -> bool {
     let subject = Value::from(event)
-        .field("involvedObject")
+        .at(Key::INVOLVED_OBJECT)
         .unwrap_or(Value::Null);
     // The kubelet gives a Node's name as its uid.
-    let uid = text(subject, "uid").filter(|uid| *uid != of.name);
-    text(subject, "kind") == Some(of.kind)
-        && text(subject, "name") == Some(of.name)
-        && text(subject, "namespace").is_none_or(|namespace| Some(namespace) == of.namespace)
+    let uid = text(subject, Key::UID).filter(|uid| *uid != of.name);
+    text(subject, Key::KIND) == Some(of.kind)
+        && text(subject, Key::NAME) == Some(of.name)
+        && text(subject, Key::NAMESPACE).is_none_or(|namespace| Some(namespace) == of.namespace)
         && target::same_uid(uid, of.uid)
 }
 

@@ -5,9 +5,8 @@
 use super::target::CANDIDATE_COST;
 use crate::engine::query::index::hash;
 use crate::engine::query::table::Partition;
-use crate::engine::scope::CANDIDATE;
-use crate::engine::scope::Frame;
-use crate::language::cel::ast::{self, Ast, Comprehension, Kind, LoopForm, Operator};
+use crate::engine::scope::{CANDIDATE, Expr, Frame};
+use crate::language::cel::ast::{self, Comprehension, Kind, LoopForm, Operator};
 use crate::language::cel::{Arena, Context, Halt, Limits, Program, Value};
 use crate::language::object::Object;
 
@@ -34,13 +33,18 @@ pub(super) struct Join {
     theirs: Program,
     /// Does not read the candidate.
     ours: Program,
+    /// Whether `ours` reads no variable at all.
+    is_constant: bool,
     form: Form,
     name: String,
 }
 
 impl Join {
     /// Finds a term that the whole of `filter` cannot be true without.
-    pub(super) fn find(filter: &Ast, names: &[&str]) -> Option<Self> {
+    pub(super) fn find(filter: &Expr) -> Option<Self> {
+        let mut names = filter.variables();
+        names.pop_if(|last| *last == CANDIDATE);
+        let filter = &filter.ast;
         let terms = match &filter.root.kind {
             Kind::And(terms) => terms.as_slice(),
             _ => std::slice::from_ref(&filter.root),
@@ -52,11 +56,10 @@ impl Join {
             theirs.for_each_definition(&mut |it| {
                 name += &format!(" {:?}", (&it.inputs, &it.body.source));
             });
-            let ours = Program::compile_part(filter, ours, names).ok()?;
-            let theirs = Program::compile_part(filter, theirs, &[CANDIDATE]).ok()?;
-            theirs.uses(0).then_some(Self {
-                theirs,
-                ours,
+            theirs.free_names().contains(&CANDIDATE).then_some(Self {
+                is_constant: !ours.free_names().iter().any(|it| names.contains(it)),
+                theirs: Program::compile_part(filter, theirs, &[CANDIDATE]).ok()?,
+                ours: Program::compile_part(filter, ours, &names).ok()?,
                 form,
                 name,
             })
@@ -77,8 +80,7 @@ impl Join {
         });
         // A comparison with a constant gives every object the same candidates, so it narrows least.
         // Of several entries, the rarest can be chosen, so those narrow most.
-        let is_constant = |join: &Self| !(0..names.len()).any(|slot| join.ours.uses(slot));
-        joins.min_by_key(|join| (is_constant(join), join.form != Form::Entries))
+        joins.min_by_key(|join| (join.is_constant, join.form != Form::Entries))
     }
 
     /// The positions of the candidates for which the term may be true, if the index can tell.

@@ -1,19 +1,21 @@
 //! `list`: the objects that match labels, an owner or a condition.
 
+use std::sync::OnceLock;
+
 use super::Arguments;
 use super::join::Join;
 use super::target::{self, CANDIDATE_COST, Target};
 use crate::Error;
 use crate::engine::query::metadata::{references, text};
 use crate::engine::query::table::Partition;
-use crate::engine::query::topic::Key;
+use crate::engine::query::topic::Term;
 use crate::engine::query::{Resource, Survey};
 use crate::engine::scope::CANDIDATE;
 use crate::engine::scope::Extended;
 use crate::engine::scope::{Access, Expr, Frame};
 use crate::language::cel::library::Selector;
 use crate::language::cel::{Evaluation, Halt, ListBuilder, Origin, Value};
-use crate::language::object::Object;
+use crate::language::object::{Key, Object};
 use crate::supply::pack::query;
 
 #[derive(Debug)]
@@ -26,7 +28,8 @@ pub(in crate::engine) struct List {
     filter: Option<Expr>,
     /// The slot of `candidate` in the filter.
     candidate: usize,
-    join: Option<Join>,
+    /// Looked for at the first evaluation.
+    join: OnceLock<Option<Join>>,
 }
 
 /// What one evaluation selects by, apart from the filter.
@@ -45,9 +48,7 @@ impl List {
             labels: args.optional(form.labels.as_ref())?,
             selector: args.optional(form.selector.as_ref())?,
             owned_by: args.optional(form.owned_by.as_ref())?,
-            join: filter
-                .as_ref()
-                .and_then(|filter| Join::find(&filter.ast, args.names)),
+            join: OnceLock::new(),
             filter,
             candidate: args.names.len(),
         })
@@ -67,14 +68,14 @@ impl List {
             return found.finish();
         };
         // Each set has all the matches, so the smallest serves, here and for a watcher.
-        let size = |keys: &&Vec<Key<'a>>| {
+        let size = |keys: &&Vec<Term<'a>>| {
             let partitions = table.partitions(namespace);
             partitions
                 .map(|partition| partition.count(keys))
                 .sum::<usize>()
         };
         let rarest = key_sets.iter().min_by_key(size).map(Vec::as_slice);
-        let topics = rarest.unwrap_or(&[Key::Any]).iter().copied();
+        let topics = rarest.unwrap_or(&[Term::Any]).iter().copied();
         frame
             .surroundings
             .subscribe(&self.resource, namespace, topics);
@@ -126,13 +127,11 @@ impl List {
         &'a self,
         frame: &Frame<'a>,
         partition: &Partition,
-        keyed: Option<&[Key<'a>]>,
+        keyed: Option<&[Term<'a>]>,
     ) -> Result<Vec<usize>, Halt<'a>> {
         let size = |keys| partition.count(keys);
-        let joined = self
-            .join
-            .as_ref()
-            .map(|join| join.positions(frame, partition));
+        let join = self.join.get_or_init(|| Join::find(self.filter.as_ref()?));
+        let joined = join.as_ref().map(|join| join.positions(frame, partition));
 
         let mut positions = match (keyed, joined.transpose()?.flatten()) {
             (Some(keys), joined) if joined.as_ref().is_none_or(|all| size(keys) < all.len()) => {
@@ -154,9 +153,7 @@ impl List {
             more: &[object.into()],
         };
         let filter = self.filter.as_ref();
-        filter.map_or(Ok(true), |filter| {
-            filter.program.test(&variables, &frame.cx)
-        })
+        filter.map_or(Ok(true), |filter| filter.test(&variables, &frame.cx))
     }
 
     pub(super) fn survey(&self, survey: &mut Survey<'_>) -> Origin {
@@ -196,23 +193,23 @@ impl List {
 
 impl<'a> Criteria<'a> {
     /// Sets of keys, of each of which a match has at least one.
-    fn key_sets(&self) -> Vec<Vec<Key<'a>>> {
+    fn key_sets(&self) -> Vec<Vec<Term<'a>>> {
         let owner = self
             .owner
-            .map(|owner| vec![Key::Owner(owner.kind, owner.name)]);
+            .map(|owner| vec![Term::Owner(owner.kind, owner.name)]);
         let labels = self
             .selector
             .required()
-            .map(|(key, values)| values.iter().map(|value| Key::Label(key, value)).collect());
+            .map(|(key, values)| values.iter().map(|value| Term::Label(key, value)).collect());
         owner.into_iter().chain(labels).collect()
     }
 
     fn admit(&self, object: &'a Object) -> bool {
         let is_owned_by = |owner: Target<'a>| {
             let is_owner = |reference| {
-                text(reference, "kind") == Some(owner.kind)
-                    && text(reference, "name") == Some(owner.name)
-                    && target::same_uid(text(reference, "uid"), owner.uid)
+                text(reference, Key::KIND) == Some(owner.kind)
+                    && text(reference, Key::NAME) == Some(owner.name)
+                    && target::same_uid(text(reference, Key::UID), owner.uid)
             };
             references(object.into()).any(is_owner)
         };

@@ -8,11 +8,11 @@ use super::target::{self, CANDIDATE_COST, Target};
 use crate::Error;
 use crate::engine::query::metadata::{metadata, references, text};
 use crate::engine::query::resource::is_kind;
-use crate::engine::query::topic::Key;
+use crate::engine::query::topic::Term;
 use crate::engine::query::{ObjectRef, Resource, Survey};
 use crate::engine::scope::{Expr, Frame, Surroundings};
 use crate::language::cel::{Evaluation, Origin, Value};
-use crate::language::object::{Object, is_custom_group};
+use crate::language::object::{Key, Object, is_custom_group};
 use crate::language::schema::split;
 use crate::supply::pack::query;
 
@@ -82,12 +82,13 @@ impl Owner {
             for reference in references(owned) {
                 frame.cx.charge(CANDIDATE_COST)?;
                 let (Some(resource), Some(name)) =
-                    (self.followed(reference), text(reference, "name"))
+                    (self.followed(reference), text(reference, Key::NAME))
                 else {
                     continue;
                 };
                 let owner = target::find(frame, &resource, namespace, name)?;
-                match owner.filter(|owner| target::same_uid(owner.uid(), text(reference, "uid"))) {
+                match owner.filter(|owner| target::same_uid(owner.uid(), text(reference, Key::UID)))
+                {
                     Some(owner) if *resource == self.resource => {
                         return frame.cx.optional(Some(owner.into()));
                     }
@@ -106,8 +107,8 @@ impl Owner {
 
     /// The kind to read for an owner reference, if the search goes that way.
     fn followed(&self, reference: Value<'_>) -> Option<Cow<'_, Resource>> {
-        let (group, _) = split(text(reference, "apiVersion")?);
-        let kind = text(reference, "kind")?;
+        let (group, _) = split(text(reference, Key::API_VERSION)?);
+        let kind = text(reference, Key::KIND)?;
         let mut known = [&self.resource].into_iter().chain(&self.through);
         known
             .find(|resource| resource.is(group, kind))
@@ -151,7 +152,7 @@ pub(crate) fn top_controller(
             .namespace()
             .filter(|name| target::is_dns_name(name))?;
         let table = surroundings
-            .table(resource, Some(namespace), [Key::Name(&direct.name)])
+            .table(resource, Some(namespace), [Term::Name(&direct.name)])
             .ok()?;
         let owner = table.get(Some(namespace), &direct.name)?;
         controller(owner).filter(|_| target::same_uid(owner.uid(), direct.uid()))
@@ -162,20 +163,20 @@ pub(crate) fn top_controller(
 /// Whether the frame's object names `candidate` as an owner, or an `owner` query has led there.
 pub(crate) fn is_owner(frame: &Frame<'_>, candidate: &ObjectRef) -> bool {
     let is_named = |kind, name| kind == Some(candidate.kind()) && name == Some(candidate.name());
-    references(frame.object).any(|it| is_named(text(it, "kind"), text(it, "name")))
+    references(frame.object).any(|it| is_named(text(it, Key::KIND), text(it, Key::NAME)))
         || frame
             .owners_found()
-            .any(|it| is_named(text(it, "kind"), metadata(it, "name")))
+            .any(|it| is_named(text(it, Key::KIND), metadata(it, Key::NAME)))
 }
 
 /// The owner that controls `object`, or its only one.
 pub(crate) fn controller(object: &Object) -> Option<ObjectRef> {
     let controls =
-        |reference: &Value<'_>| matches!(reference.field("controller"), Some(Value::Bool(true)));
+        |reference: &Value<'_>| matches!(reference.at(Key::CONTROLLER), Some(Value::Bool(true)));
     let only = references(object.into()).nth(1).is_none();
     let reference = references(object.into()).find(|reference| only || controls(reference))?;
     let [api_version, kind, name] =
-        ["apiVersion", "kind", "name"].map(|field| text(reference, field));
+        [Key::API_VERSION, Key::KIND, Key::NAME].map(|field| text(reference, field));
     // A static Pod's Node is where it runs, not what made it.
     let kind = kind.filter(|kind| *kind != "Node")?;
     Some(ObjectRef::new(
@@ -183,6 +184,6 @@ pub(crate) fn controller(object: &Object) -> Option<ObjectRef> {
         kind,
         object.namespace(),
         name?,
-        text(reference, "uid"),
+        text(reference, Key::UID),
     ))
 }

@@ -6,6 +6,7 @@ use crate::engine::query::metadata::text;
 use crate::engine::query::{Resource, Survey};
 use crate::engine::scope::{Access, Expr, Frame, Stop};
 use crate::language::cel::{Evaluation, Halt, Origin, Value};
+use crate::language::object::Key;
 use crate::language::schema::split;
 use crate::supply::pack::query;
 
@@ -41,22 +42,22 @@ impl Referenced {
         let Some(reference) = frame.argument(&self.reference)? else {
             return Ok(Value::NONE);
         };
-        let Some(name) = text(reference, "name") else {
+        let Some(name) = text(reference, Key::NAME) else {
             return Err(frame.cx.expected("a reference with a `name`", reference));
         };
         let resource = self.kind_of(frame, reference)?;
-        let namespace = match text(reference, "namespace") {
+        let namespace = match text(reference, Key::NAMESPACE) {
             None => target::own_namespace(frame),
             namespace => target::permit(frame, namespace)?,
         };
         let found = target::find(frame, resource, namespace, name)?;
-        let found = found.filter(|it| target::same_uid(it.uid(), text(reference, "uid")));
+        let found = found.filter(|it| target::same_uid(it.uid(), text(reference, Key::UID)));
         frame.cx.optional(found.map(Value::from))
     }
 
     /// A kind that is not listed skips the rule, since its object must not look absent.
     fn kind_of<'a>(&self, frame: &Frame<'a>, reference: Value<'a>) -> Result<&Resource, Halt<'a>> {
-        let kind = match (text(reference, "kind"), self.kinds.as_slice()) {
+        let kind = match (text(reference, Key::KIND), self.kinds.as_slice()) {
             (Some(kind), _) => kind,
             (None, [only]) => only.kind(),
             (None, _) => return Err(frame.cx.error("the reference has no `kind`")),
@@ -78,7 +79,7 @@ impl Referenced {
 
 /// Kubernetes has three ways to write it. An empty `apiGroup` or `group` is the core group.
 fn group_of(reference: Value<'_>) -> Option<&str> {
-    match text(reference, "apiVersion") {
+    match text(reference, Key::API_VERSION) {
         Some(api_version) => Some(split(api_version).0),
         None => reference
             .field("apiGroup")

@@ -1,11 +1,11 @@
 //! Where a query looks, and whether the pack may.
 
 use crate::engine::query::metadata::{metadata, text};
-use crate::engine::query::topic::Key;
+use crate::engine::query::topic::Term;
 use crate::engine::query::{Resource, Table};
 use crate::engine::scope::{Access, Expr, Frame, Stop};
 use crate::language::cel::{Halt, Value};
-use crate::language::object::Object;
+use crate::language::object::{Key, Object};
 
 /// The cost of looking at one object that an index offers.
 pub(super) const CANDIDATE_COST: u64 = 12;
@@ -26,18 +26,18 @@ impl<'a> Target<'a> {
         let Some(value) = of.map_or(Ok(Some(frame.object)), |of| frame.argument(of))? else {
             return Ok(None);
         };
-        let kind = text(value, "kind").ok_or_else(|| frame.cx.expected("an object", value))?;
+        let kind = text(value, Key::KIND).ok_or_else(|| frame.cx.expected("an object", value))?;
         // Taken for an object with no name, a reference would quietly match nothing.
-        if value.field("metadata").is_none() && value.field("name").is_some() {
+        if value.at(Key::METADATA).is_none() && value.at(Key::NAME).is_some() {
             let why = "this is a reference, not an object: `get` what it names first";
             return Err(frame.cx.error(why));
         }
         Ok(Some(Self {
             value,
             kind,
-            namespace: metadata(value, "namespace"),
-            name: metadata(value, "name").unwrap_or_default(),
-            uid: metadata(value, "uid"),
+            namespace: metadata(value, Key::NAMESPACE),
+            name: metadata(value, Key::NAME).unwrap_or_default(),
+            uid: metadata(value, Key::UID),
         }))
     }
 
@@ -56,7 +56,7 @@ pub(super) fn same_uid(one: Option<&str>, other: Option<&str>) -> bool {
 }
 
 pub(super) fn own_namespace<'a>(frame: &Frame<'a>) -> Option<&'a str> {
-    metadata(frame.object, "namespace")
+    metadata(frame.object, Key::NAMESPACE)
 }
 
 /// Lets the pack read `namespace`, or all of them, if that is its object's or it has the grant.
@@ -94,7 +94,7 @@ pub(super) fn table<'a, 'k>(
     frame: &Frame<'a>,
     resource: &Resource,
     namespace: Option<&str>,
-    keys: impl IntoIterator<Item = Key<'k>>,
+    keys: impl IntoIterator<Item = Term<'k>>,
 ) -> Result<Option<&'a Table>, Halt<'a>> {
     if resource.is_secret() {
         require(frame, Access::SecretMetadata)?;
@@ -116,7 +116,7 @@ pub(super) fn find<'a>(
 ) -> Result<Option<&'a Object>, Halt<'a>> {
     // A cluster-scoped object is in the listing for any namespace, which needs fewer rights.
     let listing = namespace.or_else(|| own_namespace(frame));
-    let table = table(frame, resource, listing, [Key::Name(name)])?;
+    let table = table(frame, resource, listing, [Term::Name(name)])?;
     Ok(table.and_then(|table| table.get(namespace, name)))
 }
 

@@ -24,7 +24,6 @@ impl<'e> Compiler<'e> {
             variables: &inputs,
             arguments: &args,
             locals: Vec::new(),
-            used_slots: Vec::new(),
             cost: self.cost + CALL_COST,
             folding: self.folding,
             preparing: self.preparing,

@@ -23,7 +23,6 @@ const TURN_COST: u64 = 3;
 pub(super) struct Compiled {
     pub(super) root: Node,
     pub(super) cost: u64,
-    pub(super) used_slots: Vec<usize>,
     pub(super) load_bytes: usize,
 }
 
@@ -33,7 +32,6 @@ pub(super) fn compile(ast: &Ast, expr: &Expr, variables: &[&str]) -> Result<Comp
         variables,
         arguments: &[],
         locals: Vec::new(),
-        used_slots: Vec::new(),
         cost: 0,
         folding: Limits::default()
             .with_cost(FOLDING_COST_PER_BYTE * ast.expanded_bytes as u64)
@@ -43,7 +41,6 @@ pub(super) fn compile(ast: &Ast, expr: &Expr, variables: &[&str]) -> Result<Comp
     Ok(Compiled {
         root: compiler.node(expr)?,
         cost: compiler.cost,
-        used_slots: compiler.used_slots,
         load_bytes: Limits::default().memory - compiler.preparing.memory,
     })
 }
@@ -57,7 +54,6 @@ struct Compiler<'e> {
     arguments: &'e [Node],
     /// The variables of each enclosing macro, the innermost last.
     locals: Vec<(&'e Name, Option<&'e Name>)>,
-    used_slots: Vec<usize>,
     /// The cost so far of the innermost loop's body, or else of the program.
     cost: u64,
     /// What is left of the budgets for work at load.

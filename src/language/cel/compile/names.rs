@@ -70,9 +70,6 @@ impl Compiler<'_> {
         if let Some(constant) = self.constant_argument(slot) {
             return Some(Op::Constant(constant));
         }
-        if !self.used_slots.contains(&slot) {
-            self.used_slots.push(slot);
-        }
         Some(variable(Root::Variable(slot)))
     }
 }

@@ -27,12 +27,8 @@ pub(super) const FUNCTIONS: &[Function] = &[
     }),
 ];
 
-const API_VERSION: &Key = &Key::fixed("apiVersion");
 const CONDITIONS: &Key = &Key::fixed("conditions");
-const GENERATION: &Key = &Key::fixed("generation");
 const JOB_TEMPLATE: &Key = &Key::fixed("jobTemplate");
-const KIND: &Key = &Key::fixed("kind");
-const METADATA: &Key = &Key::fixed("metadata");
 const OBSERVED_GENERATION: &Key = &Key::fixed("observedGeneration");
 const SPEC: &Key = &Key::fixed("spec");
 const STATUS: &Key = &Key::fixed("status");
@@ -79,11 +75,11 @@ fn pod_spec<'a>(cx: &Context<'a>, args: &[Value<'a>]) -> Evaluation<'a> {
             .and_then(Value::as_str)
             .unwrap_or_default()
     };
-    let is_in = |group| text(API_VERSION).starts_with(group);
-    let path: &[&Key] = match text(KIND) {
-        "Pod" if text(API_VERSION) == "v1" => &[SPEC],
-        "PodTemplate" if text(API_VERSION) == "v1" => &[TEMPLATE, SPEC],
-        "ReplicationController" if text(API_VERSION) == "v1" => &[SPEC, TEMPLATE, SPEC],
+    let is_in = |group| text(Key::API_VERSION).starts_with(group);
+    let path: &[&Key] = match text(Key::KIND) {
+        "Pod" if text(Key::API_VERSION) == "v1" => &[SPEC],
+        "PodTemplate" if text(Key::API_VERSION) == "v1" => &[TEMPLATE, SPEC],
+        "ReplicationController" if text(Key::API_VERSION) == "v1" => &[SPEC, TEMPLATE, SPEC],
         "DaemonSet" | "Deployment" | "ReplicaSet" | "StatefulSet"
             if is_in("apps/") || is_in("extensions/") =>
         {
@@ -116,7 +112,7 @@ fn is_behind(report: Value<'_>, object: Value<'_>) -> bool {
     };
     let order = || {
         let observed = number(at(report, &[OBSERVED_GENERATION])?)?;
-        observed.order(number(at(object, &[METADATA, GENERATION])?)?)?
+        observed.order(number(at(object, &[Key::METADATA, Key::GENERATION])?)?)?
     };
     order() == Some(Ordering::Less)
 }

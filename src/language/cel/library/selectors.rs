@@ -1,6 +1,7 @@
 //! Kubernetes selectors, as `list` queries and the scheduling functions both read them.
 
 use crate::language::cel::{Context, Halt, Value};
+use crate::language::object::Key;
 
 /// Requirements that must all hold. With none, it selects everything.
 #[derive(Default)]
@@ -145,7 +146,7 @@ impl<'a> Requirement<'a> {
 }
 
 pub(super) fn label<'a>(object: Value<'a>, key: &str) -> Option<&'a str> {
-    let labels = object.field("metadata")?.field("labels")?;
+    let labels = object.at(Key::METADATA)?.at(Key::LABELS)?;
     labels.field(key)?.as_str()
 }
 

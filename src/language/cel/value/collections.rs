@@ -74,7 +74,10 @@ impl<'a> Map<'a> {
     }
 
     pub(crate) fn find(self, key: &str) -> Option<Value<'a>> {
-        self.get(Value::String(key))
+        match self {
+            Self::Stored(entries) => entries.find(key).map(Value::from),
+            Self::Built(_) => self.get(Value::String(key)),
+        }
     }
 
     /// The value under any key. Equal numbers are the same key, whatever their types.

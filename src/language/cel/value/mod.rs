@@ -11,7 +11,7 @@ pub(crate) use self::collections::{List, ListBuilder, Map};
 pub(crate) use self::constant::Constant;
 pub(crate) use self::time::Timestamp;
 use super::library::Extension;
-use crate::language::object::{Cursor, Item, Object};
+use crate::language::object::{Cursor, Item, Key, Object};
 
 /// How deep the functions that walk a value go. An object always fits, even inside a few lists.
 pub(crate) const MAX_VALUE_DEPTH: usize = 160;
@@ -71,6 +71,15 @@ impl<'a> Value<'a> {
     pub(crate) fn field(self, name: &str) -> Option<Self> {
         match self {
             Self::Map(map) => map.find(name),
+            _ => None,
+        }
+    }
+
+    /// As [`Self::field`], and quicker.
+    #[inline]
+    pub(crate) fn at(self, key: &Key) -> Option<Self> {
+        match self {
+            Self::Map(map) => map.field(key),
             _ => None,
         }
     }
