@@ -70,6 +70,27 @@ fn build_leaves_out_what_has_strayed_and_names_it() {
 }
 
 #[test]
+fn yaml_that_build_leaves_out_is_not_parsed_unless_the_sum_lists_it() {
+    let site = Site::new();
+    site.celpack("new pack").run().exits(0);
+    for path in [".github/workflows/ci.yaml", ".golangci.yml", "crds/.a.yaml"] {
+        site.write(&format!("pack/{path}"), "{ not YAML");
+    }
+    for command in ["lint pack", "test pack", "verify --pack pack"] {
+        site.celpack(command).run().exits(0);
+    }
+
+    // The first release listed every file.
+    let sum = read_directory(site.path("pack")).unwrap().sum();
+    site.write("pack/pack.sum", &sum);
+    site.celpack("verify --pack pack")
+        .run()
+        .fails(2, &[".github/workflows/ci.yaml"]);
+    site.celpack("build pack").run().exits(0);
+    site.celpack("verify --pack pack").run().exits(0);
+}
+
+#[test]
 fn a_pack_is_not_published_without_rules_that_git_ignores() {
     let (site, registry) = (Site::new(), taking(|_| None));
     site.pack("pack", "sample", "1.0.0");

@@ -9,7 +9,7 @@ use walkdir::WalkDir;
 
 use crate::Error;
 use crate::base::disk::failed;
-use crate::supply::files::{Files, MANIFEST, MAX_FILES, SUM, is_signature};
+use crate::supply::files::{Files, MANIFEST, MAX_FILES, SUM, is_signature, is_stray};
 use crate::supply::pack::holds_documents;
 use crate::supply::source::read_chosen;
 use crate::supply::trust::Verified;
@@ -77,15 +77,6 @@ impl Draft {
         }
         (!names.is_empty()).then(|| names.join(", "))
     }
-}
-
-/// Whether a file is hidden, or is what Vim or Emacs keeps beside the one that it edits.
-fn is_stray(path: &str) -> bool {
-    let name = path.rsplit('/').next().unwrap_or(path);
-    name.starts_with('.')
-        || name.ends_with('~')
-        || name.ends_with(".swp")
-        || (name.starts_with('#') && name.ends_with('#'))
 }
 
 /// The first file at or below `path` that is no stray, and would be loaded as documents.

@@ -107,6 +107,16 @@ pub(crate) fn is_signature(path: &str) -> bool {
     !path.contains('/') && (path.ends_with(".sigstore.json") || path.ends_with(".sig"))
 }
 
+/// Whether a file is hidden, is in a hidden directory, or is an editor's backup.
+pub(crate) fn is_stray(path: &str) -> bool {
+    path.split('/').any(|name| {
+        name.starts_with('.')
+            || name.ends_with('~')
+            || name.ends_with(".swp")
+            || (name.starts_with('#') && name.ends_with('#'))
+    })
+}
+
 /// Enforces the limits while files are still being read.
 #[derive(Default)]
 pub(crate) struct Builder {

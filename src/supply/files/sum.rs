@@ -1,8 +1,8 @@
 //! `pack.sum`: the list of files that a signature vouches for.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
-use super::{Digest, Files, MANIFEST, SUM, is_signature};
+use super::{Digest, Files, MANIFEST, SUM, is_signature, is_stray};
 use crate::Error;
 
 /// Differences from `pack.sum` that one error names.
@@ -52,6 +52,17 @@ impl Files {
                 path != SUM && !is_signature(path) && !stored.lines().any(|other| other == line)
             })
         })
+    }
+
+    /// The files, without the strays that `celpack build` leaves out.
+    ///
+    /// A stray that the stored `pack.sum` lists stays, so a signed pack never loses a file.
+    pub(crate) fn without_strays(&self) -> impl Iterator<Item = (&str, &[u8])> {
+        let stored = self.get(SUM).and_then(|sum| str::from_utf8(sum).ok());
+        let lines = stored.unwrap_or_default().lines();
+        let listed = BTreeSet::from_iter(lines.filter_map(|line| Some(line.split_once("  ")?.1)));
+        self.iter()
+            .filter(move |(path, _)| !is_stray(path) || listed.contains(path))
     }
 
     fn digests(&self) -> impl Iterator<Item = (&str, Digest)> {

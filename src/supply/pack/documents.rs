@@ -63,7 +63,7 @@ impl Documents {
     fn read_from(files: &Files, is_wanted: impl Fn(&str) -> bool, errors: &mut Vec<Error>) -> Self {
         let mut documents = Self::default();
         let (mut count, mut copies) = (0, Copies::default());
-        for (path, bytes) in files.iter().filter(|(path, _)| is_wanted(path)) {
+        for (path, bytes) in files.without_strays().filter(|(path, _)| is_wanted(path)) {
             let nodes = yaml::documents_within(&mut copies, &files.label(path), bytes);
             let nodes = nodes.unwrap_or_else(|error| {
                 errors.push(error);
@@ -143,7 +143,7 @@ impl Documents {
 /// The definitions under `crds/`, which are not parsed until they are used.
 pub(crate) fn schemas(files: &Files) -> Schemas {
     let mut schemas = Schemas::new();
-    for (path, bytes) in files.iter() {
+    for (path, bytes) in files.without_strays() {
         if path.starts_with("crds/") && has_extension(path, &["yaml", "yml", "json"]) {
             schemas.add_crd_file(files.label(path), bytes);
         }
