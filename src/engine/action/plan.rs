@@ -50,7 +50,7 @@ pub struct Change {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[schemars(schema_with = "structural::any")]
     pub(super) default: Option<Value>,
-    /// How many maps the patch creates above the field, for the undo to remove.
+    /// How many maps the patch creates above the field, for a revert to remove.
     #[serde(default, skip_serializing_if = "is_zero")]
     pub(super) created_parents: usize,
 }
@@ -132,7 +132,8 @@ impl Action {
             undo: if irreversible {
                 Vec::new()
             } else {
-                undo(draft, &changes)?
+                // A person may apply this much later, when a created map holds what others have added.
+                undo(draft, &changes, |_| 0)?
             },
             changes,
             irreversible,
@@ -195,12 +196,17 @@ impl Step {
     }
 }
 
-/// The patch that takes `changes` back out of `draft`.
-pub(super) fn undo(mut draft: Draft, changes: &[Change]) -> Result<Vec<Operation>, Violation> {
+/// The patch that takes `changes` back out of `draft`. `parents` says how many maps above a removed
+/// field go with it, if they hold nothing else.
+pub(super) fn undo(
+    mut draft: Draft,
+    changes: &[Change],
+    parents: fn(&Change) -> usize,
+) -> Result<Vec<Operation>, Violation> {
     for change in changes.iter().rev() {
         match change.restored() {
             Some(old) => draft.set(&change.path, old.clone())?,
-            None => draft.remove(&change.path, change.created_parents)?,
+            None => draft.remove(&change.path, parents(change))?,
         }
     }
     Ok(draft.take_patch())
@@ -248,6 +254,8 @@ impl Plan {
     }
 
     /// The JSON Patch that takes [`patch`](Self::patch) back, unless the plan is irreversible.
+    ///
+    /// It leaves a map that the patch created, since others may have added to that by then.
     pub fn undo(&self) -> Option<Value> {
         (!self.irreversible).then(|| serde_json::json!(self.undo))
     }

@@ -128,21 +128,27 @@ fn a_default_stands_for_an_absent_field() {
 }
 
 #[test]
-fn two_steps_create_their_parent_once_and_the_undo_removes_it() {
+fn two_steps_create_their_parent_once_and_only_a_revert_removes_it() {
     let steps = r#"setBoolean: {path: spec.a.on, value: true}, setBoolean: {path: 'spec.a["x/~"]', value: $v}"#;
-    let plan = plan(
-        &compile(WIDGET, steps).unwrap(),
-        &widget(json!({})),
-        json!({"v": false}),
-    )
-    .unwrap();
+    let action = compile(WIDGET, steps).unwrap();
+    let plan = plan(&action, &widget(json!({})), json!({"v": false})).unwrap();
     let patch = json!([
         {"op": "add", "path": "/spec/a", "value": {"on": true}},
         {"op": "add", "path": "/spec/a/x~1~0", "value": false},
     ]);
-    let undo =
-        json!([{"op": "remove", "path": "/spec/a/x~1~0"}, {"op": "remove", "path": "/spec/a"}]);
-    assert_eq!((plan.patch(), plan.undo()), (patch, Some(undo)));
+    let removing =
+        |last| json!([{"op": "remove", "path": "/spec/a/x~1~0"}, {"op": "remove", "path": last}]);
+    assert_eq!(plan.patch(), patch);
+    assert_eq!(plan.undo(), Some(removing("/spec/a/on")));
+
+    #[cfg(feature = "kube")]
+    for (map, last) in [
+        (json!({"on": true, "x/~": false}), "/spec/a"),
+        (json!({"on": true, "x/~": false, "theirs": 1}), "/spec/a/on"),
+    ] {
+        let revert = action.undo(&plan, &widget(json!({"a": map}))).unwrap();
+        assert_eq!(json!(revert), removing(last));
+    }
 }
 
 #[test]

@@ -40,7 +40,7 @@ impl Action {
     pub(crate) fn undo(&self, plan: &Plan, object: &Value) -> Result<Vec<Operation>, Refusal> {
         let patch = self.check_undo(plan).and_then(|()| {
             if plan.is_applied_in(object) {
-                super::plan::undo(Draft::new(object), plan.changes())
+                super::plan::undo(Draft::new(object), plan.changes(), |it| it.created_parents)
             } else {
                 Err(Violation::new(
                     Reason::Stale,
