@@ -1,4 +1,4 @@
-//! Keeps untrusted text from acting on a terminal or a log.
+//! Keeps untrusted text from acting on a terminal or a log, and long lists from flooding one.
 
 use std::borrow::Cow;
 
@@ -46,6 +46,16 @@ fn replace(text: &str, is_wanted: fn(char) -> bool, escape: fn(char) -> String) 
         }
     }
     Cow::Owned(escaped)
+}
+
+/// Names at most `most` of the items, and counts the rest: `a, b, c and 7 more`.
+pub fn first_few(items: impl IntoIterator<Item: ToString>, most: usize) -> String {
+    let mut items = items.into_iter();
+    let named = Vec::from_iter(items.by_ref().take(most).map(|it| it.to_string())).join(", ");
+    match items.count() {
+        0 => named,
+        more => format!("{named} and {more} more"),
+    }
 }
 
 /// Whether `text` is a DNS label, as the name of a pack must be.

@@ -8,7 +8,7 @@ pub use crate::author::publish::{Built, Draft, Release};
 pub use crate::author::scaffold::scaffold;
 pub use crate::author::schemas::SchemaFormat;
 pub use crate::author::test::{Case, TestReport, junit, run_tests};
-pub use crate::base::text::{printable, printable_json};
+pub use crate::base::text::{first_few, printable, printable_json};
 pub use crate::engine::catalog::summary::{Read, Summary};
 pub use crate::engine::query::trace::Part;
 pub use crate::engine::report::explanation::{Explanation, RuleResult};

@@ -9,6 +9,7 @@ use walkdir::WalkDir;
 
 use crate::Error;
 use crate::base::disk::failed;
+use crate::base::text::first_few;
 use crate::supply::files::{Files, MANIFEST, MAX_FILES, SUM, is_signature, is_stray};
 use crate::supply::pack::holds_documents;
 use crate::supply::source::read_chosen;
@@ -71,11 +72,7 @@ impl Draft {
 
     /// The names of what was left out, if anything was.
     pub fn left_out(&self) -> Option<String> {
-        let mut names = Vec::from_iter(self.left_out.iter().take(MAX_NAMED).cloned());
-        if let Some(more @ 1..) = self.left_out.len().checked_sub(MAX_NAMED) {
-            names.push(format!("and {more} more"));
-        }
-        (!names.is_empty()).then(|| names.join(", "))
+        (!self.left_out.is_empty()).then(|| first_few(&self.left_out, MAX_NAMED))
     }
 }
 

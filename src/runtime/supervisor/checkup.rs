@@ -12,6 +12,7 @@ use super::rights::{self, Right};
 use super::{Supervisor, reports};
 use crate::Error;
 use crate::base::redact::redact;
+use crate::base::text::first_few;
 use crate::engine::policy::{self, ServiceAccount};
 use crate::engine::report::ObjectRef;
 use crate::language::schema::Schemas;
@@ -149,7 +150,7 @@ impl Checkup {
         if let Some(Rights { reader, actor }) = lacking {
             let accounts = [("celpack", reader), ("the acting account", actor)];
             for (who, rights) in accounts.iter().filter(|(_, rights)| !rights.is_empty()) {
-                let what = in_words(rights);
+                let what = first_few(*rights, MAX_NAMED_RIGHTS);
                 let note = format!("the roles are out of date: {who} may not {what}; {REMEDY}");
                 troubles.push(("RolesOutOfDate", note));
             }
@@ -179,14 +180,5 @@ impl Checkup {
             let publisher = Publisher::new(&self.reader, pod.name());
             publisher.publish(&notice, &occasion).await;
         }
-    }
-}
-
-fn in_words(rights: &[Right]) -> String {
-    let named = rights.iter().take(MAX_NAMED_RIGHTS).map(Right::to_string);
-    let named = Vec::from_iter(named).join(", ");
-    match rights.len().saturating_sub(MAX_NAMED_RIGHTS) {
-        0 => named,
-        more => format!("{named} and {more} more"),
     }
 }

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::{Digest, Files, MANIFEST, SUM, is_signature, is_stray};
 use crate::Error;
+use crate::base::text::first_few;
 
 /// Differences from `pack.sum` that one error names.
 const MAX_NAMED: usize = 10;
@@ -101,11 +102,7 @@ impl Files {
         if faults.is_empty() {
             return malformed("must list each file once, sorted bytewise, with Unix line ends");
         }
-        if faults.len() > MAX_NAMED {
-            let more = faults.drain(MAX_NAMED..).count();
-            faults.push(format!("and {more} more"));
-        }
-        let faults = faults.join(", ");
+        let faults = first_few(faults, MAX_NAMED);
         Error::untrusted(format!("the files do not match {SUM}: {faults}"))
     }
 }

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::subjects::{Subject, Subjects};
 use crate::Error;
+use crate::base::text::first_few;
 use crate::engine::catalog::Catalog;
 use crate::engine::query::Resource;
 use crate::engine::report::{Builder, Failure, Skipped};
@@ -43,8 +44,8 @@ impl<'c> Gaps<'c> {
             }
         }
         for (rule, kinds) in left_out {
-            let why = format!("a scan of one namespace leaves out {}", names(&kinds));
-            self.skip(rule, why);
+            let kinds = first_few(&kinds, MAX_NAMED_KINDS);
+            self.skip(rule, format!("a scan of one namespace leaves out {kinds}"));
         }
 
         for (resource, why) in subjects.unserved {
@@ -90,7 +91,7 @@ impl<'c> Gaps<'c> {
             let why = format!(
                 "generic rules may not list {}: name their groups under `genericGroups` in the \
                  config, and `celpack rbac --crds DIR` prints roles for them",
-                names(&self.forbidden)
+                first_few(&self.forbidden, MAX_NAMED_KINDS)
             );
             self.skip(rule, why);
         }
@@ -120,13 +121,4 @@ pub(super) fn rules<'c>(catalog: &'c Catalog, resource: &Resource) -> Vec<&'c st
     let api_version = resource.api_version();
     let rules = catalog.rules_for(&api_version, resource.kind());
     rules.map(|rule| &*rule.detection.id).collect()
-}
-
-fn names(kinds: &BTreeSet<Resource>) -> String {
-    let named = kinds.iter().take(MAX_NAMED_KINDS).map(Resource::to_string);
-    let named = named.collect::<Vec<_>>().join(", ");
-    match kinds.len().saturating_sub(MAX_NAMED_KINDS) {
-        0 => named,
-        more => format!("{named} and {more} more kinds"),
-    }
 }

@@ -195,7 +195,7 @@ fn links(findings: &[&Finding], context: &Context<'_>) -> Option<Section> {
     } else if context.options.is_wide {
         Some(Section::text("follows", roots.join(", ")))
     } else {
-        Some(Section::text("follows", listed(roots.into_iter())))
+        Some(Section::text("follows", listed(roots)))
     }
 }
 

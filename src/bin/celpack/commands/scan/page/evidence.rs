@@ -6,6 +6,7 @@ use serde_json::Value;
 use super::words::{group, place};
 use super::{Line, Options, Section};
 use crate::output::count;
+use celpack::internal::first_few;
 
 /// How many findings have their own evidence shown.
 const MAX_VARIANTS: usize = 2;
@@ -35,16 +36,9 @@ pub(super) fn section(
     let variants = group(differing, |(_, own)| own.clone());
     let (shown, hidden) = variants.split_at(options.limit(MAX_VARIANTS).min(variants.len()));
     for variant in shown {
-        let (finding, own) = variant.first()?;
-        let others = match variant.len() - 1 {
-            0 => String::new(),
-            others => format!(" and {others} more"),
-        };
-        lines.push(Line::new(
-            "",
-            "  ",
-            format!("of {}{others}:", place(&[finding], namespace)),
-        ));
+        let (_, own) = variant.first()?;
+        let places = first_few(variant.iter().map(|(it, _)| place(&[it], namespace)), 1);
+        lines.push(Line::new("", "  ", format!("of {places}:")));
         for entry in own.iter().filter(|it| !shared.contains(it)) {
             add_entry(&mut lines, "  ", *entry, options);
         }

@@ -20,7 +20,7 @@ pub(super) fn sections(narrowed: &Narrowed, untitled: usize, options: &Options) 
     }
     let gone = internal::gone(report).iter();
     let gone = gone.map(|it| format!("{}: {}", it.subject(), it.cause()));
-    sections.extend(first_few("gone", gone, options));
+    sections.extend(one_each("gone", gone, options));
     if options.is_wide {
         sections.extend(report.silenced().iter().map(silenced));
     }
@@ -65,11 +65,11 @@ pub(in super::super) fn gaps(report: &Report, options: &Options) -> Vec<Section>
         [only] => Some(only.to_string()),
         [first, more @ ..] => Some(format!("{first} (and {} more like it)", more.len())),
     });
-    sections.extend(first_few("error", errors, options));
+    sections.extend(one_each("error", errors, options));
     sections
 }
 
-fn first_few(
+fn one_each(
     label: &'static str,
     mut texts: impl Iterator<Item = String>,
     options: &Options,

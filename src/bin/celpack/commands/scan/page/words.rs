@@ -1,5 +1,6 @@
 //! Names, lists and counts, in few words.
 
+use celpack::internal::first_few;
 use std::collections::HashMap;
 use std::hash::Hash;
 use std::time::SystemTime;
@@ -15,7 +16,7 @@ pub(in super::super) fn place(findings: &[&Finding], namespace: Option<&str>) ->
         return String::new();
     };
     let name = format!("{} {}", object.kind(), relative(object, namespace));
-    let keys = listed(findings.iter().filter_map(|it| it.key().map(str::to_owned)));
+    let keys = listed(findings.iter().filter_map(|it| it.key()));
     if keys.is_empty() {
         name
     } else {
@@ -36,25 +37,17 @@ pub(super) fn relative(object: &ObjectRef, namespace: Option<&str>) -> String {
 }
 
 /// `a, b, c and 7 more`.
-pub(super) fn listed(all: impl Iterator<Item = String>) -> String {
-    listed_within(all, usize::MAX)
+pub(super) fn listed(all: impl IntoIterator<Item: ToString>) -> String {
+    first_few(all, NAMED)
 }
 
 /// The same, with fewer names if need be to fit in `room`, but at least one.
-pub(super) fn listed_within(mut all: impl Iterator<Item = String>, room: usize) -> String {
-    let mut named: Vec<_> = all.by_ref().take(NAMED).collect();
-    let mut more = all.count();
-    loop {
-        let text = match more {
-            0 => named.join(", "),
-            _ => format!("{} and {more} more", named.join(", ")),
-        };
-        if text.len() <= room || named.len() <= 1 {
-            return text;
-        }
-        named.pop();
-        more += 1;
-    }
+pub(super) fn listed_within(all: impl Iterator<Item = String>, room: usize) -> String {
+    let all = Vec::from_iter(all);
+    let mut longer = (2..=NAMED).rev().map(|most| first_few(&all, most));
+    longer
+        .find(|text| text.len() <= room)
+        .unwrap_or_else(|| first_few(&all, 1))
 }
 
 /// `3 Pods in shop`, for objects of one kind, and the namespace that then goes without saying.
