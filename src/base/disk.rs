@@ -46,6 +46,12 @@ pub(crate) fn read(path: &Path, limit: u64) -> Result<Vec<u8>, Error> {
     bytes.map_err(failed("read", path))
 }
 
+/// As [`read`], for a path that a person has named, which may well be a pipe.
+pub(crate) fn read_file_or_pipe(path: &Path, limit: u64) -> Result<Vec<u8>, Error> {
+    let bytes = File::open(path).and_then(|file| read_at_most(file, limit));
+    bytes.map_err(failed("read", path))
+}
+
 /// Reads a text file of at most `limit` bytes, in any encoding that an editor or a shell saves.
 pub(crate) fn read_text(path: &Path, limit: u64) -> Result<String, Error> {
     let bytes = read(path, limit)?;

@@ -10,6 +10,7 @@ pub(crate) mod error;
 pub(crate) mod generated;
 #[cfg(any(feature = "oci", feature = "prometheus"))]
 pub(crate) mod https;
+pub(crate) mod json;
 pub(crate) mod quantity;
 pub mod redact;
 #[cfg(any(feature = "kube", feature = "oci", feature = "prometheus"))]

@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 
+use crate::base::json::{items_at, text_at};
 use crate::language::schema::Schema;
 
 /// Conditions that are `True` when all is well, the most telling first.
@@ -202,15 +203,9 @@ fn clues<'a>(values: &'a Schema, version: &'a Value, field: &str) -> Vec<Clue<'a
     match values {
         Schema::Enum(values) => values.iter().for_each(|value| note(value, "an enum")),
         Schema::Any | Schema::String => {
-            let columns = version
-                .get("additionalPrinterColumns")
-                .and_then(Value::as_array);
-            for column in columns.into_iter().flatten() {
+            for column in items_at(version, "/additionalPrinterColumns") {
                 // Such as `.status.conditions[?(@.type=="Ready")].status`.
-                let path = column
-                    .get("jsonPath")
-                    .and_then(Value::as_str)
-                    .unwrap_or_default();
+                let path = text_at(column, "/jsonPath");
                 if let [before, value, ")].status"] = *Vec::from_iter(path.split(['"', '\'']))
                     && before.starts_with(&format!(".status.{field}[?(@.type"))
                 {
@@ -220,11 +215,7 @@ fn clues<'a>(values: &'a Schema, version: &'a Value, field: &str) -> Vec<Clue<'a
             // A condition's own descriptions are boilerplate, which names conditions as examples.
             let pointer =
                 format!("/schema/openAPIV3Schema/properties/status/properties/{field}/description");
-            let description = version.pointer(&pointer).and_then(Value::as_str);
-            for word in description
-                .unwrap_or_default()
-                .split(|c: char| !c.is_alphanumeric())
-            {
+            for word in text_at(version, &pointer).split(|c: char| !c.is_alphanumeric()) {
                 if word.starts_with(char::is_uppercase) {
                     note(word, DESCRIPTION);
                 }
@@ -246,11 +237,6 @@ fn choose<'c, 'a>(clues: &'c [Clue<'a>], wishes: &[&str]) -> Option<&'c Clue<'a>
 }
 
 fn capitalised(word: &str) -> String {
-    let mut letters = word.chars();
-    letters
-        .next()
-        .map(|it| it.to_ascii_uppercase())
-        .into_iter()
-        .chain(letters)
-        .collect()
+    let (initial, rest) = word.split_at_checked(1).unwrap_or(("", word));
+    initial.to_ascii_uppercase() + rest
 }

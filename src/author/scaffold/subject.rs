@@ -7,6 +7,7 @@ use serde_json::Value;
 use super::starter::Starter;
 use crate::Error;
 use crate::base::disk;
+use crate::base::json::{items_at, text_at};
 use crate::language::schema::{Definition, Schemas, crds_in};
 use crate::supply::files::MAX_FILE_BYTES;
 
@@ -83,8 +84,6 @@ impl Subject {
 }
 
 fn version<'c>(crd: &'c Value, name: &str) -> &'c Value {
-    let versions = crd.pointer("/spec/versions").and_then(Value::as_array);
-    let mut versions = versions.into_iter().flatten();
-    let found = versions.find(|version| version.get("name").is_some_and(|it| it == name));
+    let found = items_at(crd, "/spec/versions").find(|it| text_at(it, "/name") == name);
     found.unwrap_or(&Value::Null)
 }

@@ -8,6 +8,7 @@ use crate::Error;
 use crate::base::yaml::Spanned;
 use crate::engine::action::Refusal;
 use crate::engine::check::Status;
+use crate::engine::report::pack_of;
 use crate::engine::report::{Diagnosis, Finding, Guidance, Problem, Report};
 use crate::engine::rule::qualify;
 use crate::supply::pack::Name;
@@ -76,9 +77,9 @@ pub(super) fn compare(
     let differ = |(name, expected, mut actual): (_, Option<&[Expected]>, Vec<Entry>)| {
         let expected = expected?;
         // Another pack's results are compared only where the test names them.
-        let is_own = |rule: &str| rule.split('/').next() == Some(pack);
+
         actual.retain(|it| {
-            is_own(it.rule()) || expected.iter().any(|named| *named.rule == it.rule())
+            pack_of(it.rule()) == pack || expected.iter().any(|named| *named.rule == it.rule())
         });
         let lines = Some(differences(pack, expected, &actual)).filter(|lines| !lines.is_empty())?;
         let skipped = report

@@ -3,11 +3,12 @@
 use std::env;
 use std::io::{self, Write};
 
+use celpack::Error;
 use celpack::internal::printable;
 use celpack::redact::redact;
-use celpack::{Error, ErrorKind};
 use tracing_subscriber::EnvFilter;
 
+use crate::invalid;
 use crate::output;
 
 const VARIABLE: &str = "CELPACK_LOG";
@@ -19,7 +20,7 @@ pub(crate) fn start(is_daemon: bool) -> Result<(), Error> {
         return Ok(());
     };
     let filter = EnvFilter::try_new(filter.to_string_lossy()).map_err(|error| {
-        Error::new(ErrorKind::Invalid, format!("{VARIABLE}: {error}"))
+        invalid(format!("{VARIABLE}: {error}"))
             .with_hint("write a level, as in `debug` or `celpack=debug`")
     })?;
     tracing_subscriber::fmt()

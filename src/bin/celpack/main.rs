@@ -84,3 +84,8 @@ impl From<&Error> for Status {
         }
     }
 }
+
+/// An error in what the user gave.
+fn invalid(message: impl Into<String>) -> Error {
+    Error::new(ErrorKind::Invalid, message)
+}

@@ -12,6 +12,7 @@ use serde_json::Value;
 use super::bounds::{self, Bounds, Factor, Range};
 use super::{Action, Path, Step, is_dns_label};
 use crate::Error;
+use crate::base::json::present;
 use crate::supply::pack::action::Direction;
 
 /// Leave to use one action of a pack. It can narrow the action, but never widen it.
@@ -259,11 +260,4 @@ fn one_or_many<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<Narrowi
         }
     }
     deserializer.deserialize_any(OneOrMany)
-}
-
-/// Keeps a `namespaces:` with nothing after it from meaning every namespace.
-fn present<'de, D: Deserializer<'de>>(
-    deserializer: D,
-) -> Result<Option<BTreeSet<String>>, D::Error> {
-    BTreeSet::deserialize(deserializer).map(Some)
 }

@@ -258,28 +258,27 @@ fn bound_policy(
         "request.userInfo.username == {}",
         literal(&account.username())
     );
-    let policy = json!({
-        "apiVersion": API_VERSION,
-        "kind": "ValidatingAdmissionPolicy",
-        "metadata": account.metadata(name),
-        "spec": {
-            "failurePolicy": "Fail",
-            "matchConstraints": {"resourceRules": [
-                {"apiGroups": [group], "apiVersions": ["*"], "operations": ["*"], "resources": resources},
-            ]},
-            "matchConditions": [{"name": "acting-account", "expression": is_account}],
-            "variables": [
-                {"name": "ns", "expression": r#"string(dyn(request)[?"namespace"].orValue(""))"#},
-                {"name": "digits", "expression": literal(&Vec::from_iter(0..BASE))},
-            ],
-            "validations": validations,
-        },
+    let spec = json!({
+        "failurePolicy": "Fail",
+        "matchConstraints": {"resourceRules": [
+            {"apiGroups": [group], "apiVersions": ["*"], "operations": ["*"], "resources": resources},
+        ]},
+        "matchConditions": [{"name": "acting-account", "expression": is_account}],
+        "variables": [
+            {"name": "ns", "expression": r#"string(dyn(request)[?"namespace"].orValue(""))"#},
+            {"name": "digits", "expression": literal(&Vec::from_iter(0..BASE))},
+        ],
+        "validations": validations,
     });
-    let binding = json!({
-        "apiVersion": API_VERSION,
-        "kind": "ValidatingAdmissionPolicyBinding",
-        "metadata": account.metadata(name),
-        "spec": {"policyName": name, "validationActions": ["Deny"]},
-    });
-    [policy, binding]
+    policy_and_binding(name, account, spec)
+}
+
+/// The policy with this `spec`, and the binding that has the server deny what fails it.
+pub(super) fn policy_and_binding(name: &str, account: &ServiceAccount, spec: Value) -> [Value; 2] {
+    let manifest = |kind, spec| json!({"apiVersion": API_VERSION, "kind": kind, "metadata": account.metadata(name), "spec": spec});
+    let binding = json!({"policyName": name, "validationActions": ["Deny"]});
+    [
+        manifest("ValidatingAdmissionPolicy", spec),
+        manifest("ValidatingAdmissionPolicyBinding", binding),
+    ]
 }

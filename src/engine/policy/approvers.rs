@@ -2,6 +2,7 @@
 
 use serde_json::{Value, json};
 
+use super::admission::policy_and_binding;
 use super::{ServiceAccount, literal};
 
 /// The ConfigMap in which a supervisor finds the name of each plan's approver.
@@ -15,31 +16,22 @@ pub(crate) const FALSE_APPROVER: &str = "an approval must hold the name of who g
 ///
 /// `account` is the acting account. It only names the two, so that they are pruned with its others.
 pub fn approvers(account: &ServiceAccount) -> Vec<Value> {
-    let api_version = "admissionregistration.k8s.io/v1";
     let name = format!("celpack-{}-approvals", account.id());
     let expression = format!(
         "object.?data.orValue({{}}).all(key, object.data[key] == request.userInfo.username || \
          request.operation == {} && oldObject.?data[?key] == optional.of(object.data[key]))",
         literal("UPDATE")
     );
-    let policy = json!({
-        "apiVersion": api_version,
-        "kind": "ValidatingAdmissionPolicy",
-        "metadata": account.metadata(&name),
-        "spec": {
-            "failurePolicy": "Fail",
-            "matchConstraints": {"resourceRules": [{
-                "apiGroups": [""], "apiVersions": ["v1"], "operations": ["CREATE", "UPDATE"],
-                "resources": ["configmaps"], "resourceNames": [APPROVALS],
-            }]},
-            "validations": [{"expression": expression, "message": FALSE_APPROVER, "reason": "Forbidden"}],
-        },
+    let spec = json!({
+        "failurePolicy": "Fail",
+        "matchConstraints": {"resourceRules": [{
+            "apiGroups": [""],
+            "apiVersions": ["v1"],
+            "operations": ["CREATE", "UPDATE"],
+            "resources": ["configmaps"],
+            "resourceNames": [APPROVALS],
+        }]},
+        "validations": [{"expression": expression, "message": FALSE_APPROVER, "reason": "Forbidden"}],
     });
-    let binding = json!({
-        "apiVersion": api_version,
-        "kind": "ValidatingAdmissionPolicyBinding",
-        "metadata": account.metadata(&name),
-        "spec": {"policyName": name, "validationActions": ["Deny"]},
-    });
-    vec![policy, binding]
+    policy_and_binding(&name, account, spec).into()
 }

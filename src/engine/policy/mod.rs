@@ -22,7 +22,8 @@ mod roles;
 mod tree;
 
 use serde::Serialize;
-use sha2::{Digest, Sha256};
+
+use crate::supply::files::Digest;
 
 pub use account::ServiceAccount;
 #[cfg(feature = "kube")]
@@ -47,7 +48,5 @@ fn literal(value: &(impl Serialize + ?Sized)) -> String {
 
 /// 64 bits of a SHA-256, in hexadecimal.
 pub(crate) fn short_hash(text: &str) -> String {
-    let mut hash = hex::encode(Sha256::digest(text));
-    hash.truncate(16);
-    hash
+    format!("{:.16}", Digest::of(text).hex())
 }

@@ -11,6 +11,7 @@ use super::prometheus::Prometheus;
 use super::secret::Secret;
 use crate::Error;
 use crate::base::duration;
+use crate::base::json::present;
 use crate::base::yaml::{Node, Ordered, Spanned};
 use crate::engine::action::{self, Execution};
 use crate::engine::scope::Access;
@@ -145,11 +146,6 @@ pub(crate) struct SignerEntry {
     #[serde(default, deserialize_with = "present")]
     #[schemars(with = "Vec<String>")]
     pub(crate) packs: Option<Vec<String>>,
-}
-
-/// Keeps a key with no value, as left by commenting out a list's last item, from meaning "all".
-fn present<'de, D: serde::Deserializer<'de>>(list: D) -> Result<Option<Vec<String>>, D::Error> {
-    Vec::deserialize(list).map(Some)
 }
 
 #[derive(Clone, Debug, Deserialize)]

@@ -7,7 +7,7 @@ mod secret;
 pub(crate) mod values;
 
 use std::borrow::Cow;
-use std::fs::File;
+
 use std::path::{Path, PathBuf};
 use std::ptr;
 use std::sync::Arc;
@@ -24,6 +24,7 @@ pub use prometheus::Prometheus;
 pub use super::loader::snapshot::{PackStatus, Snapshot};
 pub use super::reload::{Handle, Reloader};
 use crate::base::disk;
+use crate::base::json::drop_nulls;
 use crate::base::{encoding, yaml};
 use crate::engine::action::Execution;
 use crate::engine::catalog::Pack;
@@ -75,9 +76,7 @@ impl Config {
     /// If the file cannot be read, or is not a config.
     pub fn from_path(path: impl AsRef<Path>) -> Result<Self, Error> {
         let path = path.as_ref();
-        // Not `disk::read`, since this may well be a pipe.
-        let bytes = File::open(path).and_then(|file| disk::read_at_most(file, MAX_CONFIG_BYTES));
-        Self::from_file(path, &bytes.map_err(disk::failed("read", path))?)
+        Self::from_file(path, &disk::read_file_or_pipe(path, MAX_CONFIG_BYTES)?)
     }
 
     /// Reads a config from YAML or JSON. Paths in it are relative to the working directory.
@@ -306,16 +305,5 @@ impl JsonSchema for Config {
 
     fn json_schema(generator: &mut SchemaGenerator) -> Schema {
         Document::json_schema(generator)
-    }
-}
-
-fn drop_nulls(value: &mut Value) {
-    match value {
-        Value::Object(map) => {
-            map.retain(|_, value| !value.is_null());
-            map.values_mut().for_each(drop_nulls);
-        }
-        Value::Array(items) => items.iter_mut().for_each(drop_nulls),
-        _ => {}
     }
 }

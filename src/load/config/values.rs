@@ -1,7 +1,7 @@
 //! The values of the Helm chart, read as the config that the chart makes of them.
 
 use std::collections::BTreeMap;
-use std::fs::{self, File};
+use std::fs;
 use std::path::Path;
 
 use serde_json::{Value, json};
@@ -29,8 +29,7 @@ pub struct ChartValues {
 impl ChartValues {
     /// Reads `config` and `files`, and leaves the other keys to Helm.
     pub fn from_path(path: &Path) -> Result<Self, Error> {
-        let bytes = File::open(path).and_then(|file| disk::read_at_most(file, MAX_CONFIG_BYTES));
-        let bytes = bytes.map_err(disk::failed("read", path))?;
+        let bytes = disk::read_file_or_pipe(path, MAX_CONFIG_BYTES)?;
         let name = path.display().to_string();
         let blank = Config {
             is_sensitive: secret::may_be_in(&encoding::decode(&name, &bytes)?),

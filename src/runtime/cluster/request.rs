@@ -1,4 +1,4 @@
-//! Single requests about objects of one name, as JSON, for those who keep their own state in the cluster.
+//! Single requests in JSON, with which the supervisor keeps its own objects in the cluster.
 
 use http::Method;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
@@ -9,6 +9,7 @@ use serde_json::Value;
 
 use super::http::{Call, JSON, METADATA_ONLY, Reply, SERVER, escape, parse, refusal};
 use crate::Error;
+use crate::base::json::items_at;
 use crate::base::retry::{DEFAULT_TIMEOUT, Retry, quote};
 
 /// A way to write an object.
@@ -38,8 +39,7 @@ pub(crate) async fn served(
 ) -> Result<Vec<String>, Error> {
     let path = format!("/apis/{}/{}", escape(group), escape(version));
     let list = get(client, &path).await?.unwrap_or_default();
-    let resources = list.get("resources").and_then(Value::as_array);
-    let names = (resources.into_iter().flatten()).filter_map(|it| it.get("name")?.as_str());
+    let names = items_at(&list, "/resources").filter_map(|it| it.get("name")?.as_str());
     Ok(names.map(str::to_owned).collect())
 }
 

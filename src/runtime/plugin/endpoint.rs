@@ -1,7 +1,7 @@
 //! Where a plugin listens, and how the connection to it is secured.
 
 use std::fmt;
-use std::net::IpAddr;
+
 use std::time::Duration;
 
 use tonic::codegen::http::uri::Authority;
@@ -9,6 +9,7 @@ use tonic::transport::{self, Certificate, ClientTlsConfig, Identity};
 
 use crate::Error;
 use crate::base::error::root_cause;
+use crate::supply::source::reference::is_loopback;
 
 /// The time for connecting, and again for the TLS handshake, as gRPC's own clients give.
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(20);
@@ -136,10 +137,6 @@ fn host_of(address: &str) -> Result<String, Error> {
         .filter(|it| it.port_u16().is_some() && !it.host().is_empty() && !address.contains('@'))
         .map(|it| it.host().trim_matches(['[', ']']).to_owned())
         .ok_or_else(|| Error::invalid(format!("`{address}` is not of the form HOST:PORT")))
-}
-
-fn is_loopback(host: &str) -> bool {
-    host == "localhost" || host.parse().is_ok_and(|ip: IpAddr| ip.is_loopback())
 }
 
 #[cfg(test)]

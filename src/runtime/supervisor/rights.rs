@@ -6,6 +6,7 @@ use std::fmt;
 use kube::Client;
 use serde_json::{Value, json};
 
+use crate::base::json::items_at;
 use crate::engine::policy::{Roles, ServiceAccount};
 use crate::language::object::is_custom_group;
 use crate::runtime::cluster::http::escape;
@@ -29,14 +30,18 @@ pub(super) fn given(roles: &Roles, account: &ServiceAccount) -> Vec<Right> {
     let mut rights = Vec::new();
     for role in roles.bound_to(account) {
         let namespace = role.pointer("/metadata/namespace").and_then(Value::as_str);
-        for rule in items(role, "rules") {
-            let texts = |key| items(rule, key).filter_map(Value::as_str).map(String::from);
-            for resource in texts("resources") {
-                rights.extend(texts("verbs").map(|verb| Right {
+        for rule in items_at(role, "/rules") {
+            let texts = |key| {
+                items_at(rule, key)
+                    .filter_map(Value::as_str)
+                    .map(String::from)
+            };
+            for resource in texts("/resources") {
+                rights.extend(texts("/verbs").map(|verb| Right {
                     verb,
-                    group: texts("apiGroups").next().unwrap_or_default(),
+                    group: texts("/apiGroups").next().unwrap_or_default(),
                     resource: resource.clone(),
-                    name: texts("resourceNames").next(),
+                    name: texts("/resourceNames").next(),
                     namespace: namespace.map(String::from),
                 }));
             }
@@ -68,18 +73,10 @@ pub(super) async fn lacking(client: &Client, rights: &[Right]) -> Result<Vec<Rig
 async fn resources(client: &Client, group: &str) -> Result<BTreeSet<String>, Error> {
     let (path, mut plurals) = (format!("/apis/{}", escape(group)), BTreeSet::new());
     let described = request::get(client, &path).await?.unwrap_or_default();
-    for version in items(&described, "versions").filter_map(|it| it.get("version")?.as_str()) {
+    for version in items_at(&described, "/versions").filter_map(|it| it.get("version")?.as_str()) {
         plurals.extend(request::served(client, group, version).await?);
     }
     Ok(plurals)
-}
-
-fn items<'v>(value: &'v Value, key: &str) -> impl Iterator<Item = &'v Value> + use<'v> {
-    value
-        .get(key)
-        .and_then(Value::as_array)
-        .into_iter()
-        .flatten()
 }
 
 impl Right {

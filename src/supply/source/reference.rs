@@ -116,6 +116,12 @@ pub(crate) fn is_host(text: &str) -> bool {
     }
 }
 
+/// Whether a host, with no port, is this machine.
+pub(crate) fn is_loopback(host: &str) -> bool {
+    let address = host.trim_matches(['[', ']']).parse::<std::net::IpAddr>();
+    host == "localhost" || address.is_ok_and(|it| it.is_loopback())
+}
+
 pub(crate) fn is_repository(text: &str) -> bool {
     let is_plain = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit();
     text.len() <= MAX_REPOSITORY_BYTES

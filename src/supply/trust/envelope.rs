@@ -10,6 +10,7 @@ use serde_json::Value;
 
 use super::PublicKey;
 use super::refusal::Fault;
+use crate::base::json::{items_at, text_at};
 use crate::supply::files::Digest;
 use crate::supply::source::Attached;
 
@@ -152,11 +153,11 @@ impl<'a> Envelope<'a> {
             Claim::SimpleSigning => {
                 let payload: Value =
                     serde_json::from_slice(&self.message).map_err(Fault::malformed)?;
-                if text(&payload, "/critical/type") != SIMPLE_SIGNING_TYPE {
+                if text_at(&payload, "/critical/type") != SIMPLE_SIGNING_TYPE {
                     return Err(Fault::Malformed("it is not an image's signature".into()));
                 }
                 // The repository's name is signed too, but a mirror has another.
-                let signed = text(&payload, "/critical/image/docker-manifest-digest");
+                let signed = text_at(&payload, "/critical/image/docker-manifest-digest");
                 match self.subject {
                     Subject::Image(digest) if signed.parse() == Ok(digest) => Ok(()),
                     _ => Err(Fault::OtherImage),
@@ -176,21 +177,17 @@ pub(super) fn check_statement(kind: &str, payload: &[u8], of: Subject<'_>) -> Re
         return Err(Fault::Attestation(kind.to_owned()));
     }
     let statement: Value = serde_json::from_slice(payload).map_err(Fault::malformed)?;
-    let predicate = text(&statement, "/predicateType");
+    let predicate = text_at(&statement, "/predicateType");
     if predicate != SIGN_PREDICATE {
         return Err(Fault::Attestation(predicate.to_owned()));
     }
-    let subjects = statement.get("subject").and_then(Value::as_array);
-    let mut signed = subjects.into_iter().flatten();
+    let mut signed = items_at(&statement, "/subject");
     match of {
-        Subject::Image(image) if signed.any(|s| text(s, "/digest/sha256") == image.hex()) => Ok(()),
+        Subject::Image(image) if signed.any(|s| text_at(s, "/digest/sha256") == image.hex()) => {
+            Ok(())
+        }
         _ => Err(Fault::OtherImage),
     }
-}
-
-fn text<'a>(json: &'a Value, pointer: &str) -> &'a str {
-    let value = json.pointer(pointer);
-    value.and_then(Value::as_str).unwrap_or_default()
 }
 
 /// A Sigstore bundle, or the older one of `sign-blob`.
@@ -219,7 +216,7 @@ impl Bundle {
         if self.cert.as_ref().is_some_and(is_certificate) {
             return Origin::LegacyKeyless;
         }
-        let hint = STANDARD.decode(text(&material.public_key, "/hint"));
+        let hint = STANDARD.decode(text_at(&material.public_key, "/hint"));
         Origin::Key(hint.ok().and_then(|hint| Base64(hint).as_digest()))
     }
 }

@@ -5,12 +5,14 @@ use std::num::NonZeroU32;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use celpack::Error;
 use celpack::cluster::api::Cluster;
 use celpack::policy::ServiceAccount;
 use celpack::redact::redact;
-use celpack::{Error, ErrorKind};
 use kube::config::{KubeConfigOptions, Kubeconfig, KubeconfigError};
 use kube::{Client, Config};
+
+use crate::invalid;
 
 /// Which cluster.
 #[derive(clap::Args)]
@@ -185,8 +187,4 @@ fn unusable(error: kube::Error) -> Error {
         }
         error => invalid(redact(&error.to_string())).context("cannot use the kubeconfig"),
     }
-}
-
-fn invalid(message: impl Into<String>) -> Error {
-    Error::new(ErrorKind::Invalid, message)
 }

@@ -5,7 +5,9 @@ use std::path::{Path, PathBuf};
 
 use celpack::query::Reader;
 use celpack::scan::{Input, Scan};
-use celpack::{Error, ErrorKind, Report, internal};
+use celpack::{Error, Report, internal};
+
+use crate::invalid;
 
 #[derive(clap::Args)]
 pub(crate) struct InputArgs {
@@ -39,7 +41,7 @@ impl InputArgs {
             return Ok(self.inputs.iter().map(|path| input(path)).collect());
         }
         if io::stdin().is_terminal() {
-            let error = Error::new(ErrorKind::Invalid, "there is nothing to scan");
+            let error = invalid("there is nothing to scan");
             return Err(error.with_hint(
                 "name a file or a directory, pipe kubectl's output in, or pass --cluster",
             ));

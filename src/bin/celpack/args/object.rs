@@ -2,11 +2,12 @@
 
 use std::path::Path;
 
+use celpack::Error;
 use celpack::internal;
 use celpack::object::Object;
-use celpack::{Error, ErrorKind};
 
 use super::input::{input, name_of};
+use crate::invalid;
 
 /// The one object in a file or, for `-`, on standard input.
 pub(crate) fn read(path: &Path) -> Result<Object, Error> {
@@ -17,7 +18,7 @@ pub(crate) fn read(path: &Path) -> Result<Object, Error> {
                 "it may hold only one document, and holds {} objects",
                 all.len()
             );
-            Err(Error::new(ErrorKind::Invalid, message))
+            Err(invalid(message))
         }
     };
     object.map_err(|error| error.context(name_of(path)))

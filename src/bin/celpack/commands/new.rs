@@ -2,9 +2,10 @@
 
 use std::path::PathBuf;
 
+use celpack::Error;
 use celpack::internal::{printable, scaffold};
-use celpack::{Error, ErrorKind};
 
+use crate::invalid;
 use crate::output::{BOLD, GREEN};
 use crate::{Status, output};
 
@@ -26,8 +27,7 @@ impl Args {
             let is_last = self.crd.len() > 1;
             self.crd.pop_if(|last| is_last && !last.is_file())
         });
-        let directory = directory
-            .ok_or_else(|| Error::new(ErrorKind::Invalid, "name a directory for the pack"))?;
+        let directory = directory.ok_or_else(|| invalid("name a directory for the pack"))?;
         let files = scaffold(&directory, &self.crd)?;
         let directory = printable(files.origin());
         output::write(|out| {
@@ -36,24 +36,12 @@ impl Args {
                 .iter()
                 .try_for_each(|(path, _)| writeln!(out, "  {path}"))?;
             writeln!(out, "\nEdit rules.yaml and tests.yaml, then run:")?;
-            let word = shell_word(&directory);
+            let word = output::shell_word(&directory);
             writeln!(
                 out,
                 "  {BOLD}celpack lint {word} && celpack test {word}{BOLD:#}"
             )
         })?;
         Ok(Status::Clean)
-    }
-}
-
-/// The line is meant to be pasted into a shell.
-fn shell_word(text: &str) -> String {
-    if text
-        .chars()
-        .all(|c| c.is_alphanumeric() || "-_./".contains(c))
-    {
-        text.to_owned()
-    } else {
-        format!("'{}'", text.replace('\'', r"'\''"))
     }
 }

@@ -2,13 +2,14 @@
 
 use std::path::{Path, PathBuf};
 
+use celpack::Error;
 use celpack::internal::{Check, CheckResult, Suite};
 use celpack::plugin::{Endpoint, Tls};
-use celpack::{Error, ErrorKind};
 use serde_json::{Value, json};
 
 use crate::Status;
 use crate::args::object;
+use crate::invalid;
 use crate::output::{self, DIM, Format, GREEN, RED};
 
 #[derive(clap::Args)]
@@ -107,7 +108,7 @@ impl CheckArgs {
 
 fn read(path: &Path) -> Result<Vec<u8>, Error> {
     let failed = |error| format!("cannot read {}: {error}", path.display());
-    std::fs::read(path).map_err(|error| Error::new(ErrorKind::Invalid, failed(error)))
+    std::fs::read(path).map_err(|error| invalid(failed(error)))
 }
 
 fn print(check: &Check) -> Result<(), Error> {

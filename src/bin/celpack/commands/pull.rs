@@ -3,14 +3,15 @@
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
+use celpack::Error;
 use celpack::config::Config;
 use celpack::internal::{self, Reference};
-use celpack::{Error, ErrorKind};
 use clap::ArgGroup;
 use serde_json::json;
 
 use super::verify::write_pack;
 use crate::args::registry::RegistryArgs;
+use crate::invalid;
 use crate::{Status, output};
 
 #[derive(clap::Args)]
@@ -69,10 +70,8 @@ impl Args {
     pub(crate) async fn run(self) -> Result<Status, Error> {
         let reference: Reference = self.reference.parse()?;
         if self.keys.is_empty() && self.issuer.is_none() && !self.registry.has_config() {
-            return Err(
-                Error::new(ErrorKind::Invalid, "nobody is trusted to sign the pack")
-                    .with_hint("give --key, --issuer and --subject, or --config"),
-            );
+            return Err(invalid("nobody is trusted to sign the pack")
+                .with_hint("give --key, --issuer and --subject, or --config"));
         }
         // A malformed one is reported with the rest of its entry.
         let signatures = self

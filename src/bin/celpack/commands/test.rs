@@ -3,12 +3,13 @@
 use std::io::{self, Write};
 use std::path::PathBuf;
 
+use celpack::Error;
 use celpack::internal::{TestReport, junit, printable, run_tests};
-use celpack::{Error, ErrorKind};
 use serde_json::json;
 
 use crate::Status;
 use crate::args::catalog::read_unsigned;
+use crate::invalid;
 use crate::output::{self, GREEN, RED};
 
 #[derive(clap::Args)]
@@ -51,12 +52,8 @@ impl Args {
             output::warning(format_args!("the pack `{}` has no tests", report.pack()));
         }
         if let Some(path) = &self.junit {
-            std::fs::write(path, junit(&reports)).map_err(|error| {
-                Error::new(
-                    ErrorKind::Invalid,
-                    format!("cannot write {}: {error}", path.display()),
-                )
-            })?;
+            std::fs::write(path, junit(&reports))
+                .map_err(|error| invalid(format!("cannot write {}: {error}", path.display())))?;
         }
         match self.output {
             Format::Table => output::write(|out| reports.iter().try_for_each(|it| print(out, it))),

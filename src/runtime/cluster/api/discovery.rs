@@ -11,6 +11,7 @@ use serde_json::Value;
 
 use super::Cluster;
 use crate::Error;
+use crate::base::json::drop_nulls;
 use crate::engine::query::{Answer, ObjectRef, Resource};
 use crate::language::object::{Object, is_custom_group};
 use crate::language::schema::split;
@@ -106,12 +107,12 @@ impl Discovery {
         }
     }
 
-    /// Whether an API version, or with `group/*` any of a group, is registered. It may be broken.
     pub(crate) fn is_cluster_scoped(&self, object: &ObjectRef) -> bool {
         let kind = self.find(&Resource::new(object.api_version(), object.kind()));
         matches!(kind, Answer::Found(Some(kind)) if !kind.is_namespaced)
     }
 
+    /// Whether an API version, or with `group/*` any of a group, is registered. It may be broken.
     pub(crate) fn serves(&self, api_version: &str) -> bool {
         let (group, wanted) = split(api_version);
         let mut versions = self.groups.get(group).into_iter().flatten();
@@ -214,6 +215,8 @@ enum Index {
 impl Index {
     fn parse(body: &[u8]) -> Result<Self, Error> {
         let mut index = http::parse(body)?;
+        // A resource that has only subresources, as KubeVirt's do, comes with `"verbs": null`, and
+        // kube's types refuse that.
         drop_nulls(&mut index);
         Self::deserialize(index).map_err(|_| http::malformed())
     }
@@ -230,19 +233,6 @@ impl Index {
                 .map(bare)
                 .collect(),
         }
-    }
-}
-
-/// A resource that has only subresources, as KubeVirt's do, comes with `"verbs": null`, and kube's
-/// types refuse that.
-fn drop_nulls(value: &mut Value) {
-    match value {
-        Value::Object(members) => {
-            members.retain(|_, member| !member.is_null());
-            members.values_mut().for_each(drop_nulls);
-        }
-        Value::Array(items) => items.iter_mut().for_each(drop_nulls),
-        _ => {}
     }
 }
 

@@ -8,6 +8,7 @@ use serde_json::Value;
 use super::Stop;
 use super::target::Target;
 use crate::Error;
+use crate::base::json::items_at;
 use crate::engine::action::{Action, Execution, Reason};
 use crate::engine::catalog::Catalog;
 use crate::engine::report::ObjectRef;
@@ -74,9 +75,9 @@ async fn candidates(
             Err(error) if error.http_status() == Some(403) => continue,
             list => list?.unwrap_or_default(),
         };
-        let items = list.get("items").and_then(Value::as_array);
-        if let Some(items) = items.filter(|items| !items.is_empty()) {
-            return Ok(items.iter().map(ObjectRef::from_json).collect());
+        let objects = Vec::from_iter(items_at(&list, "/items").map(ObjectRef::from_json));
+        if !objects.is_empty() {
+            return Ok(objects);
         }
     }
     Ok(Vec::new())

@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use crate::base::time::Moment;
 use crate::engine::action::{Plan, Reason, Refusal};
 use crate::engine::check;
+use crate::engine::report::pack_of;
 
 /// What became of a plan, and when. Each is also logged, with the target `celpack::audit`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -124,7 +125,7 @@ impl Record {
             undo = self.undo_by_hand().map(|patch| patch.to_string()),
             refused = self.refused.as_ref().map(tracing::field::display),
         );
-        let pack = action.split('/').next().unwrap_or_default().to_owned();
+        let pack = pack_of(&action).to_owned();
         let labels = [("pack", pack), ("action", action), ("outcome", outcome)];
         metrics::counter!("celpack_actions_total", &labels).increment(1);
         self

@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 
 use super::Stop;
 use crate::Error;
+use crate::base::json::{items_at, text_at};
 use crate::engine::action::{Action, Execution, Operation, Plan, Reason, Refusal};
 use crate::engine::catalog::Catalog;
 use crate::engine::policy::{CANARY, KindPolicy};
@@ -98,19 +99,14 @@ impl<'a> Target<'a> {
     /// Whether the action's kind lives in namespaces. The pack may not know.
     pub(super) async fn is_namespaced(&self) -> Result<bool, Stop> {
         let root = root(&self.action.resource().api_version());
-        let resources = match self.send(Call::get(&root)).await? {
-            Response::Done(mut list) => list
-                .get_mut("resources")
-                .map(Value::take)
-                .unwrap_or_default(),
+        let served = match self.send(Call::get(&root)).await? {
+            Response::Done(served) => served,
             Response::Denied(why) => return Err(Error::retry(why).into()),
             Response::Conflict | Response::NotFound => Value::Null,
         };
         let plural = self.action.plural();
-        let mut resources = resources.as_array().into_iter().flatten();
-        let found =
-            resources.find(|resource| resource.get("name").is_some_and(|name| name == plural));
-        found
+        items_at(&served, "/resources")
+            .find(|resource| text_at(resource, "/name") == plural)
             .and_then(|resource| resource.get("namespaced")?.as_bool())
             .ok_or_else(|| {
                 let message = format!(
@@ -269,9 +265,5 @@ impl<'a> Target<'a> {
 }
 
 pub(super) fn managed_fields(object: &Value) -> impl Iterator<Item = &Value> {
-    object
-        .pointer("/metadata/managedFields")
-        .and_then(Value::as_array)
-        .into_iter()
-        .flatten()
+    items_at(object, "/metadata/managedFields")
 }

@@ -7,6 +7,7 @@ use std::time::SystemTime;
 use serde_json::{Value, json};
 
 use super::{GROUP, Place, VERSION};
+use crate::base::json::items_at;
 use crate::engine::report::{Diagnosis, Finding, ObjectRef, Severity};
 use crate::runtime::supervisor::events::{described, inert};
 use crate::runtime::supervisor::observer::Open;
@@ -31,9 +32,7 @@ pub(super) fn report(
     stored: &Value,
     now: SystemTime,
 ) -> Value {
-    let stored = stored.get("results").and_then(Value::as_array);
-    let stored = stored.into_iter().flatten();
-    let stored: HashMap<_, _> = stored
+    let stored: HashMap<_, _> = items_at(stored, "/results")
         .filter_map(|it| Some((it.get("properties")?.get(ID)?.as_str()?, it)))
         .collect();
     let seconds = now.duration_since(SystemTime::UNIX_EPOCH);

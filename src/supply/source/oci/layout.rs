@@ -10,6 +10,7 @@ use super::manifest::{self, Descriptor, MAX_MANIFEST_BYTES, Manifest, SIMPLE_SIG
 use super::{Blob, Candidate, Image, Listing, Search, Store, Tags};
 use crate::Error;
 use crate::base::disk;
+use crate::base::json::items_at;
 use crate::supply::files::Digest;
 
 pub(crate) const INDEX_FILE: &str = "index.json";
@@ -85,8 +86,7 @@ pub(crate) fn write(root: &Path, image: &Image, name: &str) -> Result<(), Error>
         let old: Option<Descriptor> = serde::Deserialize::deserialize(*old).ok();
         old.is_some_and(|old| !added.iter().any(|new| replaces(new, &old)))
     };
-    let old = index.get("manifests").and_then(Value::as_array);
-    let kept = old.into_iter().flatten().filter(is_kept).cloned();
+    let kept = items_at(&index, "/manifests").filter(is_kept).cloned();
     let entries = Vec::from_iter(kept.chain(added.iter().map(|entry| json!(entry))));
     let index = json!({"schemaVersion": 2, "mediaType": manifest::INDEX, "manifests": entries});
     write_if_changed(

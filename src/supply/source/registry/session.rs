@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 use std::fmt::Display;
-use std::net::IpAddr;
+
 use std::sync::Arc;
 
 use reqwest::Url;
@@ -14,7 +14,7 @@ use super::transport::{Request, Transport};
 use super::{Endpoint, Endpoints};
 use crate::Error;
 use crate::supply::source::Reference;
-use crate::supply::source::reference::{DOCKER_HUB, canonical_host, is_repository};
+use crate::supply::source::reference::{DOCKER_HUB, canonical_host, is_loopback, is_repository};
 
 pub(crate) struct Session {
     pub(super) transport: Transport,
@@ -74,7 +74,7 @@ impl Session {
         let repository = repository_in(url).unwrap_or(&self.home.repository);
         let own = self.endpoints.get(&host).cloned().unwrap_or_default();
         let endpoint = Endpoint {
-            plain_http: own.plain_http || is_loopback(url),
+            plain_http: own.plain_http || url.host_str().is_some_and(is_loopback),
             pull_secret: (own.pull_secret.clone()).or(self.home.endpoint.pull_secret.clone()),
             ..own
         };
@@ -89,12 +89,4 @@ impl Session {
 fn repository_in(url: &Url) -> Option<&str> {
     let name = url.path().strip_prefix("/v2/")?.rsplitn(3, '/').nth(2)?;
     is_repository(name).then_some(name)
-}
-
-fn is_loopback(url: &Url) -> bool {
-    let host = url.host_str().unwrap_or_default().trim_matches(['[', ']']);
-    host == "localhost"
-        || host
-            .parse()
-            .is_ok_and(|address: IpAddr| address.is_loopback())
 }

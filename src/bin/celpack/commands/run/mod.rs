@@ -5,16 +5,17 @@ mod http;
 use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
 use std::path::PathBuf;
 
+use celpack::Error;
 use celpack::config::Config;
 use celpack::internal::{self, Checkup};
 use celpack::policy::ServiceAccount;
 use celpack::supervisor::Supervisor;
-use celpack::{Error, ErrorKind};
 use metrics_exporter_prometheus::PrometheusBuilder;
 use tokio::net::TcpListener;
 
 use crate::args::cluster::ConnectionArgs;
 use crate::args::prometheus::PrometheusArgs;
+use crate::invalid;
 use crate::{Status, signal};
 
 #[derive(clap::Args)]
@@ -51,7 +52,7 @@ impl Args {
         let shutdown = signal::interrupted()?;
         // Before the packs are loaded, since a rule's counters are registered then.
         let metrics = PrometheusBuilder::new().install_recorder();
-        let metrics = metrics.map_err(|error| Error::new(ErrorKind::Invalid, error.to_string()))?;
+        let metrics = metrics.map_err(|error| invalid(error.to_string()))?;
         let config = Config::from_path(&self.config)?;
         let listener = match self.listen {
             Some(address) => Some(listen(address).await?),
@@ -93,12 +94,7 @@ impl Args {
 }
 
 async fn listen(address: SocketAddr) -> Result<TcpListener, Error> {
-    let failed = |error| {
-        Error::new(
-            ErrorKind::Invalid,
-            format!("cannot listen on {address}: {error}"),
-        )
-    };
+    let failed = |error| invalid(format!("cannot listen on {address}: {error}"));
     // A Pod may have only IPv6, or none. Where there is any, `[::]` takes IPv4 too.
     let fallback = SocketAddr::from((Ipv4Addr::UNSPECIFIED, address.port()));
     let fallback = (address.ip() == Ipv6Addr::UNSPECIFIED).then_some(fallback);

@@ -31,6 +31,7 @@ use crate::args::cluster::ClusterArgs;
 use crate::args::input::InputArgs;
 use crate::args::prometheus::PrometheusArgs;
 use crate::args::time::TimeArgs;
+use crate::invalid;
 use crate::output;
 
 #[derive(clap::Args)]
@@ -140,7 +141,7 @@ impl Args {
     pub(crate) async fn run(self) -> Result<Status, Error> {
         if self.output == Layout::Markdown && (self.watch || self.explain.is_some()) {
             let why = "`-o markdown` prints a report, so it cannot go with --watch or --explain";
-            return Err(Error::new(ErrorKind::Invalid, why));
+            return Err(invalid(why));
         }
         self.start_threads()?;
         let config = self.catalog.config()?;

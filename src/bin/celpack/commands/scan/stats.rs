@@ -5,9 +5,10 @@ use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
 
-use celpack::{Error, ErrorKind};
+use celpack::Error;
 use metrics::{Counter, Gauge, Histogram, Key, KeyName, Metadata, SharedString, Unit};
 
+use crate::invalid;
 use crate::output::{self, BOLD};
 
 /// The library's counters that are shown, in the order of the columns.
@@ -30,8 +31,7 @@ impl Stats {
     /// A catalog registers its counters when it is built, so this must come first.
     pub(super) fn record() -> Result<Self, Error> {
         let stats = Self::default();
-        metrics::set_global_recorder(stats.clone())
-            .map_err(|error| Error::new(ErrorKind::Invalid, error.to_string()))?;
+        metrics::set_global_recorder(stats.clone()).map_err(|error| invalid(error.to_string()))?;
         Ok(stats)
     }
 

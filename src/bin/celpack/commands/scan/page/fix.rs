@@ -6,7 +6,7 @@ use celpack::report::{Diagnosis, Finding};
 
 use super::words::place;
 use super::{Body, Options, Section};
-use crate::output::count;
+use crate::output::{count, shell_word};
 
 /// How many plans of like findings are shown.
 const MAX_PLANS: usize = 2;
@@ -91,19 +91,9 @@ fn command(plan: &Plan, flags: &[(&str, String)]) -> Option<String> {
     if plan.needs_approval() {
         words.push("--approve");
     }
-    Some(Vec::from_iter(words.into_iter().map(quoted)).join(" "))
+    Some(Vec::from_iter(words.into_iter().map(shell_word)).join(" "))
 }
 
 fn has_config(flags: &[(&str, String)]) -> bool {
     flags.iter().any(|(flag, _)| *flag == "--config")
-}
-
-/// One word to a POSIX shell.
-fn quoted(word: &str) -> String {
-    let is_plain = |c: char| c.is_ascii_alphanumeric() || "-_./:@".contains(c);
-    if !word.is_empty() && word.chars().all(is_plain) {
-        word.to_owned()
-    } else {
-        format!("'{}'", word.replace('\'', r"'\''"))
-    }
 }
