@@ -12,8 +12,8 @@ use crate::base::error::root_cause;
 pub(crate) const USER_AGENT: &str = concat!("celpack/", env!("CARGO_PKG_VERSION"));
 const MAX_CA_BYTES: u64 = 4 << 20;
 
-/// A client that trusts the authorities in `ca_file` beside the system's. It follows no redirect, which would
-/// take credentials to another host.
+/// A client that trusts the authorities in `ca_file` beside the system's. It follows no
+/// redirect, which would take credentials to another host.
 pub(crate) fn client(
     ca_file: Option<&Path>,
     configure: impl Fn(ClientBuilder) -> ClientBuilder,

@@ -176,11 +176,7 @@ fn run(
 }
 
 fn log(snapshot: &Snapshot) {
-    let active = snapshot
-        .packs()
-        .iter()
-        .filter_map(|pack| pack.active())
-        .count();
+    let active = snapshot.packs().iter().filter(|it| it.is_active()).count();
     tracing::info!(generation = snapshot.generation(), active, "loaded packs");
     for error in snapshot.config_errors() {
         tracing::warn!(%error, "part of the config is not in force");
@@ -197,7 +193,7 @@ fn log(snapshot: &Snapshot) {
             );
         }
         if let Some(error) = pack.error() {
-            tracing::warn!(%error, active = pack.active().is_some(), "a pack did not load");
+            tracing::warn!(%error, active = pack.is_active(), "a pack did not load");
         }
     }
 }

@@ -101,7 +101,7 @@ async fn an_expired_continue_token_starts_the_list_again(plane: &ControlPlane) {
     let scan = cluster.scan(&catalog, SystemTime::now());
     let scan = celpack::internal::with_progress(scan, |progress| {
         let mut counts = counts.lock().unwrap();
-        counts.push(progress.objects());
+        counts.push(progress.objects);
         counts.dedup();
         if *counts == [0, 2] {
             compact_etcd(plane);

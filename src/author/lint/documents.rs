@@ -9,7 +9,6 @@ use super::declared::{encoded_as, params_schema, settings_type};
 use super::kinds::Kinds;
 use super::scope::{Pack, Scope};
 use super::tally::Tally;
-use crate::Error;
 use crate::author::Review;
 use crate::base::error::did_you_mean;
 use crate::base::yaml::{Ordered, Spanned};
@@ -33,7 +32,7 @@ pub(super) fn check(
     review: &mut Review,
 ) {
     let forms = documents.queries.iter();
-    // Compiling has given the errors.
+    // The errors are dropped, since compiling the pack has reported them.
     let compiler = Compiler::new(Limits::default(), Arc::default());
     let functions = define_functions(&documents.functions, compiler, &mut Vec::new());
     let pack = Pack {
@@ -153,8 +152,10 @@ impl<'a> Linter<'a> {
             let declared = params.field(name);
             if declared.is_none() {
                 let error = name.error(format!("the action has no parameter `{name}`"));
-                let hint = did_you_mean(name, params.field_names());
-                scope.refuse(hint.into_iter().fold(error, Error::with_hint));
+                scope.refuse(match did_you_mean(name, params.field_names()) {
+                    Some(hint) => error.with_hint(hint),
+                    None => error,
+                });
             }
             let wanted = declared.map_or(Type::Dyn, |field| encoded_as(&field.schema));
             scope.evaluate(text, &format!("the parameter `{name}`"), &wanted);
@@ -209,7 +210,7 @@ impl<'a> Linter<'a> {
         scope.finish(&mut self.tally, self.review);
     }
 
-    /// Checks what can be of the queries and checks that nothing uses.
+    /// Lints the queries and checks that nothing uses, as far as that is possible without types.
     fn leftovers(&mut self) {
         let documents = self.documents;
         let with = (documents.detections.iter().map(|document| &document.with))

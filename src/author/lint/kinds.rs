@@ -34,7 +34,7 @@ impl<'a> Kinds<'a> {
             } else if let Some(warning) = doubt(schemas, (api_version, kind)) {
                 review.warn(warning);
             } else if **api_version != "*" && **kind != "*" {
-                review.skip(format!("{} {}", api_version, kind));
+                review.skip(format!("{api_version} {kind}"));
             }
         }
         Self(types)
@@ -79,7 +79,7 @@ fn doubt(schemas: &Schemas, (api_version, kind): KindName<'_>) -> Option<Error> 
     }
     let (group, _) = split(api_version);
     if let Some(known) = schemas.definitions(group, kind).ok()?.first() {
-        let warning = api_version.error(format!("{} has no such version", kind));
+        let warning = api_version.error(format!("{kind} has no such version"));
         return Some(warning.with_hint(format!("there is `{}`", known.version)));
     }
 
@@ -97,6 +97,6 @@ fn doubt(schemas: &Schemas, (api_version, kind): KindName<'_>) -> Option<Error> 
         "" => "it is in `v1`".to_owned(),
         group => format!("it is in the group `{group}`"),
     });
-    let warning = kind.error(format!("`{}` has no kind `{}`", api_version, kind));
+    let warning = kind.error(format!("`{api_version}` has no kind `{kind}`"));
     misplaced.or(misspelt).map(|hint| warning.with_hint(hint))
 }

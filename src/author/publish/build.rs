@@ -8,20 +8,10 @@ use crate::supply::files::{Digest, SUM};
 /// What [`Draft::build`] did.
 #[derive(Clone, Debug)]
 pub struct Built {
-    digest: Digest,
-    stale_signatures: Vec<String>,
-}
-
-impl Built {
     /// The pack's content digest.
-    pub fn digest(&self) -> Digest {
-        self.digest
-    }
-
+    pub digest: Digest,
     /// The in-band signatures that were made for an earlier `pack.sum`.
-    pub fn stale_signatures(&self) -> &[String] {
-        &self.stale_signatures
-    }
+    pub stale_signatures: Vec<String>,
 }
 
 impl Draft {

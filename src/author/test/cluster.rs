@@ -56,10 +56,9 @@ impl Cluster {
         let named = ObjectRef::from_json(patch);
         let position = self.only(named.kind(), named.namespace(), Some(named.name()));
         let position = position.map_err(|why| patch.error(why))?;
-        self.objects
-            .get_mut(position)
-            .into_iter()
-            .for_each(|object| merge(object, patch));
+        if let Some(object) = self.objects.get_mut(position) {
+            merge(object, patch);
+        }
         Ok(())
     }
 
@@ -69,10 +68,9 @@ impl Cluster {
             [kind, namespace, short] => (kind, Some(namespace), short),
             _ => return Err(name.error("write `Kind/name` or `Kind/namespace/name`")),
         };
-        self.objects.remove(
-            self.only(kind, namespace, Some(short))
-                .map_err(|why| name.error(why))?,
-        );
+        let position = self.only(kind, namespace, Some(short));
+        self.objects
+            .remove(position.map_err(|why| name.error(why))?);
         Ok(())
     }
 
@@ -143,9 +141,9 @@ impl Cluster {
 
     pub(super) fn facts(&self) -> Facts {
         let mut facts = Facts::default();
-        self.answers
-            .iter()
-            .for_each(|(query, answer)| facts.stand_in_for(query.clone(), answer.clone()));
+        for (query, answer) in &self.answers {
+            facts.stand_in_for(query.clone(), answer.clone());
+        }
         facts
     }
 

@@ -8,8 +8,7 @@ use crate::Error;
 use crate::base::yaml::Spanned;
 use crate::engine::action::Refusal;
 use crate::engine::check::Status;
-use crate::engine::report::pack_of;
-use crate::engine::report::{Diagnosis, Finding, Guidance, Problem, Report};
+use crate::engine::report::{Diagnosis, Finding, Guidance, Problem, Report, pack_of};
 use crate::engine::rule::qualify;
 use crate::supply::pack::Name;
 use crate::supply::pack::test::{Expect, Expected};
@@ -135,7 +134,10 @@ impl Entry {
             "params": diagnosis.params,
             "patch": diagnosis.plan().map(|plan| plan.patch()),
         }));
-        diagnosis.refused().into_iter().fold(entry, Self::refused)
+        match diagnosis.refused() {
+            Some(refusal) => entry.refused(refusal),
+            None => entry,
+        }
     }
 
     /// A refusal that no diagnosis led to.
@@ -242,10 +244,9 @@ fn assign(
         tried.push(at);
         let holder = partners.get(at).copied().flatten();
         if holder.is_none_or(|holder| assign(holder, expected, actual, partners, tried)) {
-            partners
-                .get_mut(at)
-                .into_iter()
-                .for_each(|partner| *partner = Some(wish));
+            if let Some(partner) = partners.get_mut(at) {
+                *partner = Some(wish);
+            }
             return true;
         }
     }

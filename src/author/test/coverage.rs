@@ -34,17 +34,15 @@ impl Coverage {
         let pending = report.pending().iter().filter(|_| expect.pending.is_some());
         self.fired
             .extend(findings.chain(pending).map(|finding| finding.rule.clone()));
-        for finding in report
-            .findings()
-            .iter()
-            .filter(|_| expect.diagnoses.is_some() || expect.refused.is_some())
-        {
-            let pinned = finding
-                .diagnoses
-                .iter()
-                .filter(|it| expect.diagnoses.is_some() || it.refused().is_some());
-            self.fired
-                .extend(pinned.flat_map(|it| [it.rule.clone(), finding.rule.clone()]));
+        for finding in report.findings() {
+            for diagnosis in &finding.diagnoses {
+                if expect.diagnoses.is_some()
+                    || (expect.refused.is_some() && diagnosis.refused().is_some())
+                {
+                    self.fired
+                        .extend([diagnosis.rule.clone(), finding.rule.clone()]);
+                }
+            }
         }
         if expect.findings.is_none() && expect.diagnoses.is_none() {
             return;

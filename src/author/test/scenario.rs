@@ -160,12 +160,12 @@ impl<'s> Scenario<'s> {
             .now
             .after(step.after.as_deref().copied().unwrap_or_default());
         self.cluster.add(&step.files, &step.objects, pack.files())?;
-        step.merge
-            .iter()
-            .try_for_each(|patch| self.cluster.merge(patch))?;
-        step.delete
-            .iter()
-            .try_for_each(|name| self.cluster.delete(name))?;
+        for patch in &step.merge {
+            self.cluster.merge(patch)?;
+        }
+        for name in &step.delete {
+            self.cluster.delete(name)?;
+        }
         self.cluster.answer(&step.answers, documents)?;
         Ok(refusal.and_then(Result::err))
     }
@@ -255,11 +255,8 @@ impl<'s> Scenario<'s> {
         coverage: &mut Coverage,
     ) -> Result<(), Error> {
         let mut memory = self.memory.clone();
-        coverage.observe_bare(
-            &self
-                .examine(&self.cluster.without_status(), &mut memory.clone())?
-                .1,
-        );
+        let (_, bare) = self.examine(&self.cluster.without_status(), &mut memory.clone())?;
+        coverage.observe_bare(&bare);
         let (objects, report) = self.examine(&self.cluster, &mut memory)?;
         self.memory = memory;
         coverage.observe(expect, &objects, &report, self.catalog);
@@ -279,9 +276,9 @@ impl<'s> Scenario<'s> {
                 .map(|it| self.test.name.error(format!("a rule erred: {it}"))),
         );
         failures.extend(self.advance_check(expect)?);
-        let place = |error: Error| {
-            step.iter()
-                .fold(error, |error, n| error.context(format!("step {n}")))
+        let place = |error: Error| match step {
+            Some(number) => error.context(format!("step {number}")),
+            None => error,
         };
         self.failures.extend(failures.into_iter().map(place));
         self.last = report;

@@ -8,8 +8,7 @@ use celpack::internal::printable;
 use celpack::redact::redact;
 use tracing_subscriber::EnvFilter;
 
-use crate::invalid;
-use crate::output;
+use crate::{invalid, output};
 
 const VARIABLE: &str = "CELPACK_LOG";
 

@@ -183,18 +183,14 @@ impl Bounds {
 impl fmt::Display for Bounds {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::Integer { range, max_step } => {
-                write!(f, "{range}")?;
-                max_step
-                    .iter()
-                    .try_for_each(|step| write!(f, ", by at most {step}"))
-            }
-            Self::Quantity { range, max_factor } => {
-                write!(f, "{range}")?;
-                max_factor
-                    .iter()
-                    .try_for_each(|factor| write!(f, ", by a factor of at most {factor}"))
-            }
+            Self::Integer { range, max_step } => match max_step {
+                Some(step) => write!(f, "{range}, by at most {step}"),
+                None => range.fmt(f),
+            },
+            Self::Quantity { range, max_factor } => match max_factor {
+                Some(factor) => write!(f, "{range}, by a factor of at most {factor}"),
+                None => range.fmt(f),
+            },
             Self::Boolean => f.write_str("true or false"),
             Self::Enum(values) | Self::Annotation(values) => {
                 write!(f, "one of {}", values.join(", "))

@@ -14,7 +14,6 @@ use std::sync::Arc;
 
 use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::Serialize;
-use serde_json::Value;
 
 use document::{Document, PackEntry};
 pub use plugins::Phase;

@@ -28,7 +28,7 @@ const PAUSE: Duration = Duration::from_secs(2);
 /// The most plans that are tried in one round, so that a storm of them does not hold up checks.
 const PLANS_PER_ROUND: usize = 16;
 
-/// How much longer a plan waits after a refusal that time alone will hardly mend.
+/// How many times longer a plan waits after a refusal that time alone is unlikely to mend.
 const LASTING: u32 = 10;
 
 pub(super) struct Actor<'p, R> {
@@ -40,7 +40,7 @@ pub(super) struct Actor<'p, R> {
     saved: Queue,
     /// By the plan's id.
     attempts: HashMap<String, Attempt>,
-    /// Of the packs and the config that the attempts were made under.
+    /// The generation of the packs and the config that the attempts were made under.
     generation: u64,
     /// What held changes up in the last round. It may last a day, and is logged once.
     hindrances: HashSet<String>,
@@ -134,10 +134,11 @@ impl<'p, R: Reader + Clone + Send + 'static> Actor<'p, R> {
                     }
                 }
                 Err(error) => {
-                    self.hindrances.insert(error.to_string());
-                    if !logged.contains(&error.to_string()) {
+                    let message = error.to_string();
+                    if !logged.contains(&message) {
                         tolerate(error, "a change is held up")?;
                     }
+                    self.hindrances.insert(message);
                 }
             }
         }

@@ -36,7 +36,8 @@ struct Part {
     told: HashMap<String, u32>,
 }
 
-/// The released one also has `plans`, which the watcher now tells again.
+/// The reference operator's checkpoint also has `plans`. They are not read, since the watcher tells
+/// them again.
 #[derive(Clone, Default, Serialize, Deserialize)]
 struct Checkpoint {
     memory: Memory,

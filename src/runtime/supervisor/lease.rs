@@ -12,7 +12,7 @@ use tokio::time::{Instant, sleep, timeout, timeout_at};
 use crate::Error;
 use crate::runtime::cluster::request::{self, Write};
 
-/// The released reference operator's too, so that it and its successor never both lead.
+/// The reference operator used the same name, so it and a supervisor never both lead.
 pub(super) const NAME: &str = "celpack-operator";
 
 /// How long the others wait for a silent leader.

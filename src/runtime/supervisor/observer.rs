@@ -32,14 +32,14 @@ pub(super) struct Sight {
     pub(super) open: Vec<Arc<Open>>,
     pub(super) is_synced: bool,
     pub(super) gaps: Gaps,
-    /// Why each kind that is not being followed is not.
+    /// The error of each kind whose watch is failing.
     pub(super) outages: Vec<String>,
 }
 
 /// What the config and its packs leave unseen.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(super) struct Gaps {
-    /// In words.
+    /// A sentence for each pack that is not loaded.
     pub(super) unloaded: BTreeSet<String>,
     pub(super) excluded: BTreeSet<String>,
     /// The one namespace that is watched, if not all are.

@@ -35,8 +35,10 @@ impl Under {
         }
     }
 
-    /// The findings: roots before their symptoms, and then worst first. One that is only remembered from before a restart, since its rule
-    /// cannot run, has no evidence and no diagnoses.
+    /// The findings: roots before their symptoms, and then worst first.
+    ///
+    /// One that is remembered from before a restart, and whose rule cannot run now, has no evidence
+    /// and no diagnoses.
     pub fn findings(&self) -> impl Iterator<Item = &Finding> {
         self.open().map(|open| &open.finding)
     }

@@ -30,11 +30,9 @@ impl Digest {
     /// The digits alone.
     pub fn hex(&self) -> String {
         // `hex::encode` pushes one `char` at a time, and every finding's id comes from here.
-        let mut digits = vec![0; 2 * self.0.len()];
-        let written = hex::encode_to_slice(self.0, &mut digits).ok();
-        written
-            .and_then(|()| String::from_utf8(digits).ok())
-            .unwrap_or_default()
+        let digit = |n: u8| if n < 10 { b'0' + n } else { b'a' + n - 10 };
+        let digits = self.0.map(|byte| [digit(byte >> 4), digit(byte & 0xf)]);
+        String::from_utf8_lossy(digits.as_flattened()).into_owned()
     }
 
     /// The 32 bytes.

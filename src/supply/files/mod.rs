@@ -153,13 +153,13 @@ impl Builder {
     }
 
     pub(crate) fn finish(self, origin: &str) -> Result<Files, Error> {
-        let mut parents = self.entries.keys().flat_map(|path| parents(path));
-        if let Some(path) = parents.find(|parent| self.entries.contains_key(*parent)) {
+        let is_file = |path: &&str| self.entries.contains_key(*path);
+        if let Some(path) = self.entries.keys().flat_map(|it| parents(it)).find(is_file) {
             return Err(Error::invalid(format!(
                 "`{path}` is both a file and a directory"
             )));
         }
-        drop(parents);
+
         Ok(Files {
             origin: origin.into(),
             entries: Arc::new(self.entries),

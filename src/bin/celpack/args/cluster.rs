@@ -62,8 +62,10 @@ impl ClusterArgs {
 
     /// The cluster, and the namespace that is meant. `None` means all.
     pub(crate) async fn connect(&self) -> Result<(Cluster, Option<String>), Error> {
-        let cluster = self.connection.connect().await?;
-        let cluster = (self.chunk_size.into_iter()).fold(cluster, Cluster::with_page_size);
+        let mut cluster = self.connection.connect().await?;
+        if let Some(size) = self.chunk_size {
+            cluster = cluster.with_page_size(size);
+        }
         let default = cluster.client().default_namespace();
         let namespace = self.namespace.as_deref().unwrap_or(default);
         let namespace = (!self.all_namespaces).then(|| namespace.to_owned());
@@ -97,7 +99,10 @@ impl ConnectionArgs {
             config.default_namespace = "default".to_owned();
         }
         let cluster = Cluster::new(Client::try_from(config).map_err(unusable)?);
-        Ok((self.request_timeout.into_iter()).fold(cluster, Cluster::with_timeout))
+        Ok(match self.request_timeout {
+            Some(timeout) => cluster.with_timeout(timeout),
+            None => cluster,
+        })
     }
 
     /// Unlike kube's `infer`, a broken kubeconfig is an error, and not a reason to try elsewhere.

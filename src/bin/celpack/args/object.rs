@@ -2,9 +2,8 @@
 
 use std::path::Path;
 
-use celpack::Error;
-use celpack::internal;
 use celpack::object::Object;
+use celpack::{Error, internal};
 
 use super::input::{input, name_of};
 use crate::invalid;

@@ -17,13 +17,13 @@ pub(crate) struct Args {
 impl Args {
     pub(crate) fn run(self) -> Result<Status, Error> {
         let built = read_draft(&self.directory)?.build()?;
-        for signature in built.stale_signatures() {
+        for signature in &built.stale_signatures {
             output::warning(format_args!(
                 "pack.sum has changed, so {} no longer signs it",
                 printable(signature)
             ));
         }
-        output::line(built.digest())?;
+        output::line(built.digest)?;
         Ok(Status::Clean)
     }
 }

@@ -5,9 +5,8 @@ use std::path::PathBuf;
 use celpack::Error;
 use celpack::internal::{printable, scaffold};
 
-use crate::invalid;
 use crate::output::{BOLD, GREEN};
-use crate::{Status, output};
+use crate::{Status, invalid, output};
 
 #[derive(clap::Args)]
 #[command(override_usage = "celpack new <DIR> [--crd <FILE>...]")]

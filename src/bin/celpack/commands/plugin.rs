@@ -7,10 +7,9 @@ use celpack::internal::{Check, CheckResult, Suite};
 use celpack::plugin::{Endpoint, Tls};
 use serde_json::{Value, json};
 
-use crate::Status;
 use crate::args::object;
-use crate::invalid;
 use crate::output::{self, DIM, Format, GREEN, RED};
+use crate::{Status, invalid};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {

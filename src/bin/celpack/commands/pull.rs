@@ -11,8 +11,7 @@ use serde_json::json;
 
 use super::verify::write_pack;
 use crate::args::registry::RegistryArgs;
-use crate::invalid;
-use crate::{Status, output};
+use crate::{Status, invalid, output};
 
 #[derive(clap::Args)]
 #[command(group(ArgGroup::new("subjects").requires("issuer")))]

@@ -7,10 +7,9 @@ use celpack::Error;
 use celpack::internal::{TestReport, junit, printable, run_tests};
 use serde_json::json;
 
-use crate::Status;
 use crate::args::catalog::read_unsigned;
-use crate::invalid;
 use crate::output::{self, GREEN, RED};
+use crate::{Status, invalid};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {

@@ -140,7 +140,7 @@ impl Cluster {
 impl End {
     fn of(status: StatusCode, message: &str) -> Self {
         match status {
-            // The second is a version from before the server's storage was restored.
+            // A 504 answers a version from before the server's storage was restored.
             StatusCode::GONE | StatusCode::GATEWAY_TIMEOUT => Self::Expired,
             StatusCode::NOT_FOUND => Self::Gone,
             status => Self::Failed(refusal(status, message)),

@@ -7,7 +7,6 @@ use futures_util::{StreamExt, stream};
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::{APIGroup, APIResource};
 use kube::core::discovery::v2::{APIGroupDiscovery, APIResourceDiscovery};
 use serde::Deserialize;
-use serde_json::Value;
 
 use super::Cluster;
 use crate::Error;

@@ -37,7 +37,7 @@ use crate::language::object::Object;
 /// As kubectl asks for.
 const DEFAULT_PAGE_SIZE: u32 = 500;
 
-/// How long a query relies on the news that a kind is served. That it is not is never relied on.
+/// How long a query trusts a discovery that found its kind. For a missing kind it always asks again.
 const DISCOVERY_LIFETIME: Duration = Duration::from_secs(30);
 
 /// A cluster, as a [`Reader`] of objects and logs, and as something to [scan](Self::scan).

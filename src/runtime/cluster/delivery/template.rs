@@ -7,7 +7,7 @@ use k8s_openapi::api::core::v1::{
     ResourceRequirements, SeccompProfile, SecurityContext, Volume, VolumeMount,
 };
 use k8s_openapi::apimachinery::pkg::api::resource::Quantity;
-use serde_json::{Map, Value};
+use serde_json::{Value, json};
 
 use super::extension::{Extension, check_folder};
 use super::mode::{Mode, mount};
@@ -133,26 +133,18 @@ impl Delivery {
     pub fn packs(&self, extensions: &[Extension]) -> Result<Vec<Value>, Error> {
         let entries = self.check(extensions)?.into_iter().map(|extension| {
             let folder = self.folder_of(extension);
-            let mut entry = vec![("name", extension.name.clone())];
-            match self.mode {
+            let mut entry = match self.mode {
                 Mode::Pull(_) => {
-                    entry.extend([
-                        ("layout", folder),
-                        ("digest", extension.digest()?.to_string()),
-                    ]);
+                    json!({"name": extension.name, "layout": folder, "digest": extension.digest()?})
                 }
-                Mode::ImageVolume | Mode::Copy { .. } => entry.push(("volume", folder)),
+                Mode::ImageVolume | Mode::Copy { .. } => {
+                    json!({"name": extension.name, "volume": folder})
+                }
+            };
+            if let (Value::Object(entry), Some(digest)) = (&mut entry, &extension.content_digest) {
+                entry.insert("contentDigest".to_owned(), json!(digest));
             }
-            entry.extend(
-                extension
-                    .content_digest
-                    .clone()
-                    .map(|it| ("contentDigest", it)),
-            );
-            let entry = entry
-                .into_iter()
-                .map(|(key, value)| (key.into(), value.into()));
-            Ok(Value::Object(Map::from_iter(entry)))
+            Ok(entry)
         });
         entries.collect()
     }

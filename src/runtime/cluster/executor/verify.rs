@@ -24,13 +24,14 @@ const MAX_FAILED_POLLS: usize = 30;
 const IN_FLIGHT: Duration = Duration::from_secs(90);
 
 /// How long a change is kept while every attempt to go on with it fails.
-const MAX_STALL: Duration = Duration::from_secs(24 * 60 * 60);
+const MAX_STALL: Duration = Duration::from_hours(24);
 
 impl<R: Reader, S: Store> Executor<R, S> {
     /// Takes each unfinished change one step further, without waiting. Call it every few seconds.
     ///
     /// It settles writes that a crash left in doubt, runs checks, and reverts what failed. There is
-    /// a record for each change that got somewhere or has just been stranded, and an error for each that must be tried again.
+    /// a record for each change that got somewhere or has just been stranded, and an error for each
+    /// that must be tried again.
     pub async fn advance(&mut self, catalog: &Catalog) -> Vec<Result<Record, Error>> {
         let mut results = Vec::new();
         for running in self.state.running.clone() {
@@ -263,7 +264,7 @@ impl<R: Reader, S: Store> Executor<R, S> {
                 return Ok(());
             }
             let operations = target.action.undo(plan, &object)?;
-            // Or a made-up plan could use its undo to get around a precondition or a cool-down.
+            // Otherwise the undo of a made-up plan could get around a precondition or a cool-down.
             if !self.state.running().any(|running| is_same(running, plan))
                 && cooldown::last_write(plan, &object).is_none()
             {

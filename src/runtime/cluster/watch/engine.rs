@@ -46,7 +46,7 @@ pub(super) struct Engine<R> {
     resync: Duration,
     pub(super) sources: Sources,
     pub(super) fetches: Fetches<(Cluster, R)>,
-    /// Of the objects that links name outside the scope.
+    /// Fetches the objects that links name outside the scope.
     pub(super) outside_fetches: Fetches<Cluster>,
     pub(super) discovering: JoinSet<Result<Arc<Discovery>, Error>>,
     /// Why the last discovery failed, if it did.

@@ -109,8 +109,8 @@ impl<R: Reader + Send + 'static> Fetches<R> {
         self.underway.remove(&need).unwrap_or_default()
     }
 
-    /// Refuses what packs cannot pay for, once the like of it has been answered, and gives the
-    /// objects that waited.
+    /// Refuses what packs asked for beyond their ration, once no fetch of the same sort is underway.
+    /// Gives the objects that waited for it.
     pub(super) fn refuse_surplus(&mut self, facts: &mut Facts) -> Waiters {
         let mut waiters = Waiters::new();
         if !self.surplus.is_empty() {

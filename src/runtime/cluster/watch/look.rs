@@ -240,14 +240,11 @@ impl<R: Reader + Send + 'static> Engine<R> {
         record.has_findings = !findings.is_empty() || !results.undecided.is_empty();
         self.ledger.insert(Arc::clone(&key), record);
 
-        let undecided = results.undecided;
-        for root in self.links.put(
-            &key,
-            Held {
-                findings,
-                undecided,
-            },
-        ) {
+        let held = Held {
+            findings,
+            undecided: results.undecided,
+        };
+        for root in self.links.put(&key, held) {
             let is_seen = self.sources.is_in_scope(&root)
                 && !catalog.excludes(root.namespace.as_deref())
                 && self.sources.subjects_at(&root).is_some();
@@ -301,7 +298,7 @@ impl<R: Reader + Send + 'static> Engine<R> {
             .packs()
             .iter()
             .any(|it| it.manifest().name() == pack);
-        let missing = snapshot.packs().iter().filter(|it| it.active().is_none());
+        let missing = snapshot.packs().iter().filter(|it| !it.is_active());
         !is_loaded
             && missing
                 .filter_map(|it| it.error())

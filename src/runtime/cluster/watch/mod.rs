@@ -177,7 +177,7 @@ impl Events {
         &self.memory
     }
 
-    /// Why each kind that has been told as failed is still not being followed.
+    /// The failures of watches that have been told as events, and have not ended.
     pub(crate) fn outages(&self) -> Vec<String> {
         self.outages.borrow().clone()
     }

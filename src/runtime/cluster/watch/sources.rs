@@ -144,10 +144,9 @@ impl Sources {
                 let source = self.start(kind, projection);
                 self.sources.insert(resource.clone(), source);
             }
-            self.sources
-                .get_mut(resource)
-                .into_iter()
-                .for_each(|it| it.subject.clone_from(subject));
+            if let Some(source) = self.sources.get_mut(resource) {
+                source.subject.clone_from(subject);
+            }
         }
 
         let is_listed = |resource: &Resource| {
@@ -205,7 +204,7 @@ impl Sources {
             .all(|source| source.health != Health::Listing)
     }
 
-    /// Why each kind that is not being followed is not.
+    /// The error of each kind whose watch is failing.
     pub(super) fn errors(&self) -> impl Iterator<Item = &Error> {
         self.sources.values().filter_map(|it| match &it.health {
             Health::Broken(error) => Some(error),
@@ -364,9 +363,9 @@ impl Store<'_> {
         *self.bytes = self
             .bytes
             .saturating_sub(old.as_ref().map_or(0, Object::heap_bytes) as u64);
-        old.iter()
-            .chain([&object])
-            .for_each(|it| self.ledger.mark_topics(Topic::of_object(it)));
+        for version in old.iter().chain([&object]) {
+            self.ledger.mark_topics(Topic::of_object(version));
+        }
         let key = ObjectKey::from(&object);
         // An object outside the scope has a record if a link names it.
         if self.is_subject || self.ledger.record(&key).is_some() {

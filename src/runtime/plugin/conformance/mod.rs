@@ -3,6 +3,8 @@
 mod anonymous;
 mod operations;
 
+use std::hash::{BuildHasher, RandomState};
+
 use serde::Serialize;
 use serde_json::{Value, json};
 use tonic::Code;
@@ -292,6 +294,6 @@ fn connect(endpoint: &Endpoint) -> Result<Client, Error> {
 
 /// A key that no earlier run has used.
 fn fresh_key() -> String {
-    let random = std::hash::BuildHasher::hash_one(&std::hash::RandomState::new(), ());
+    let random = RandomState::new().hash_one(());
     format!("celpack-check-{random:016x}")
 }

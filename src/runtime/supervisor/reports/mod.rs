@@ -57,7 +57,7 @@ struct Known {
 
 struct Stored {
     version: Option<String>,
-    /// Of the draft that this version is known to agree with.
+    /// The digest of the draft that this version is known to agree with.
     draft: Option<Digest>,
 }
 

@@ -13,7 +13,7 @@ pub(crate) use image::{Artifact, Image};
 use crate::Error;
 use crate::supply::files::Digest;
 
-/// Somewhere that images are kept. It is believed in nothing: the caller checks each digest.
+/// Somewhere that images are kept. It is not trusted: the caller checks each digest.
 pub(crate) trait Store {
     /// What a message should call the store.
     fn name(&self) -> String;

@@ -15,8 +15,7 @@ use tokio::net::TcpListener;
 
 use crate::args::cluster::ConnectionArgs;
 use crate::args::prometheus::PrometheusArgs;
-use crate::invalid;
-use crate::{Status, signal};
+use crate::{Status, invalid, signal};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {

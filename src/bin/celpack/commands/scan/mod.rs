@@ -25,14 +25,13 @@ use celpack::{Error, ErrorKind};
 use self::page::{Options, Page};
 use self::question::QuestionArgs;
 use self::table::Table;
-use crate::Status;
 use crate::args::catalog::CatalogArgs;
 use crate::args::cluster::ClusterArgs;
 use crate::args::input::InputArgs;
 use crate::args::prometheus::PrometheusArgs;
 use crate::args::time::TimeArgs;
-use crate::invalid;
 use crate::output;
+use crate::{Status, invalid};
 
 #[derive(clap::Args)]
 #[command(mut_args(only_on_a_cluster))]
@@ -236,11 +235,13 @@ impl Args {
         const RELOAD_INTERVAL: Duration = Duration::from_secs(2);
 
         let (cluster, namespace) = self.connection.connect().await?;
-        // Unlike a namespace that is missing, such a one can never come.
+        // A missing namespace may yet be created, but not one with an impossible name.
         namespace.as_deref().map_or(Ok(()), check_namespace_name)?;
         let (handle, _reloader) = config.follow(RELOAD_INTERVAL).await?;
-        let watcher = Watcher::new(cluster, handle).with_reader(prometheus);
-        let watcher = namespace.into_iter().fold(watcher, Watcher::with_namespace);
+        let mut watcher = Watcher::new(cluster, handle).with_reader(prometheus);
+        if let Some(name) = namespace {
+            watcher = watcher.with_namespace(name);
+        }
         let printer = watch::Printer::new(self.output, self.options(), question);
         printer.print(watcher.start()).await?;
         Ok(Status::Clean)
@@ -263,8 +264,10 @@ impl Args {
         }
         question.namespace.clone_from(&namespace);
         let bar = progress::Bar::new();
-        let scan = cluster.scan(&catalog, self.time.now());
-        let scan = (namespace.into_iter()).fold(scan, |scan, name| scan.with_namespace(name));
+        let mut scan = cluster.scan(&catalog, self.time.now());
+        if let Some(name) = namespace {
+            scan = scan.with_namespace(name);
+        }
         internal::with_progress(scan, |progress| bar.show(progress))
             .run(reader)
             .await

@@ -19,13 +19,13 @@ impl Bar {
     }
 
     pub(super) fn show(&self, progress: Progress) {
-        let (kinds, objects) = (
-            count(progress.lists(), "kind"),
-            count(progress.objects(), "object"),
-        );
-        self.0.set_message(format!(
-            "listed {} of {kinds}, {objects}",
-            progress.listed()
-        ));
+        let Progress {
+            lists,
+            listed,
+            objects,
+        } = progress;
+        let (kinds, objects) = (count(lists, "kind"), count(objects, "object"));
+        self.0
+            .set_message(format!("listed {listed} of {kinds}, {objects}"));
     }
 }

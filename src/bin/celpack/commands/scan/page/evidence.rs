@@ -1,12 +1,12 @@
 //! Shows the evidence of like findings: once what they share, and under its name what is one's own.
 
+use celpack::internal::first_few;
 use celpack::report::Finding;
 use serde_json::Value;
 
 use super::words::{group, place};
 use super::{Line, Options, Section};
 use crate::output::count;
-use celpack::internal::first_few;
 
 /// How many findings have their own evidence shown.
 const MAX_VARIANTS: usize = 2;

@@ -1,10 +1,10 @@
 //! Names, lists and counts, in few words.
 
-use celpack::internal::first_few;
 use std::collections::HashMap;
 use std::hash::Hash;
 use std::time::SystemTime;
 
+use celpack::internal::first_few;
 use celpack::report::{Finding, ObjectRef};
 
 /// How many members of a list are named.
