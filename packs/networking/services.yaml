@@ -138,6 +138,9 @@ with: {selected: pods-if-known}
 let:
   pods: living(selected)
   ports: object.spec.?ports.orValue([])
+  # This settles nearly every Service, and spares a look at the other pods.
+  fitsFirstPod: >-
+    pods.size() > 0 && ports.all(port, containers(pods[0]).exists(c, c.?ports.orValue([]).exists(d, hits(port, d))))
   declared: declaredPorts(pods)
   astray: ports.filter(port, !declared.exists(d, hits(port, d)))
   unserved: declared.filter(d, !ports.exists(port, hits(port, d)))
@@ -148,7 +151,7 @@ let:
       (astray.size() == ports.size() || unserved.exists(d, d.containerPort == port.port)))
 # Clients of a headless Service dial the pods' own ports.
 when: >-
-  selectsPods(object) && object.spec.?clusterIP.orValue('') != 'None' && declared.size() > 0 && astray.size() > 0 &&
+  selectsPods(object) && object.spec.?clusterIP.orValue('') != 'None' && !fitsFirstPod && declared.size() > 0 && astray.size() > 0 &&
   wrongProtocol.size() + wrongNumber.size() > 0 && pods.exists(p, isReady(p))
 for: 2m
 since: (pods.map(p, createdAt(p)).sort().slice(0, 1) + [createdAt(object)]).max()

@@ -123,7 +123,7 @@ impl Catalog {
     pub(crate) fn need_for(&self, name: &ObjectRef, lists: &Facts) -> Option<Need> {
         let kind = self.subject_kind(name).filter(|_| self.may_ask_for(name))?;
         let is_listed = lists.table(&kind, name.namespace()).is_some();
-        (!is_listed).then(|| Need::Objects(kind, name.namespace.clone()))
+        (!is_listed).then(|| Need::Objects(kind, name.namespace().map(str::to_owned)))
     }
 
     pub(crate) fn find_named(&self, name: &ObjectRef, lists: &Facts) -> Answer<Option<Object>> {

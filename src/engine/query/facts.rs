@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, OnceLock};
 use std::time::SystemTime;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use futures_util::future::join_all;
 
 use super::index::{Index, hash};
@@ -240,9 +240,11 @@ impl Facts {
 fn admit(request: &ObjectsRequest, answer: Answer<Vec<Object>>) -> Answer<Table> {
     let fields = (request.projection).fields(request.resource.group(), request.resource.kind());
     let fit = |objects: &[Object]| {
+        let mut checked = HashSet::default();
         let built_alike = objects.chunk_by(|a, b| Arc::ptr_eq(a.fields(), b.fields()));
         built_alike
             .filter_map(<[_]>::first)
+            .filter(|it| checked.insert(Arc::as_ptr(it.fields())))
             .all(|it| it.holds(fields))
     };
     match answer {

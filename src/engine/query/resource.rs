@@ -1,6 +1,7 @@
 //! A kind of object, or a pattern of kinds.
 
 use std::fmt;
+use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
 use schemars::JsonSchema;
@@ -18,7 +19,7 @@ const ANY: &str = "*";
 ///
 /// The version may be `*`. In what a detection looks at, so may the kind and the whole API
 /// version, which then stand for custom resources only.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
 pub struct Resource {
     group: Arc<str>,
     version: Arc<str>,
@@ -125,6 +126,13 @@ impl Resource {
 
     pub(crate) fn is_secret(&self) -> bool {
         self.is("", "Secret")
+    }
+}
+
+/// Every query looks one up, and few share a kind's name.
+impl Hash for Resource {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.kind.hash(state);
     }
 }
 

@@ -2,7 +2,6 @@
 
 use std::borrow::Borrow;
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
 use std::hash::{Hash, Hasher};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
@@ -19,7 +18,7 @@ use crate::language::object::{Object, is_worth_sharing};
 #[derive(Debug, Default)]
 pub(crate) struct Table {
     /// Cluster-scoped objects are under the empty name.
-    namespaces: BTreeMap<String, Partition>,
+    namespaces: HashMap<String, Partition>,
     everywhere: OnceLock<Partition>,
 }
 
@@ -90,13 +89,16 @@ impl Table {
 
     /// Ordered by namespace and name.
     pub(crate) fn iter(&self) -> impl Iterator<Item = &Object> {
-        self.namespaces
-            .values()
-            .flat_map(|partition| &partition.objects)
+        let mut namespaces = Vec::from_iter(&self.namespaces);
+        namespaces.sort_unstable_by_key(|(name, _)| *name);
+        namespaces.into_iter().flat_map(|(_, it)| &it.objects)
     }
 
     /// What a query for `namespace`, or for all of them, can see.
-    pub(super) fn partitions(&self, namespace: Option<&str>) -> impl Iterator<Item = &Partition> {
+    pub(super) fn partitions(
+        &self,
+        namespace: Option<&str>,
+    ) -> impl Iterator<Item = &Partition> + Clone {
         let partitions = match namespace {
             Some(namespace) => ["", namespace].map(|name| self.namespaces.get(name)),
             None => {
@@ -160,7 +162,10 @@ impl Partition {
             return None;
         }
         let mut joins = self.joins.lock().unwrap_or_else(PoisonError::into_inner);
-        let cell = Arc::clone(joins.entry(name.to_owned()).or_default());
+        let cell = match joins.get(name) {
+            Some(known) => Arc::clone(known),
+            None => Arc::clone(joins.entry(name.to_owned()).or_default()),
+        };
         drop(joins);
 
         let index = cell.get_or_init(|| self.index(keys));

@@ -101,17 +101,18 @@ impl Builder {
 
     /// Does the same for each custom owner whose one uid has turned up in two namespaces.
     fn join_split_owners(&mut self) {
+        let owned_kind = |it: &ObjectRef| (it.api_version().to_owned(), it.kind().to_owned());
         let (mut namespaces, mut split) = (HashMap::new(), HashSet::new());
         for owner in self.findings.iter().filter_map(Finding::owner) {
             let (group, kind, namespace, name) = owner.identity();
             if let Some(uid) = owner.uid().filter(|_| is_custom_group(group))
                 && *namespaces.entry((kind, name, uid)).or_insert(namespace) != namespace
             {
-                split.insert((owner.api_version.clone(), owner.kind.clone()));
+                split.insert(owned_kind(owner));
             }
         }
         if !split.is_empty() {
-            self.rescope(|it| split.contains(&(it.api_version.clone(), it.kind.clone())));
+            self.rescope(|it| split.contains(&owned_kind(it)));
         }
     }
 

@@ -217,8 +217,8 @@ impl Finding {
             .iter_mut()
             .flat_map(|link| &mut link.objects);
         for other in own.chain(&mut self.owner).chain(of_diagnoses) {
-            if other.namespace.is_some() && is_cluster_scoped(other) {
-                other.namespace = None;
+            if other.namespace().is_some() && is_cluster_scoped(other) {
+                *other = other.without_namespace();
             }
         }
     }

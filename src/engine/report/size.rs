@@ -11,7 +11,7 @@ impl Finding {
             .owner
             .iter()
             .chain([&self.object])
-            .map(name)
+            .map(ObjectRef::bytes)
             .sum::<usize>();
         let key = self.key.as_ref().map_or(0, String::len);
         size_of::<Self>()
@@ -23,7 +23,7 @@ impl Finding {
 
 impl Diagnosis {
     pub(crate) fn bytes(&self) -> usize {
-        let culprit = self.culprit.as_ref().map_or(0, name);
+        let culprit = self.culprit.as_ref().map_or(0, ObjectRef::bytes);
         // A plan has its parameters again, in its patch.
         let params = 2 * self.params.as_ref().map_or(0, json);
         size_of::<Self>()
@@ -35,22 +35,14 @@ impl Diagnosis {
 
 impl Failure {
     pub(crate) fn bytes(&self) -> usize {
-        size_of::<Self>() + self.object.as_ref().map_or(0, name) + self.message.len()
+        size_of::<Self>() + self.object.as_ref().map_or(0, ObjectRef::bytes) + self.message.len()
     }
 }
 
 fn shown(evidence: &Evidence, guidance: &Guidance, link: Option<&Link>) -> usize {
     let commands = guidance.commands.iter().map(String::len);
-    let roots = link.iter().flat_map(|it| &it.objects).map(name);
+    let roots = link.iter().flat_map(|it| &it.objects).map(ObjectRef::bytes);
     evidence.iter().map(entry).sum::<usize>() + commands.chain(roots).sum::<usize>()
-}
-
-fn name(object: &ObjectRef) -> usize {
-    let optional = object.namespace.iter().chain(&object.uid);
-    optional
-        .chain([&object.api_version, &object.kind, &object.name])
-        .map(String::len)
-        .sum()
 }
 
 fn entry((key, value): (&str, &Value)) -> usize {

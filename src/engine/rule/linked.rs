@@ -215,10 +215,10 @@ impl Rule {
         if let Some(owner) = &mut owner
             && detection
                 .schemas
-                .is_namespaced(&owner.api_version, &owner.kind)
+                .is_namespaced(owner.api_version(), owner.kind())
                 == Some(false)
         {
-            owner.namespace = None;
+            *owner = owner.without_namespace();
         }
         let id = if subject.surroundings.is_moot() && subject.first_seen.is_none() {
             String::new()

@@ -109,8 +109,8 @@ pub(crate) struct Surroundings<'a> {
     timed: Cell<bool>,
     /// Whether the caller discards its results if there are needs.
     is_retried: bool,
-    /// Where findings may be put off, how many have been.
-    put_off: Option<Cell<usize>>,
+    puts_off_findings: bool,
+    stops: Cell<usize>,
 }
 
 /// What evaluations looked at.
@@ -132,7 +132,8 @@ impl<'a> Surroundings<'a> {
             topics: None,
             timed: Cell::new(false),
             is_retried: false,
-            put_off: None,
+            puts_off_findings: false,
+            stops: Cell::new(0),
         }
     }
 
@@ -149,19 +150,20 @@ impl<'a> Surroundings<'a> {
 
     /// For evaluations that need not learn what their findings and diagnoses will ask for.
     pub(crate) fn putting_off_findings(mut self) -> Self {
-        self.put_off = Some(Cell::new(0));
+        self.puts_off_findings = true;
         self
     }
 
     /// Whether a finding is left to the next evaluation, since this one's results will be discarded.
     pub(in crate::engine) fn puts_off_finding(&self) -> bool {
-        let count = self.put_off.as_ref().filter(|_| self.is_moot());
-        count.inspect(|it| it.set(it.get() + 1)).is_some()
+        let is_put_off = self.puts_off_findings && self.is_moot();
+        self.stops.update(|stops| stops + usize::from(is_put_off));
+        is_put_off
     }
 
     /// How often an evaluation has stopped for a need, or put off a finding, so far.
     pub(crate) fn stops(&self) -> usize {
-        self.needs.borrow().len() + self.put_off.as_ref().map_or(0, Cell::get)
+        self.stops.get()
     }
 
     /// Whether the results will be discarded, so that only further needs are worth finding.
@@ -224,6 +226,20 @@ impl<'a> Surroundings<'a> {
         }
     }
 
+    /// Every object that waits keeps its needs, and its rules often have the same few.
+    fn note(&self, need: Need) {
+        const FEW: usize = 4;
+
+        self.stops.update(|stops| stops + 1);
+        let mut needs = self.needs.borrow_mut();
+        if needs.len() >= FEW {
+            needs.push(need);
+        } else if !needs.contains(&need) {
+            needs.reserve_exact(1);
+            needs.push(need);
+        }
+    }
+
     /// Looks an answer up. Where there is none, it records the need, and makes do with a watcher's
     /// last answer if it can, so that a finding does not change while its log is read again.
     pub(in crate::engine) fn open<T>(
@@ -233,7 +249,7 @@ impl<'a> Surroundings<'a> {
     ) -> Result<&'a T, Stop> {
         let facts = self.facts()?;
         let answer = find(facts).or_else(|| {
-            self.needs.borrow_mut().push(need());
+            self.note(need());
             find(facts.outdated()?)
         });
         match answer {

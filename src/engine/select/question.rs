@@ -123,11 +123,11 @@ impl Question {
             && self.admits_rules(gone.severity(), gone.rules.iter().map(String::as_str))
             && (self.target.is_none() || gone.reached.iter().any(|it| self.is_target(it)))
             && (self.namespace.is_none()
-                || (gone.reached.iter()).any(|it| it.namespace == self.namespace))
+                || (gone.reached.iter()).any(|it| it.namespace() == self.namespace.as_deref()))
     }
 
     fn is_target(&self, object: &ObjectRef) -> bool {
-        let is_named = |target: &Target| target.name == object.name;
+        let is_named = |target: &Target| target.name == object.name();
         self.target.iter().any(is_named) && self.could_be_target(object)
     }
 

@@ -286,7 +286,7 @@ impl Cursor<'_> {
         let mut builder = Builder::for_data();
         let root = builder.copy(self, fields);
         let mut tape = builder.finish(root)?;
-        tape.edits = (self.tape.edits.as_ref()).map(|edits| edits.within(&tape.slots()));
+        tape.edits = self.tape.edits.clone();
         Ok(tape)
     }
 }

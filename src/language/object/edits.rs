@@ -1,7 +1,6 @@
 //! The strings in which an object differs from its [template](super::template).
 
 use std::cell::Cell;
-use std::ops::Range;
 
 /// The number of a string that may differ between the objects of one template.
 pub(super) type Slot = u8;
@@ -50,30 +49,12 @@ impl Slots {
         self
     }
 
-    fn intersection(mut self, other: &Self) -> Self {
-        (self.0.iter_mut().zip(&other.0)).for_each(|(ours, theirs)| *ours &= theirs);
-        self
-    }
-
     #[inline]
     fn count_before(&self, slot: Slot) -> usize {
         let (index, bit) = position(slot);
         let last = self.0.get(index).map_or(0, |word| word & (bit - 1));
         let words = self.0.iter().copied().take(index).chain([last]);
         words.map(|word| word.count_ones() as usize).sum()
-    }
-
-    fn iter(&self) -> impl Iterator<Item = Slot> {
-        self.0
-            .into_iter()
-            .zip([0, 64, 128, 192])
-            .flat_map(|(mut word, first)| {
-                std::iter::from_fn(move || {
-                    let lowest = (word != 0).then(|| word.trailing_zeros() as Slot)?;
-                    word &= word - 1;
-                    Some(first + lowest)
-                })
-            })
     }
 }
 
@@ -85,13 +66,13 @@ fn position(slot: Slot) -> (usize, u64) {
 #[derive(Clone, Debug, Default)]
 pub(super) struct Edits {
     pub(super) slots: Slots,
-    /// Where the text of each slot ends, in their order. Templates are small enough for that.
-    ends: Box<[u16]>,
-    pub(super) text: Box<str>,
+    /// The [offsets](offset_digits) at which the strings start, that of their end, and the strings.
+    /// In one allocation, a read misses the cache once less.
+    packed: Box<str>,
 }
 
 impl Edits {
-    /// The string in `slot`, if it differs from the template's. Either way, it counts as read.
+    /// As [`Self::get`], but the string counts as read.
     #[inline(never)]
     pub(super) fn read(&self, slot: Slot) -> Option<&str> {
         let (index, bit) = position(slot);
@@ -100,81 +81,78 @@ impl Edits {
                 word.set(word.get() | bit);
             }
         });
-        self.text.get(self.range(slot)?)
+        self.get(slot)
     }
 
+    /// The string in `slot`, if it differs from the template's.
     #[inline]
-    pub(super) fn range(&self, slot: Slot) -> Option<Range<usize>> {
+    pub(super) fn get(&self, slot: Slot) -> Option<&str> {
         if !self.slots.contains(slot) {
             return None;
         }
-        self.range_at(self.slots.count_before(slot))
-    }
-
-    #[inline]
-    fn range_at(&self, position: usize) -> Option<Range<usize>> {
-        let start = position.checked_sub(1).and_then(|it| self.ends.get(it));
-        Some(start.map_or(0, |it| usize::from(*it))..usize::from(*self.ends.get(position)?))
-    }
-
-    /// A copy with only the strings in `kept`.
-    pub(super) fn within(&self, kept: &Slots) -> Self {
-        let slots = self.slots.intersection(kept);
-        if slots == self.slots {
-            return self.clone();
-        }
-        let strings = || {
-            let positions = self.slots.iter().enumerate();
-            let positions = positions.filter(|(_, slot)| kept.contains(*slot));
-            positions.filter_map(|(position, _)| self.text.get(self.range_at(position)?))
-        };
-        let mut text = String::with_capacity(strings().map(str::len).sum());
-        let mut ends = Vec::with_capacity(slots.iter().count());
-        for string in strings() {
-            text.push_str(string);
-            ends.push(text.len() as u16);
-        }
-        Self {
-            slots,
-            ends: ends.into(),
-            text: text.into(),
-        }
+        let (offsets, _) = self.packed.as_bytes().as_chunks();
+        let [start, end] = offsets
+            .get(self.slots.count_before(slot)..)?
+            .first_chunk()?;
+        self.packed.get(offset(*start)..offset(*end))
     }
 
     pub(super) fn heap_bytes(&self) -> usize {
-        size_of_val(&*self.ends) + self.text.len()
+        self.packed.len()
     }
+}
+
+/// An offset as two ASCII characters, so that it can stand in a `str`. It must be under 16 KiB.
+fn offset_digits(offset: usize) -> Option<[char; 2]> {
+    let digit = |value| {
+        u8::try_from(value)
+            .ok()
+            .filter(u8::is_ascii)
+            .map(char::from)
+    };
+    Some([digit(offset / 128)?, digit(offset % 128)?])
+}
+
+#[inline]
+fn offset([high, low]: [u8; 2]) -> usize {
+    usize::from(high) * 128 + usize::from(low)
 }
 
 /// Edits in the making.
 #[derive(Default)]
 pub(super) struct Draft {
     slots: Slots,
-    ends: Vec<u16>,
+    starts: Vec<usize>,
     text: Vec<u8>,
 }
 
 impl Draft {
     pub(super) fn clear(&mut self) {
         self.slots = Slots::default();
-        self.ends.clear();
+        self.starts.clear();
         self.text.clear();
     }
 
-    /// Slots must come in their order. Fails if the text grows too long.
+    /// Slots must come in their order.
     #[inline]
-    pub(super) fn push(&mut self, slot: Slot, utf8: &[u8]) -> Option<()> {
+    pub(super) fn push(&mut self, slot: Slot, utf8: &[u8]) {
+        self.starts.push(self.text.len());
         self.text.extend_from_slice(utf8);
-        self.ends.push(self.text.len().try_into().ok()?);
         self.slots.insert(slot);
-        Some(())
     }
 
+    /// Fails if the text is too long, or is not UTF-8.
     pub(super) fn finish(&self) -> Option<Edits> {
+        let text = str::from_utf8(&self.text).ok()?;
+        let head = 2 * (self.starts.len() + 1);
+        let mut packed = String::with_capacity(head + text.len());
+        for start in self.starts.iter().chain([&text.len()]) {
+            packed.extend(offset_digits(head + start)?);
+        }
+        packed.push_str(text);
         Some(Edits {
             slots: self.slots,
-            ends: self.ends.as_slice().into(),
-            text: str::from_utf8(&self.text).ok()?.into(),
+            packed: packed.into(),
         })
     }
 }

@@ -1,8 +1,10 @@
 //! Where an object's type and name lie, found once since every stage asks for them.
 
-use super::node::Tag;
+use super::node::{Node, Tag};
 use super::{Cursor, Key, Problem, Tape};
 
+/// It holds for every object of one template.
+#[derive(Clone, Copy)]
 pub(super) struct Identity {
     pub(super) api_version: Span,
     pub(super) kind: Span,
@@ -16,44 +18,30 @@ impl Identity {
         let root = Some(tape.root()).filter(is_map).ok_or(Problem::NotAMap)?;
         let metadata = root.field(Key::METADATA).filter(is_map);
         let in_metadata = |key| Span::find(metadata?, key);
+        let required = |key| Span::find(root, key).filter(|it| !it.of(tape).is_empty());
         Ok(Self {
-            api_version: Span::find(root, Key::API_VERSION).ok_or(Problem::NoApiVersion)?,
-            kind: Span::find(root, Key::KIND).ok_or(Problem::NoKind)?,
+            api_version: required(Key::API_VERSION).ok_or(Problem::NoApiVersion)?,
+            kind: required(Key::KIND).ok_or(Problem::NoKind)?,
             namespace: in_metadata(Key::NAMESPACE).unwrap_or_default(),
             name: in_metadata(Key::NAME).unwrap_or_default(),
         })
     }
 }
 
-/// A part of a tape's text, or of its edits.
+/// The [payload](Node::payload) of a string's node. The default is an empty string.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Span {
-    start: u32,
-    end: u32,
-    is_edited: bool,
-}
+pub(super) struct Span(u64);
 
 impl Span {
-    /// The entry of `map` under `key`, if it is a string and is not empty.
     fn find(map: Cursor<'_>, key: &Key) -> Option<Self> {
-        let node = Some(map.field(key)?.node).filter(|node| node.tag() == Tag::String)?;
-        let edited = (map.tape.edits.as_ref()).and_then(|edits| edits.range(node.slot()));
-        let is_edited = edited.is_some();
-        let range = edited.unwrap_or(node.range());
-        (!range.is_empty()).then_some(Self {
-            start: range.start as u32,
-            end: range.end as u32,
-            is_edited,
-        })
+        let node = map.field(key)?.node;
+        (node.tag() == Tag::String).then_some(Self(node.payload))
     }
 
     #[inline]
     pub(super) fn of(self, tape: &Tape) -> &str {
-        let range = self.start as usize..self.end as usize;
-        let text = match &tape.edits {
-            Some(edits) if self.is_edited => &*edits.text,
-            _ => &*tape.text,
-        };
-        text.get(range).unwrap_or_default()
+        let node = Node::scalar(Tag::String, self.0);
+        let edited = tape.edits.as_ref().and_then(|it| it.get(node.slot()));
+        edited.unwrap_or_else(|| tape.text.get(node.range()).unwrap_or_default())
     }
 }

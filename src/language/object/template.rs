@@ -6,7 +6,6 @@
 //! their [edits](super::edits).
 
 use std::collections::VecDeque;
-use std::sync::Arc;
 
 use super::edits::{Draft, NO_SLOT, Slot, Slots};
 use super::scanner::Scanner;
@@ -105,7 +104,7 @@ impl Template {
             let (ours, theirs) = (self.json.get(from..)?, scanner.rest());
             let same = common_length(ours, theirs);
             if same == ours.len() && same == theirs.len() {
-                return self.object.edited(draft.finish()?);
+                return Some(self.object.edited(draft.finish()?));
             }
             // A number that goes on for longer differs just after its end.
             let blank = blanks.find(|blank| blank.end >= from + same)?;
@@ -120,36 +119,12 @@ impl Template {
                 Takes::String(slot) => {
                     let text = scanner.string(scratch).ok()?;
                     if self.kept.contains(slot) {
-                        draft.push(slot, text)?;
+                        draft.push(slot, text);
                     }
                 }
             }
             from = blank.end;
         }
-    }
-}
-
-/// [Narrows](Object::narrowed) the objects of one template, so that the copies share a tape too.
-pub(crate) struct Narrowing {
-    model: Object,
-    kept: Slots,
-}
-
-impl Narrowing {
-    /// `model` is any one of them, narrowed.
-    pub(crate) fn like(model: Object) -> Self {
-        let kept = model.0.tape.slots();
-        Self { model, kept }
-    }
-
-    pub(crate) fn apply(&self, object: &Object) -> Object {
-        let (tape, fields) = (&self.model.0.tape, self.model.fields());
-        if Arc::ptr_eq(object.fields(), fields) {
-            return object.clone();
-        }
-        let edits = object.0.tape.edits.as_ref();
-        let tape = tape.with_edits(edits.map(|edits| edits.within(&self.kept)));
-        Object::new(tape, fields).unwrap_or_else(|_| object.clone())
     }
 }
 

@@ -375,7 +375,11 @@ fn a_replica_holds_only_the_strings_that_differ_and_no_secret() {
         ("Running", "Failed"),
     ]);
     assert!(second.shares_template_with(&first));
-    assert_eq!(&*second.0.tape.edits.as_ref().unwrap().text, "web-22Failed");
+    let held = format!("{:?}", second.0.tape.edits);
+    assert!(
+        held.contains("web-22Failed") && !held.contains("hunter"),
+        "{held}"
+    );
 
     let read = |path| Slots::read_by(|| assert!(second.root().at(path).is_some()));
     let edits = second.edits().unwrap();
@@ -403,5 +407,20 @@ fn strings_beyond_the_last_slot_may_differ_too() {
             templates.object(&json).unwrap().to_json()["x"],
             json!(strings)
         );
+    }
+}
+
+#[test]
+fn strings_that_are_too_long_for_edits_make_a_new_template() {
+    let projection = Projection::all();
+    for (length, is_shared) in [(16_379, true), (16_380, false)] {
+        let mut templates = Templates::new(&projection);
+        let [first, second] = ["a", "b"].map(|letter| {
+            let text = letter.repeat(length);
+            let object = templates.object(&pod_with(json!(text).to_string().as_bytes()));
+            assert_eq!(object.as_ref().unwrap().to_json()["x"], text);
+            object.unwrap()
+        });
+        assert_eq!(second.shares_template_with(&first), is_shared);
     }
 }

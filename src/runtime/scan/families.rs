@@ -3,46 +3,41 @@
 use std::collections::VecDeque;
 
 use crate::engine::catalog::{Catalog, Precedents};
-use crate::language::object::{Narrowing, Object, RECENT_TEMPLATES};
+use crate::language::object::{Object, RECENT_TEMPLATES};
 
 /// The last to be used comes first.
 #[derive(Default)]
 pub(super) struct Families<'c>(VecDeque<Family<'c>>);
 
-struct Family<'c> {
+pub(super) struct Family<'c> {
     first: Object,
-    /// To what queries can read, if any could ask for such an object.
-    narrowing: Option<Narrowing>,
-    precedents: Precedents<'c>,
+    /// The first [as an answer](Catalog::as_answer), if a query could ask for such an object.
+    answer: Option<Object>,
+    pub(super) precedents: Precedents<'c>,
 }
 
 impl<'c> Families<'c> {
-    /// Adds `object` to its family, and gives it [as an answer](Catalog::as_answer).
-    pub(super) fn add(&mut self, object: &Object, catalog: &Catalog) -> Option<Object> {
-        if let Some(position) = self.position(object) {
-            if position > 0 {
-                let family = self.0.remove(position)?;
-                self.0.push_front(family);
-            }
-            return Some(self.0.front()?.narrowing.as_ref()?.apply(object));
-        }
-        let answer = catalog.as_answer(object);
+    /// The family of `object`, which is a new one unless it is among the recent.
+    pub(super) fn of(&mut self, object: &Object, catalog: &Catalog) -> &mut Family<'c> {
+        let is_own = |family: &Family<'_>| family.first.shares_template_with(object);
+        let known = self.0.iter().position(is_own);
+        let family = known.and_then(|at| self.0.remove(at));
         self.0.truncate(RECENT_TEMPLATES - 1);
-        self.0.push_front(Family {
+        self.0.push_front_mut(family.unwrap_or_else(|| Family {
             first: object.clone(),
-            narrowing: answer.clone().map(Narrowing::like),
+            answer: catalog.as_answer(object),
             precedents: Precedents::default(),
-        });
-        answer
+        }))
     }
+}
 
-    /// Those of the family of `object`, if that is a recent one.
-    pub(super) fn precedents(&mut self, object: &Object) -> Option<&mut Precedents<'c>> {
-        let position = self.position(object)?;
-        Some(&mut self.0.get_mut(position)?.precedents)
-    }
-
-    fn position(&self, object: &Object) -> Option<usize> {
-        (self.0.iter()).position(|family| family.first.shares_template_with(object))
+impl Family<'_> {
+    /// One of its objects, for queries to give.
+    pub(super) fn as_answer(&self, object: Object) -> Option<Object> {
+        let answer = self.answer.as_ref()?;
+        if object.is(&self.first) {
+            return Some(answer.clone());
+        }
+        Some(object.narrowed_like(answer))
     }
 }

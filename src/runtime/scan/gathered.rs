@@ -10,7 +10,7 @@ use super::input::{Collector, Opened};
 use super::tally::Tallies;
 use super::versions::Version;
 use crate::Error;
-use crate::engine::catalog::{Examined, Pass, Precedents};
+use crate::engine::catalog::{Examined, Pass};
 use crate::engine::query::Snapshot;
 use crate::engine::report::{Builder, ObjectReport};
 use crate::engine::scope::Budget;
@@ -75,7 +75,7 @@ impl<'s> Gathered<'s> {
 
     pub(super) fn evaluate_postponed(&mut self, now: SystemTime) {
         for (place, object) in std::mem::take(&mut self.postponed) {
-            self.evaluate(place, object, now);
+            self.evaluate(place, &object, now);
         }
     }
 
@@ -96,31 +96,50 @@ impl<'s> Gathered<'s> {
         }
     }
 
-    fn evaluate(&mut self, place: usize, object: Object, now: SystemTime) {
+    /// Runs the rules on `object`, unless it is out of scope or they must wait for the time.
+    fn examine(&mut self, place: usize, object: &Object) {
+        if let Some(wanted) = self.scan.namespace.as_deref() {
+            let is_the_namespace = object.kind() == "Namespace" && object.name() == wanted;
+            self.has_namespace |= is_the_namespace || object.namespace() == Some(wanted);
+            if object.namespace().is_some_and(|own| own != wanted) {
+                let catalog = self.scan.catalog;
+                let mut rules = catalog.rules_for(object.api_version(), object.kind());
+                if rules.next().is_some() {
+                    self.other_namespaces.push((place, object.clone()));
+                }
+                return;
+            }
+        }
+        if self.awaits_time.load(Ordering::Relaxed) {
+            self.postponed.push((place, object.clone()));
+        } else {
+            self.evaluate(place, object, self.scan.now);
+        }
+    }
+
+    fn evaluate(&mut self, place: usize, object: &Object, now: SystemTime) {
         let catalog = self.scan.catalog;
-        let none = &mut Precedents::default();
-        let precedents = self.families.precedents(&object).unwrap_or(none);
-        match catalog.evaluate_first(&object, Pass::at(now, self.budget), precedents) {
+        let precedents = &mut self.families.of(object, catalog).precedents;
+        match catalog.evaluate_first(object, Pass::at(now, self.budget), precedents) {
             None => {}
             Some(examined) if examined.is_final() => {
                 self.outcomes.push((place, examined.results));
             }
-            Some(examined) => self.waiting.push((place, (object, examined))),
+            Some(examined) => self.waiting.push((place, (object.clone(), examined))),
         }
     }
 
-    fn answer(&mut self, api_version: &str, kind: &str, object: Option<(usize, Object)>) {
+    fn run_of(&mut self, api_version: &str, kind: &str) -> &mut ByObject<Object> {
         /// A file that mixes more kinds than this only makes more runs.
         const RECENT_RUNS: usize = 16;
 
-        let mut recent = self.answers.iter_mut().rev().take(RECENT_RUNS);
-        match recent.find(|(it, _)| it.1 == kind && it.0 == api_version) {
-            Some((_, run)) => run.extend(object),
-            None => {
-                let name = (api_version.to_owned(), kind.to_owned());
-                self.answers.push((name, Vec::from_iter(object)));
-            }
-        }
+        let mut recent = self.answers.iter().enumerate().rev().take(RECENT_RUNS);
+        let known = recent.find(|(_, (it, _))| it.1 == kind && it.0 == api_version);
+        let run = match known.map(|(at, _)| at) {
+            Some(at) => self.answers.remove(at),
+            None => ((api_version.to_owned(), kind.to_owned()), Vec::new()),
+        };
+        &mut self.answers.push_mut(run).1
     }
 }
 
@@ -137,34 +156,17 @@ impl Collector for Gathered<'_> {
         self.versions.push(Version::of(&object, json));
         self.tallies.current().object(&object);
         self.seen.object(&object);
-        if let Some(answer) = self.families.add(&object, catalog) {
-            self.answer(object.api_version(), object.kind(), Some((place, answer)));
-        }
-
-        if let Some(wanted) = self.scan.namespace.as_deref() {
-            let is_the_namespace = object.kind() == "Namespace" && object.name() == wanted;
-            self.has_namespace |= is_the_namespace || object.namespace() == Some(wanted);
-            if object.namespace().is_some_and(|own| own != wanted) {
-                let rule = catalog
-                    .rules_for(object.api_version(), object.kind())
-                    .next();
-                if rule.is_some() {
-                    self.other_namespaces.push((place, object));
-                }
-                return;
-            }
-        }
-        if self.awaits_time.load(Ordering::Relaxed) {
-            self.postponed.push((place, object));
-        } else {
-            self.evaluate(place, object, self.scan.now);
+        self.examine(place, &object);
+        if let Some(answer) = self.families.of(&object, catalog).as_answer(object) {
+            self.run_of(answer.api_version(), answer.kind())
+                .push((place, answer));
         }
     }
 
     fn listed(&mut self, api_version: &str, kind: &str) {
         self.tallies.current().list();
         self.seen.list(api_version, kind);
-        self.answer(api_version, kind, None);
+        self.run_of(api_version, kind);
     }
 
     fn opened(&mut self, file: Opened) {
@@ -177,5 +179,6 @@ impl Collector for Gathered<'_> {
 
     fn finish(&mut self) {
         self.families = Families::default();
+        self.versions.shrink_to_fit();
     }
 }

@@ -165,7 +165,10 @@ impl<'c> Scan<'c> {
         let (reader, pass) = ((&answers, reader), Pass::at(now, &budget));
         catalog.scout(&waiting, &mut facts, &reader, pass).await;
         let settled = catalog.answer_and_reevaluate(attempts.collect(), &mut facts, &reader, pass);
-        for (_, examined) in settled.await {
+        let settled = settled.await;
+        // Most have one finding, which is too large to copy each time that the list grows.
+        report.findings.reserve_exact(settled.size_hint().0);
+        for (_, examined) in settled {
             report.add(examined.results);
         }
 
@@ -220,7 +223,7 @@ impl<'c> Scan<'c> {
             report.note(time_note(capture, captured.is_some()));
         }
 
-        let repeats = versions::supersede(parts.iter_mut().flat_map(|part| &mut part.versions));
+        let repeats = versions::supersede(parts.iter_mut().map(|part| &mut part.versions));
         let mut tallies = Tallies::default();
         for part in &mut parts {
             tallies.append(std::mem::take(&mut part.tallies));

@@ -2,6 +2,7 @@
 
 use std::collections::hash_map::Entry;
 use std::hash::{BuildHasher, RandomState};
+use std::num::NonZeroU64;
 use std::sync::LazyLock;
 
 use foldhash::HashMap;
@@ -19,7 +20,7 @@ static RESOURCE_VERSION: LazyLock<Finder<'_>> =
 /// All that is remembered of every object.
 pub(super) struct Version {
     /// Which object this is, if it has a name.
-    identity: Option<u64>,
+    identity: Option<NonZeroU64>,
     /// The `resourceVersion`, and then the `generation`.
     order: (u64, i64),
     pub(super) is_superseded: bool,
@@ -40,7 +41,8 @@ impl Version {
             is_manifest.then(|| object.root()),
         );
         Self {
-            identity: (!object.name().is_empty()).then(|| HASHER.hash_one(identity)),
+            identity: NonZeroU64::new(HASHER.hash_one(identity))
+                .filter(|_| !object.name().is_empty()),
             order,
             is_superseded: false,
         }
@@ -48,10 +50,12 @@ impl Version {
 }
 
 /// Marks all but the newest version of each object, and counts them. Of equals, the last stays.
-pub(super) fn supersede<'v>(versions: impl Iterator<Item = &'v mut Version>) -> usize {
-    let mut newest = HashMap::<u64, &mut Version>::default();
+pub(super) fn supersede<'v>(parts: impl Iterator<Item = &'v mut Vec<Version>>) -> usize {
+    let parts = Vec::from_iter(parts);
+    let mut newest = HashMap::<_, &mut Version>::default();
+    newest.reserve(parts.iter().map(|part| part.len()).sum());
     let mut count = 0;
-    for version in versions {
+    for version in parts.into_iter().flatten() {
         let Some(identity) = version.identity else {
             continue;
         };

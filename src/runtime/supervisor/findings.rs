@@ -155,8 +155,9 @@ impl Subscriber {
     fn wake_changed(&mut self, view: &View, before: &View) {
         for object in view.differences(before) {
             if self.is_for(split(object.api_version()).0, object.kind()) {
-                let namespace = object.namespace.clone().filter(|_| !self.is_cluster_scoped);
-                self.due.insert((namespace, object.name.clone()));
+                let namespace = object.namespace().filter(|_| !self.is_cluster_scoped);
+                self.due
+                    .insert((namespace.map(str::to_owned), object.name().to_owned()));
                 self.bell.notify_one();
             }
         }

@@ -101,7 +101,7 @@ fn owners<'k>(
 ) -> Result<&'k [ObjectRef], String> {
     let kind = (
         split(object.api_version()).0.to_owned(),
-        object.kind.clone(),
+        object.kind().to_owned(),
     );
     let why = match kinds.get(&kind) {
         Some(Known::Listed(edges)) => {

@@ -80,7 +80,7 @@ impl View {
                             }
                         }
                     }
-                    Err(why) => drop(untraced.insert(object.namespace.clone(), why)),
+                    Err(why) => drop(untraced.insert(object.namespace().map(str::to_owned), why)),
                 }
             }
         }

@@ -68,20 +68,20 @@ impl List {
             return found.finish();
         };
         // Each set has all the matches, so the smallest serves, here and for a watcher.
-        let size = |keys: &&Vec<Term<'a>>| {
-            let partitions = table.partitions(namespace);
-            partitions
-                .map(|partition| partition.count(keys))
-                .sum::<usize>()
+        let partitions = table.partitions(namespace);
+        let size = |keys: &&Vec<_>| -> usize { partitions.clone().map(|it| it.count(keys)).sum() };
+        let rarest = match key_sets.as_slice() {
+            [only] => Some(only),
+            several => several.iter().min_by_key(size),
         };
-        let rarest = key_sets.iter().min_by_key(size).map(Vec::as_slice);
+        let rarest = rarest.map(Vec::as_slice);
         let topics = rarest.unwrap_or(&[Term::Any]).iter().copied();
         frame
             .surroundings
             .subscribe(&self.resource, namespace, topics);
 
         let cost = CANDIDATE_COST + criteria.selector.cost();
-        for partition in table.partitions(namespace) {
+        for partition in partitions {
             let positions = self.narrow(frame, partition, rarest)?;
             for object in positions
                 .into_iter()
@@ -135,8 +135,12 @@ impl List {
 
         let mut positions = match (keyed, joined.transpose()?.flatten()) {
             (Some(keys), joined) if joined.as_ref().is_none_or(|all| size(keys) < all.len()) => {
-                frame.cx.reserve(size(keys) * size_of::<usize>())?;
-                keys.iter().flat_map(|&key| partition.find(key)).collect()
+                let mut positions = Vec::new();
+                for found in keys.iter().map(|&key| partition.find(key)) {
+                    frame.cx.reserve(found.len() * size_of::<usize>())?;
+                    positions.extend(found);
+                }
+                positions
             }
             (_, Some(joined)) => joined,
             _ => (0..partition.objects().len()).collect(),

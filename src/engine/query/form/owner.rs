@@ -147,14 +147,14 @@ pub(crate) fn top_controller(
     let above = || {
         let resource = listed
             .iter()
-            .find(|it| it.matches(&direct.api_version, &direct.kind))?;
+            .find(|it| it.matches(direct.api_version(), direct.kind()))?;
         let namespace = object
             .namespace()
             .filter(|name| target::is_dns_name(name))?;
         let table = surroundings
-            .table(resource, Some(namespace), [Term::Name(&direct.name)])
+            .table(resource, Some(namespace), [Term::Name(direct.name())])
             .ok()?;
-        let owner = table.get(Some(namespace), &direct.name)?;
+        let owner = table.get(Some(namespace), direct.name())?;
         controller(owner).filter(|_| target::same_uid(owner.uid(), direct.uid()))
     };
     above().or(Some(direct))

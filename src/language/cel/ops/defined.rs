@@ -6,6 +6,7 @@ use std::sync::Arc;
 use super::{Eval, Frame, Node};
 use crate::language::cel::defined::MAX_INPUTS;
 use crate::language::cel::{Context, Definition, Evaluation, Halt, Variables};
+use crate::language::object::Cursor;
 
 pub(crate) struct Apply {
     pub(crate) definition: Arc<Definition>,
@@ -42,5 +43,11 @@ impl<'a> Variables<'a> for Arguments<'a, '_> {
         let outcome = known.get().unwrap_or_else(|| node.eval(self.caller));
         known.set(Some(outcome));
         outcome
+    }
+
+    #[inline]
+    fn object(&self) -> Option<Cursor<'a>> {
+        let first = self.nodes.first()?.peek(self.caller);
+        first.filter(|it| it.is_map())
     }
 }
