@@ -76,6 +76,7 @@ const BEYOND: &Grammar = &[
     ("records", 0, &[
         "<records>.sortBy($, <int>)", "<record>.named.transformList(k, $, <record>)", "<records>.reverse()",
         "<records>.slice(0, 1)", "[<maybe>, <maybe>].unwrapOpt()", "[<records>].flatten()", "<records>.distinct()",
+        "[<records>.filter(r, true)].flatten()", "[[<records>.map(r, r)]].flatten(2)", "[<records>.map(r, [r])].flatten(9)",
         "<records>.transformMapEntry(i, $, {i: <record>}).transformList(i, $, <record>)",
     ]),
 ];

@@ -97,6 +97,8 @@ pub(crate) enum Reading {
     Element,
     /// Their sizes; it returns a list of their elements.
     Elements,
+    /// It takes apart the lists in the first, as deep as the second says.
+    Flattens,
     /// It reads `needs` of the first argument whole, and returns one of `returns`. Paths are
     /// dotted, and `*` is any element. The other arguments are read whole.
     Paths {

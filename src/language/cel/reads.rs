@@ -121,6 +121,21 @@ impl Reads {
         Origin::default()
     }
 
+    /// What is left of `list` when up to `levels` of the lists in it are taken apart.
+    fn flatten(&mut self, list: &Origin, levels: usize) -> Origin {
+        let mut sources = Vec::new();
+        for &source in &list.0 {
+            if source.wrappers > levels {
+                // A wrapper that is a map stays.
+                let left = source.wrappers - levels..=source.wrappers;
+                sources.extend(left.map(|wrappers| Source { wrappers, ..source }));
+            } else {
+                self.keep_all(&source);
+            }
+        }
+        self.either([Origin(sources)])
+    }
+
     /// To the field of this name, or else to any element.
     fn step(&mut self, origin: &Origin, name: Option<&str>) -> Origin {
         let step = |&source: &Source| match source.wrappers.checked_sub(1) {
@@ -347,13 +362,15 @@ impl<'w> Walk<'w> {
     }
 
     fn call(&mut self, target: Option<&'w Expr>, name: &Name, args: &'w [Expr]) -> Origin {
-        let args = self.origins(target.into_iter().chain(args));
+        let origins = self.origins(target.into_iter().chain(args));
         let function = library::find(&name.text, Style::of_call(target.is_some()));
-        apply(
-            self.reads,
-            function.map_or(Reading::Whole, |function| function.reads),
-            args,
-        )
+        let reading = function.map_or(Reading::Whole, |function| function.reads);
+        match (reading, origins.first()) {
+            (Reading::Flattens, Some(list)) if let Some(levels) = levels(args) => {
+                self.reads.flatten(list, levels)
+            }
+            _ => apply(self.reads, reading, origins),
+        }
     }
 }
 
@@ -377,7 +394,9 @@ fn apply(reads: &mut Reads, reading: Reading, args: Vec<Origin>) -> Origin {
 
     let any = reads.either(args);
     match reading {
-        Reading::Whole | Reading::Paths { .. } | Reading::Needs(_) => reads.consume(&any),
+        Reading::Whole | Reading::Flattens | Reading::Paths { .. } | Reading::Needs(_) => {
+            reads.consume(&any);
+        }
         Reading::Surface => {}
         Reading::Size => drop(reads.element(&any)),
         Reading::Passes => return any,
@@ -389,6 +408,15 @@ fn apply(reads: &mut Reads, reading: Reading, args: Vec<Origin>) -> Origin {
         Reading::Elements => return reads.element(&any).in_list(),
     }
     Origin::default()
+}
+
+/// How deep `flatten` goes with these arguments, if that is known.
+fn levels(args: &[Expr]) -> Option<usize> {
+    match args.first().map(|it| &it.kind) {
+        None => Some(1),
+        Some(&Kind::Literal(Literal::Int(levels))) => levels.try_into().ok(),
+        Some(_) => None,
+    }
 }
 
 /// Whether the result, if there is one, is certainly no list or map.

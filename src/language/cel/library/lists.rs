@@ -21,7 +21,7 @@ pub(super) const FUNCTIONS: &[Function] = &[
     Function::receiver("reverse", &[signature(&[LIST], LIST), signature(&[String], String)], reverse).reading(Reading::Elements),
     Function::receiver("sort", &[signature(&[LIST], LIST)], sort),
     Function::receiver("distinct", &[signature(&[LIST], LIST)], distinct),
-    Function::receiver("flatten", FLATTENS, flatten),
+    Function::receiver("flatten", FLATTENS, flatten).reading(Reading::Flattens),
     Function::global("lists.range", &[signature(&[Int], Type::List(&Int))], range),
     Function::global("sets.contains", RELATES, |cx, args| relate(cx, args, includes)),
     Function::global("sets.equivalent", RELATES, |cx, args| relate(cx, args, equivalent)),
