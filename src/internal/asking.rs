@@ -1,6 +1,5 @@
 //! The flags of `scan` that narrow a report, or compare it with an earlier one.
 
-use std::fs::File;
 use std::path::Path;
 
 pub use crate::engine::report::baseline::{Baseline, Gone, Novelty};
@@ -35,10 +34,8 @@ pub async fn resolve_target(cluster: &Cluster, target: Target) -> Result<(Target
 pub fn read_baseline(path: &Path) -> Result<Baseline, Error> {
     const MAX_BYTES: u64 = 512 << 20;
 
-    // Not `disk::read`, since this may well be a pipe.
-    let bytes = File::open(path).and_then(|file| disk::read_at_most(file, MAX_BYTES));
     let name = path.display().to_string();
-    let text = encoding::decode(&name, &bytes.map_err(disk::failed("read", path))?)?;
+    let text = encoding::decode(&name, &disk::read_file_or_pipe(path, MAX_BYTES)?)?;
     serde_json::from_str(&text).map_err(|error| {
         let why = crate::base::redact::redact(&error.to_string()).to_string();
         Error::invalid(format!("{name} is not a report: {why}"))

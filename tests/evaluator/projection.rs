@@ -44,6 +44,30 @@ fn a_projected_object_gives_the_same_value_or_error() {
 }
 
 #[test]
+fn flatten_keeps_whole_only_what_it_may_take_apart() {
+    let json = serde_json::json!({
+        "apiVersion": "v1", "kind": "Pod", "rows": [{"a": 1, "b": 2}], "nested": [[{"a": 1, "b": 2}]],
+    });
+    for (list, key, keeps_b) in [
+        ("[object.rows.filter(r, true)].flatten()", "rows", false),
+        ("[[object.rows.filter(r, true)]].flatten(2)", "rows", false),
+        (
+            "[object.rows.filter(r, true)].flatten(size(object.kind))",
+            "rows",
+            true,
+        ),
+        ("[object.nested.filter(r, true)].flatten(2)", "nested", true),
+        ("object.nested.flatten()", "nested", true),
+    ] {
+        let expression = Expression::compile(&format!("{list}.map(r, r.a) == [1]")).unwrap();
+        let projection = Expression::projection([&expression]);
+        let object = projection.object_from_value(&json).unwrap();
+        assert_eq!(expression.evaluate(Some(&object), NOW), Ok(true.into()));
+        assert_eq!(object.to_json()[key] == json[key], keeps_b, "{list}");
+    }
+}
+
+#[test]
 fn an_object_built_for_other_rules_is_refused() {
     let [phase, replicas] = ["has(object.status.phase)", "has(object.spec.replicas)"]
         .map(|source| Expression::compile(source).unwrap());

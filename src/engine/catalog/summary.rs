@@ -7,6 +7,7 @@ use serde::Serialize;
 use super::reads::{Reading, of_remedy, of_rule};
 use super::{Catalog, Pack};
 use crate::engine::query::Resource;
+use crate::engine::report::pack_of;
 use crate::engine::scope::Access;
 use crate::language::object::Fields;
 
@@ -74,8 +75,7 @@ impl Summary {
 impl Catalog {
     /// All that `pack` can read in this catalog. [`actions`](Self::actions) has what it can change.
     pub(crate) fn summary(&self, pack: &Pack) -> Summary {
-        let is_own =
-            |reading: &Reading<'_>| reading.id.split('/').next() == Some(pack.manifest().name());
+        let is_own = |reading: &Reading<'_>| pack_of(reading.id) == pack.manifest().name();
         let rules: Vec<_> = self
             .linked
             .rules

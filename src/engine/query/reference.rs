@@ -254,3 +254,30 @@ impl fmt::Display for ObjectRef {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn references_are_ordered_part_by_part() {
+        let pod = |namespace, name| ObjectRef::new("v1", "Pod", namespace, name, None);
+        let ordered = [pod(None, "z"), pod(Some("a"), "z"), pod(Some("ab"), "a")];
+        assert!(ordered.is_sorted_by(|a, b| a < b));
+        assert_ne!(pod(Some("a"), "bc"), pod(Some("ab"), "c"));
+    }
+
+    #[test]
+    fn a_reference_survives_json_with_each_part_at_its_longest() {
+        let long = "é".repeat(256);
+        for json in [
+            json!({"apiVersion": "v1", "kind": "Node", "name": ""}),
+            json!({"apiVersion": long, "kind": long, "namespace": long, "name": long, "uid": long}),
+        ] {
+            let reference = ObjectRef::deserialize(&json).unwrap();
+            assert_eq!(json!(reference), json);
+        }
+    }
+}

@@ -49,6 +49,17 @@ impl Slots {
         self
     }
 
+    fn iter(self) -> impl Iterator<Item = Slot> {
+        let words = self.0.into_iter().zip([0, 64, 128, 192]);
+        words.flat_map(|(mut word, first)| {
+            std::iter::from_fn(move || {
+                let lowest = (word != 0).then(|| word.trailing_zeros() as Slot)?;
+                word &= word - 1;
+                Some(first + lowest)
+            })
+        })
+    }
+
     #[inline]
     fn count_before(&self, slot: Slot) -> usize {
         let (index, bit) = position(slot);
@@ -90,11 +101,28 @@ impl Edits {
         if !self.slots.contains(slot) {
             return None;
         }
+        self.at(self.slots.count_before(slot))
+    }
+
+    #[inline]
+    fn at(&self, position: usize) -> Option<&str> {
         let (offsets, _) = self.packed.as_bytes().as_chunks();
-        let [start, end] = offsets
-            .get(self.slots.count_before(slot)..)?
-            .first_chunk()?;
+        let [start, end] = offsets.get(position..)?.first_chunk()?;
         self.packed.get(offset(*start)..offset(*end))
+    }
+
+    /// Without the strings that are not in `kept`.
+    pub(super) fn within(self, kept: &Slots, draft: &mut Draft) -> Self {
+        if self.slots.union(kept) == *kept {
+            return self;
+        }
+        draft.clear();
+        for (position, slot) in self.slots.iter().enumerate() {
+            if let Some(text) = self.at(position).filter(|_| kept.contains(slot)) {
+                draft.push(slot, text.as_bytes());
+            }
+        }
+        draft.finish().unwrap_or(self)
     }
 
     pub(super) fn heap_bytes(&self) -> usize {
@@ -103,14 +131,8 @@ impl Edits {
 }
 
 /// An offset as two ASCII characters, so that it can stand in a `str`. It must be under 16 KiB.
-fn offset_digits(offset: usize) -> Option<[char; 2]> {
-    let digit = |value| {
-        u8::try_from(value)
-            .ok()
-            .filter(u8::is_ascii)
-            .map(char::from)
-    };
-    Some([digit(offset / 128)?, digit(offset % 128)?])
+fn offset_digits(offset: usize) -> Option<[u8; 2]> {
+    (offset < 128 * 128).then_some([(offset / 128) as u8, (offset % 128) as u8])
 }
 
 #[inline]
@@ -143,16 +165,15 @@ impl Draft {
 
     /// Fails if the text is too long, or is not UTF-8.
     pub(super) fn finish(&self) -> Option<Edits> {
-        let text = str::from_utf8(&self.text).ok()?;
         let head = 2 * (self.starts.len() + 1);
-        let mut packed = String::with_capacity(head + text.len());
-        for start in self.starts.iter().chain([&text.len()]) {
+        let mut packed = Vec::with_capacity(head + self.text.len());
+        for start in self.starts.iter().chain([&self.text.len()]) {
             packed.extend(offset_digits(head + start)?);
         }
-        packed.push_str(text);
+        packed.extend_from_slice(&self.text);
         Some(Edits {
             slots: self.slots,
-            packed: packed.into(),
+            packed: String::from_utf8(packed).ok()?.into(),
         })
     }
 }

@@ -38,7 +38,7 @@ use self::problem::Problem;
 pub use self::projection::Projection;
 use self::tape::REFERENCE_COUNTS;
 pub(crate) use self::tape::{Cursor, Tape};
-pub(crate) use self::template::{RECENT_TEMPLATES, Templates};
+pub(crate) use self::template::{Narrowing, RECENT_TEMPLATES, Templates};
 use crate::Error;
 
 /// Ten times what the API server accepts, to leave room for indentation.
@@ -125,15 +125,6 @@ impl Object {
         }
     }
 
-    /// Narrows it as `model` is, which must stem from the same template, so that both share a tape
-    /// again. One that is held elsewhere too stays as it is, since a copy would only add memory.
-    pub(crate) fn narrowed_like(mut self, model: &Self) -> Self {
-        if let Some(own) = Arc::get_mut(&mut self.0) {
-            *own = model.0.with_edits(own.tape.edits.take());
-        }
-        self
-    }
-
     /// The object that differs from this template in `edits`.
     fn edited(&self, edits: Edits) -> Self {
         Self(Arc::new(self.0.with_edits(Some(edits))))
@@ -142,11 +133,6 @@ impl Object {
     /// The strings in which it differs from its template, if it was built from one.
     pub(crate) fn edits(&self) -> Option<&Slots> {
         self.0.tape.edits.as_ref().map(|edits| &edits.slots)
-    }
-
-    /// Whether one is a clone of the other.
-    pub(crate) fn is(&self, other: &Self) -> bool {
-        Arc::ptr_eq(&self.0, &other.0)
     }
 
     /// Whether both are one template, or were built from it.
@@ -230,7 +216,7 @@ impl Object {
 /// Objects are equal if they kept the same fields with the same values.
 impl PartialEq for Object {
     fn eq(&self, other: &Self) -> bool {
-        self.is(other) || self.root() == other.root()
+        Arc::ptr_eq(&self.0, &other.0) || self.root() == other.root()
     }
 }
 

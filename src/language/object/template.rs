@@ -5,9 +5,11 @@
 //! only the values in which they differ are read. They share the template's tape, and hold just
 //! their [edits](super::edits).
 
+use std::cell::RefCell;
 use std::collections::VecDeque;
+use std::sync::Arc;
 
-use super::edits::{Draft, NO_SLOT, Slot, Slots};
+use super::edits::{Draft, Edits, NO_SLOT, Slot, Slots};
 use super::scanner::Scanner;
 use super::{Object, Projection, parse};
 use crate::Error;
@@ -125,6 +127,44 @@ impl Template {
             }
             from = blank.end;
         }
+    }
+}
+
+/// [Narrows](Object::narrowed) the objects of one template, so that they go on sharing a tape.
+pub(crate) struct Narrowing {
+    first: Object,
+    narrowed: Object,
+    kept: Slots,
+}
+
+impl Narrowing {
+    /// `first` is any one of them.
+    pub(crate) fn new(first: Object, narrowed: Object) -> Self {
+        let kept = narrowed.0.tape.slots();
+        Self {
+            first,
+            narrowed,
+            kept,
+        }
+    }
+
+    /// A later one that is held elsewhere too stays as it is, since a copy would only add memory.
+    pub(crate) fn apply(&self, mut object: Object) -> Object {
+        thread_local! {
+            static DRAFT: RefCell<Draft> = RefCell::default();
+        }
+
+        if Arc::ptr_eq(&object.0, &self.first.0) {
+            return self.narrowed.clone();
+        }
+        if let Some(own) = Arc::get_mut(&mut object.0) {
+            let within = |all: Edits| DRAFT.with_borrow_mut(|draft| all.within(&self.kept, draft));
+            *own = self
+                .narrowed
+                .0
+                .with_edits(own.tape.edits.take().map(within));
+        }
+        object
     }
 }
 

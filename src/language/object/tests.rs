@@ -350,8 +350,9 @@ fn a_template_never_changes_what_is_built_or_refused() {
             imitated.update(|count| count + 1);
             assert_eq!(format!("{built:?}"), format!("{expected:?}"));
             assert_eq!(built.narrowed(narrow), expected.narrowed(narrow));
-            let like_first = Narrowing::like(first.narrowed(narrow)).apply(&built);
-            assert_eq!(like_first, expected.narrowed(narrow));
+            let narrowing = Narrowing::new(first.clone(), first.narrowed(narrow));
+            assert_eq!(narrowing.apply(built.clone()), expected);
+            assert_eq!(narrowing.apply(built), expected.narrowed(narrow));
         }
     });
     assert!(imitated.get() > 100, "{imitated:?}");

@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 
 use crate::engine::catalog::{Catalog, Precedents};
-use crate::language::object::{Object, RECENT_TEMPLATES};
+use crate::language::object::{Narrowing, Object, RECENT_TEMPLATES};
 
 /// The last to be used comes first.
 #[derive(Default)]
@@ -11,8 +11,8 @@ pub(super) struct Families<'c>(VecDeque<Family<'c>>);
 
 pub(super) struct Family<'c> {
     first: Object,
-    /// The first [as an answer](Catalog::as_answer), if a query could ask for such an object.
-    answer: Option<Object>,
+    /// To [what queries can read](Catalog::as_answer), if any could ask for such an object.
+    pub(super) narrowing: Option<Narrowing>,
     pub(super) precedents: Precedents<'c>,
 }
 
@@ -25,19 +25,8 @@ impl<'c> Families<'c> {
         self.0.truncate(RECENT_TEMPLATES - 1);
         self.0.push_front_mut(family.unwrap_or_else(|| Family {
             first: object.clone(),
-            answer: catalog.as_answer(object),
+            narrowing: (catalog.as_answer(object)).map(|it| Narrowing::new(object.clone(), it)),
             precedents: Precedents::default(),
         }))
-    }
-}
-
-impl Family<'_> {
-    /// One of its objects, for queries to give.
-    pub(super) fn as_answer(&self, object: Object) -> Option<Object> {
-        let answer = self.answer.as_ref()?;
-        if object.is(&self.first) {
-            return Some(answer.clone());
-        }
-        Some(object.narrowed_like(answer))
     }
 }

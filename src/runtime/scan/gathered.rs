@@ -157,7 +157,8 @@ impl Collector for Gathered<'_> {
         self.tallies.current().object(&object);
         self.seen.object(&object);
         self.examine(place, &object);
-        if let Some(answer) = self.families.of(&object, catalog).as_answer(object) {
+        if let Some(narrowing) = &self.families.of(&object, catalog).narrowing {
+            let answer = narrowing.apply(object);
             self.run_of(answer.api_version(), answer.kind())
                 .push((place, answer));
         }

@@ -114,6 +114,14 @@ mod tests {
     }
 
     #[test]
+    fn only_the_packs_that_ship_with_celpack_are_known_to_compile() {
+        let is_standard = |packs: Builtins| packs.files("nodes").unwrap().is_standard;
+        assert!(is_standard(Builtins::standard()));
+        let of_an_application = include_packs!("$CARGO_MANIFEST_DIR/packs");
+        assert!(!is_standard(Builtins::standard().and(of_an_application)));
+    }
+
+    #[test]
     fn a_misspelt_name_gets_a_hint() {
         let error = Builtins::standard().files("workload").unwrap_err();
         assert_eq!(error.hint(), Some("did you mean `workloads`?"));

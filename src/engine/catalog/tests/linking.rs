@@ -2,6 +2,7 @@
 
 use super::*;
 use crate::engine::action::Reason;
+use crate::engine::query::ObjectRef;
 use crate::engine::report::Finding;
 
 /// A Widget is at fault as its `fault` says, follows from those in `needs`, and blames `blames`.
@@ -533,8 +534,11 @@ fn a_chain_or_a_ring_of_a_hundred_thousand_is_one_problem() {
         let mut report = catalog.report(now());
         report.findings.extend((0..LENGTH).map(|at| {
             let mut finding = model.clone();
-            (finding.id, finding.object.name) = (at.to_string(), at.to_string());
-            finding.leads.link.as_mut().unwrap().objects[0].name = ((at + 1) % ring).to_string();
+            let (version, (_, kind, namespace, _)) =
+                (model.object.api_version(), model.object.identity());
+            let named = |at: usize| ObjectRef::new(version, kind, namespace, &at.to_string(), None);
+            (finding.id, finding.object) = (at.to_string(), named(at));
+            finding.leads.link.as_mut().unwrap().objects[0] = named((at + 1) % ring);
             finding
         }));
         let report = report.finish();

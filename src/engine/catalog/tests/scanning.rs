@@ -3,8 +3,9 @@
 use std::path::Path;
 
 use super::*;
+use crate::engine::rule::Rule;
 use crate::runtime::scan::{Input, Scan};
-use crate::supply::source::Builtins;
+use crate::supply::source::{Builtins, read_directory};
 
 fn scan(catalog: &Catalog, objects: &[Value]) -> Report {
     let lines: Vec<_> = objects.iter().map(Value::to_string).collect();
@@ -18,10 +19,18 @@ fn scan(catalog: &Catalog, objects: &[Value]) -> Report {
 #[test]
 fn a_scan_agrees_with_examine_on_every_built_in_fixture() {
     let packs = Builtins::standard();
-    let catalog = link(packs.names().map(|name| {
-        let verified = Verified::dangerously_unsigned(packs.files(name).unwrap())?;
-        Pack::compile(&verified, &PackOptions::unrestricted())
-    }));
+    let catalog_of = |files: &dyn Fn(&str) -> Result<Files, Error>| {
+        link(packs.names().map(|name| {
+            let verified = Verified::dangerously_unsigned(files(name)?)?;
+            Pack::compile(&verified, &PackOptions::unrestricted())
+        }))
+    };
+    // From a directory, every expression is compiled at load, and every file is parsed.
+    let catalog = catalog_of(&|name| packs.files(name));
+    let eager = catalog_of(&|name| read_directory(format!("packs/{name}")));
+    assert_eq!(catalog.projection(), eager.projection());
+    assert!((catalog.rules().flat_map(Rule::ids)).eq(eager.rules().flat_map(Rule::ids)));
+
     let mut findings = 0;
     for name in packs.names() {
         let pack = Path::new(env!("CARGO_MANIFEST_DIR"))
@@ -33,7 +42,7 @@ fn a_scan_agrees_with_examine_on_every_built_in_fixture() {
             let objects = Input::path(&path).values().unwrap();
             let report = scan(&catalog, &objects);
             findings += report.findings().len();
-            let examined = examine(&catalog, &objects);
+            let examined = examine(&eager, &objects);
             assert_eq!(to_json(&report), to_json(&examined), "{path:?}");
         }
     }
@@ -126,6 +135,26 @@ fn a_scan_agrees_with_examine_on_replicas() {
     let report = scan(&catalog, &objects);
     assert_eq!(report.findings().len(), 285 + 20 + 571 + 667);
     assert_eq!(to_json(&report), to_json(&examine(&catalog, &objects)));
+}
+
+#[test]
+fn replicas_that_no_rule_tells_apart_hide_none_that_one_does() {
+    let rules = detection("failed", "Pod", "when: object.phase == 'Failed'")
+        + &detection("never", "Pod", "when: object.kind == 'Node'");
+    let (catalog, objects) = (catalog(&rules), replicas());
+    let report = scan(&catalog, &objects);
+    assert_eq!(report.findings().len(), 285);
+    assert_eq!(to_json(&report), to_json(&examine(&catalog, &objects)));
+}
+
+#[test]
+fn a_replica_in_an_excluded_namespace_is_still_said_to_be_skipped() {
+    let never = detection("never", "Pod", "when: 'false'");
+    let pack = compile("p", &never, &PackOptions::default()).unwrap();
+    let catalog = Catalog::builder().pack(pack).exclude_namespaces(["b"]);
+    let pods = ["a/one", "a/two", "b/six"].map(|path| object("Pod", path, json!({})));
+    let report = scan(&catalog.build().unwrap(), &pods);
+    assert!(report.skipped()[0].why().contains("excluded namespaces: b"));
 }
 
 #[test]
