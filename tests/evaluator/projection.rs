@@ -59,7 +59,7 @@ fn flatten_keeps_whole_only_what_it_may_take_apart() {
         ("[object.nested.filter(r, true)].flatten(2)", "nested", true),
         ("object.nested.flatten()", "nested", true),
     ] {
-        let expression = Expression::compile(&format!("{list}.map(r, r.a) == [1]")).unwrap();
+        let expression = Expression::compile(&format!("{list}.exists(r, r.a == 1)")).unwrap();
         let projection = Expression::projection([&expression]);
         let object = projection.object_from_value(&json).unwrap();
         assert_eq!(expression.evaluate(Some(&object), NOW), Ok(true.into()));
