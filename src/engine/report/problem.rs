@@ -99,8 +99,7 @@ impl Problem {
         // Which member of a cycle leads can change with a pod's name, so the id does not go by that.
         let name = roots().map(|it| it.subject().identity()).min()?;
         // Strings always serialise.
-        let mut id = Digest::of(serde_json::to_vec(&name).unwrap_or_default()).hex();
-        id.truncate(32);
+        let id = Digest::of(serde_json::to_vec(&name).unwrap_or_default()).short_hex();
         Some(Self {
             id,
             subject: lead.subject().clone(),

@@ -299,7 +299,5 @@ fn identify(rule: &str, object: &ObjectRef, key: Option<&str>, repeat: usize) ->
     );
     // Strings and numbers always serialise.
     let recipe = serde_json::to_vec(&(rule, place, key, repeat)).unwrap_or_default();
-    let mut id = Digest::of(recipe).hex();
-    id.truncate(32);
-    id
+    Digest::of(recipe).short_hex()
 }

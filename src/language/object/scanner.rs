@@ -129,7 +129,7 @@ impl<'j> Scanner<'j> {
 
     /// Checks the string that starts here, and says whether it has escapes.
     #[inline(always)]
-    fn skip_string(&mut self) -> Scanned<bool> {
+    pub(super) fn skip_string(&mut self) -> Scanned<bool> {
         self.at += 1;
         let mut has_escapes = false;
         loop {

@@ -116,7 +116,12 @@ impl Template {
             }
             scanner.at += blank.start - from;
             match blank.takes {
-                Takes::Anything { depth } => scanner.skip(depth.into()).ok()?,
+                Takes::Anything { depth } => {
+                    match past_container_like(self.json.get(blank.start..blank.end)?, *scanner) {
+                        Some(past) => *scanner = past,
+                        None => scanner.skip(depth.into()).ok()?,
+                    }
+                }
                 Takes::String(_) if scanner.peek().ok()? != b'"' => return None,
                 Takes::String(slot) => {
                     let text = scanner.string(scratch).ok()?;
@@ -216,6 +221,26 @@ impl Blanks {
     pub(super) fn clear(&mut self) {
         self.all.clear();
         self.last_slot = NO_SLOT;
+    }
+}
+
+/// Steps past a list or map that differs from the sound one in `model` only within strings, and
+/// checks just those. The `managedFields` of replicas are long, and differ in a few times.
+fn past_container_like<'j>(model: &[u8], mut theirs: Scanner<'j>) -> Option<Scanner<'j>> {
+    model.last().filter(|last| matches!(last, b'}' | b']'))?;
+    let mut ours = Scanner::new(model);
+    loop {
+        let same = common_length(ours.rest(), theirs.rest());
+        if same == ours.rest().len() {
+            theirs.at += same;
+            return Some(theirs);
+        }
+        // No letter or digit follows a closing quote, so what follows this one is within a string.
+        let quote = memchr::memrchr(b'"', ours.rest().get(..same)?)?;
+        (ours.rest().get(quote + 1)).filter(|next| next.is_ascii_alphanumeric())?;
+        ours.at += quote;
+        theirs.at += quote;
+        ours.skip_string().and(theirs.skip_string()).ok()?;
     }
 }
 

@@ -327,7 +327,7 @@ const REPLICA: &str = r#"{"apiVersion": "v1", "kind": "Pod", "metadata": {"name"
     "annotations": {"last-applied": "hunter2", "ip": "10.0.0.1"}, "uid": "a", "uid": "b"},
     "spec": {"args": ["--user", "ann"], "vars": [{"name": "DB_HOST", "value": "db"}], "port": 80,
       "copy": {"kind": "Secrets", "data": {"a": "b"}}, "note": "tab\t é"},
-    "status": {"count": 12, "times": [{"at": "noon"}], "phase": "Running"}}"#;
+    "status": {"count": 12, "times": [{"at": "noon"}, {"k:{\"name\":\"v\\\"}": ["aé\u0041", 10]}], "phase": "Running"}}"#;
 
 #[test]
 fn a_template_never_changes_what_is_built_or_refused() {
@@ -394,6 +394,29 @@ fn a_replica_holds_only_the_strings_that_differ_and_no_secret() {
     ] {
         let json = build(&[edit]).to_json();
         assert_eq!(json.pointer(masked).unwrap(), "[REDACTED]");
+    }
+}
+
+#[test]
+fn any_one_change_to_a_value_that_is_only_checked_is_judged_as_without_a_template() {
+    let projection = most_of_pods();
+    let start = REPLICA.find("\"times\"").unwrap();
+    for at in start..REPLICA.len() {
+        for (byte, replaced) in b"a0\"\\,]}\x01\xc3"
+            .iter()
+            .flat_map(|it| [(*it, 0), (*it, 1)])
+        {
+            let mut json = Vec::from(REPLICA);
+            json.splice(at..at + replaced, [byte]);
+            let mut templates = Templates::new(&projection);
+            templates.object(REPLICA.as_bytes()).unwrap();
+            let shown = String::from_utf8_lossy(&json);
+            assert_eq!(
+                templates.object(&json),
+                projection.object_from_slice(&json),
+                "{shown}"
+            );
+        }
     }
 }
 

@@ -29,10 +29,12 @@ impl Digest {
 
     /// The digits alone.
     pub fn hex(&self) -> String {
-        // `hex::encode` pushes one `char` at a time, and every finding's id comes from here.
-        let digit = |n: u8| if n < 10 { b'0' + n } else { b'a' + n - 10 };
-        let digits = self.0.map(|byte| [digit(byte >> 4), digit(byte & 0xf)]);
-        String::from_utf8_lossy(digits.as_flattened()).into_owned()
+        hex::encode(self.0)
+    }
+
+    /// The first half of them, as in the id of a finding.
+    pub(crate) fn short_hex(&self) -> String {
+        hex::encode(self.0.split_at(16).0)
     }
 
     /// The 32 bytes.
