@@ -178,7 +178,8 @@ impl Partition {
     fn sort(&mut self) {
         let names = self.objects.iter().map(Object::name);
         let mut order = Vec::from_iter(names.zip((0..).map(Reverse)));
-        order.sort_unstable();
+        // This sort is quick on what is nearly in order, as a list usually is.
+        order.sort();
         order.dedup_by(|a, b| a.0 == b.0 && !a.0.is_empty());
         let order = Vec::from_iter(order.into_iter().map(|(_, Reverse(at))| at));
         let mut objects = Vec::from_iter(self.objects.drain(..).map(Some));
