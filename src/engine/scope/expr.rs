@@ -1,7 +1,9 @@
 //! A pack's expression, which remembers where it was written.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 use std::sync::{Arc, OnceLock};
+
+use foldhash::HashMap;
 
 use super::UNIVERSAL;
 use crate::Error;
@@ -20,7 +22,7 @@ const BYTES_PER_SOURCE_BYTE: usize = 128;
 #[derive(Debug)]
 pub(crate) struct Expr {
     text: Cel,
-    pub(crate) ast: Ast,
+    pub(crate) ast: Arc<Ast>,
     /// The variables that it reads.
     pub(crate) slots: Vec<usize>,
     /// The name of each of those.
@@ -88,6 +90,8 @@ pub(crate) struct Compiler {
     /// A query is compiled for each rule that uses it, so a pack's size does not bound this.
     load_bytes: Cell<usize>,
     defers: bool,
+    /// By their text. A diagnosis, too, is compiled for each rule that it explains.
+    parsed: RefCell<HashMap<Arc<str>, Arc<Ast>>>,
 }
 
 impl Compiler {
@@ -97,6 +101,7 @@ impl Compiler {
             functions,
             load_bytes: Cell::new(0),
             defers: false,
+            parsed: RefCell::default(),
         }
     }
 
@@ -117,6 +122,18 @@ impl Compiler {
         Ok(ast)
     }
 
+    /// As [`Self::parse`], and at the same charge. No function may be defined after this.
+    pub(crate) fn parse_once(&self, text: &Cel) -> Result<Arc<Ast>, Error> {
+        let mut parsed = self.parsed.borrow_mut();
+        if let Some(ast) = parsed.get(text.as_str()) {
+            self.charge(text, ast.expanded_bytes * BYTES_PER_SOURCE_BYTE)?;
+            return Ok(Arc::clone(ast));
+        }
+        let ast = Arc::new(self.parse(text)?);
+        parsed.insert(Arc::clone(&ast.source), Arc::clone(&ast));
+        Ok(ast)
+    }
+
     /// Adds a function, which may call those that are there already.
     pub(super) fn define(&mut self, name: &str, params: &[&str], text: &Cel) -> Result<(), Error> {
         let body = self.parse(text)?;
@@ -126,7 +143,7 @@ impl Compiler {
     }
 
     pub(crate) fn compile(&self, text: &Cel, variables: &[&str]) -> Result<Expr, Error> {
-        let ast = self.parse(text)?;
+        let ast = self.parse_once(text)?;
         let program = self.program(text, &ast, variables)?;
         let read = ast.root.free_names();
         let read = (0..).zip(variables).filter(|(_, name)| read.contains(name));

@@ -37,7 +37,7 @@ impl PackContext<'_> {
     /// Checks what of a query needs no scope.
     pub(crate) fn check_syntax(&self, query: &QueryDocument) -> Result<(), Error> {
         let mut expressions = query.form()?.expressions().into_iter();
-        expressions.try_for_each(|text| self.compiler.parse(text).map(drop))
+        expressions.try_for_each(|text| self.compiler.parse_once(text).map(drop))
     }
 
     /// `names` are the variables that its expressions see.
