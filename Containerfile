@@ -1,4 +1,4 @@
-# podman build -t registry.example/celpack:0.1.0 .
+# podman build -t registry.example/celpack:0.1.1 .
 FROM docker.io/library/rust:1-bookworm AS build
 WORKDIR /src
 COPY . .

@@ -1,7 +1,7 @@
 # Printed by `celpack rbac --values`. Do not edit it, but print it again.
 access:
   contentDigests: {}
-  madeFor: "{\"appVersion\":\"0.1.0\",\"config.exclude\":null,\"config.execution.exemptPaths\":null,\"config.genericGroups\":null,\"config.packs\":[{\"builtin\":\"*\"}],\"namespace\":\"release-namespace\"}"
+  madeFor: "{\"appVersion\":\"0.1.1\",\"config.exclude\":null,\"config.execution.exemptPaths\":null,\"config.genericGroups\":null,\"config.packs\":[{\"builtin\":\"*\"}],\"namespace\":\"release-namespace\"}"
   manifests:
   - apiVersion: rbac.authorization.k8s.io/v1
     kind: ClusterRole
