@@ -376,11 +376,9 @@ fn a_replica_holds_only_the_strings_that_differ_and_no_secret() {
         ("Running", "Failed"),
     ]);
     assert!(second.shares_template_with(&first));
-    let held = format!("{:?}", second.0.tape.edits);
-    assert!(
-        held.contains("web-22Failed") && !held.contains("hunter"),
-        "{held}"
-    );
+    let held = second.0.tape.edits.as_ref().unwrap();
+    let held = String::from_iter((0..=u8::MAX).filter_map(|slot| held.get(slot)));
+    assert_eq!(held, "web-22Failed");
 
     let read = |path| Slots::read_by(|| assert!(second.root().at(path).is_some()));
     let edits = second.edits().unwrap();

@@ -7,7 +7,6 @@ mod secret;
 pub(crate) mod values;
 
 use std::borrow::Cow;
-
 use std::path::{Path, PathBuf};
 use std::ptr;
 use std::sync::Arc;

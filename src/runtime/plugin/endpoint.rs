@@ -1,7 +1,6 @@
 //! Where a plugin listens, and how the connection to it is secured.
 
 use std::fmt;
-
 use std::time::Duration;
 
 use tonic::codegen::http::uri::Authority;

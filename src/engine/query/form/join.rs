@@ -56,7 +56,10 @@ impl Join {
             theirs.for_each_definition(&mut |it| {
                 name += &format!(" {:?}", (&it.inputs, &it.body.source));
             });
-            theirs.free_names().contains(&CANDIDATE).then_some(Self {
+            if !theirs.free_names().contains(&CANDIDATE) {
+                return None;
+            }
+            Some(Self {
                 is_constant: !ours.free_names().iter().any(|it| names.contains(it)),
                 theirs: Program::compile_part(filter, theirs, &[CANDIDATE]).ok()?,
                 ours: Program::compile_part(filter, ours, &names).ok()?,

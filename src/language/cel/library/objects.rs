@@ -151,8 +151,5 @@ fn at<'a>(value: Value<'a>, path: &[&Key]) -> Option<Value<'a>> {
 
 #[inline(never)]
 fn at_any<'a>(value: Value<'a>, path: &[&Key]) -> Option<Value<'a>> {
-    path.iter().try_fold(value, |value, key| match value {
-        Value::Map(map) => map.field(key),
-        _ => None,
-    })
+    path.iter().try_fold(value, |value, key| value.at(key))
 }

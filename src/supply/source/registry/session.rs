@@ -2,7 +2,6 @@
 
 use std::collections::HashMap;
 use std::fmt::Display;
-
 use std::sync::Arc;
 
 use reqwest::Url;
